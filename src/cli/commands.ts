@@ -1,0 +1,4 @@
+import type { Command } from 'commander';
+
+/** In the order of the help. A command loads its job only when it runs, so that the help starts quickly. */
+export const commands: readonly Command[] = [];

@@ -1,0 +1,34 @@
+/** Flags that several commands share, so that each means the same everywhere. */
+import { InvalidArgumentError, Option } from 'commander';
+
+export function positiveNumber(text: string): number {
+  const value = Number(text);
+  if (!(value > 0 && Number.isFinite(value))) throw new InvalidArgumentError('Give a number above 0.');
+  return value;
+}
+
+export function wholeNumber(text: string): number {
+  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Give a whole number.');
+  return Number(text);
+}
+
+export const seedOption = (): Option =>
+  new Option('--seed <n>', 'the same seed gives the same result').argParser(wholeNumber).default(1);
+
+export const jsonOption = (): Option => new Option('--json', 'print JSON');
+
+export const forceOption = (): Option => new Option('--force', 'replace the output if it exists');
+
+export const topologyOption = (): Option =>
+  new Option('--topology <name|file>', 'composite, high-rate, concrete, or a YAML file').default('composite');
+
+export const brokersOption = (): Option =>
+  new Option('--brokers <host:port>', 'Kafka brokers, separated by commas');
+
+export const namespaceOption = (): Option =>
+  new Option('--namespace <name>', 'prefix of every topic and group').default('crackle');
+
+/** The end of a command's help. */
+export function example(...lines: string[]): string {
+  return `\nExample:\n${lines.map((line) => `  ${line}`).join('\n')}`;
+}

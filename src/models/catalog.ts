@@ -1,0 +1,20 @@
+/** What every loaded model tells about itself. */
+export interface Model {
+  /** The content hash of its folder. */
+  readonly id: string;
+  /** `states` for a states model; for a classifier, what it tells apart. */
+  readonly task: string;
+}
+
+/** The models that operators may use. A runner changes the answers only between batches. */
+export interface ModelCatalog {
+  /** The live models of an asset, at most one per task. Empty until a model is trained. */
+  live(asset: string): readonly Model[];
+  /** The model whose id an earlier operator stamped on a record. */
+  byId(id: string): Model | undefined;
+}
+
+/** A catalog in which the same models are live for every asset. */
+export function fixedCatalog(models: readonly Model[]): ModelCatalog {
+  return { live: () => models, byId: (id) => models.find((model) => model.id === id) };
+}

@@ -1,0 +1,67 @@
+import type { z } from 'zod';
+import type { CrackleError } from '../errors.ts';
+import type { ModelCatalog } from '../models/catalog.ts';
+import { type DataKind, isData, type RecordOf, type Stream, type StreamRecord } from '../records/stream.ts';
+
+/**
+ * One step of the dataflow: a function from a batch of records and explicit state to records.
+ * It knows nothing of Kafka, files or the wall clock, and its results do not depend on where batches are cut.
+ */
+export interface Operator<
+  In extends DataKind = DataKind,
+  Out extends DataKind = DataKind,
+  Settings = unknown,
+  State = unknown,
+> {
+  readonly description: string;
+  /** The kind of data that it reads, or how its settings choose that. */
+  readonly reads: In | { kindFor(settings: Settings): In };
+  readonly writes: Out;
+  /** Checks its part of a topology file, gives the defaults, and generates the reference. */
+  readonly settings: z.ZodType<Settings>;
+  /** Set by an operator that keeps state. Raise it when the shape changes, and teach `migrate` the old one. */
+  readonly stateVersion?: number;
+  migrate?(state: unknown, fromVersion: number): State;
+  /** Only an operator that runs a network returns a promise. The records that it is given are shared: never change them. */
+  process(
+    records: readonly Stream<RecordOf<In>>[],
+    context: Context<Settings, State>,
+  ): Stream<RecordOf<Out>>[] | Promise<Stream<RecordOf<Out>>[]>;
+}
+
+export interface Context<Settings = unknown, State = unknown> {
+  /** The operator's name in the topology. */
+  readonly name: string;
+  readonly settings: Settings;
+  readonly state: Store<State>;
+  readonly models: ModelCatalog;
+  /** Refuses a record: the embedded runner fails, and the Kafka runner sends it to the dead-letter topic. */
+  reject(record: StreamRecord, error: CrackleError): void;
+  /** Counts an irregularity that was handled, such as `duplicate_chunk`. */
+  notice(what: string, count?: number): void;
+}
+
+/**
+ * An operator's state by key, committed together with its output. A value is plain data: objects, arrays,
+ * maps, numbers, strings and typed arrays. It may be changed in place, but only `set` marks it for saving.
+ */
+export interface Store<State> {
+  get(key: string): State | undefined;
+  set(key: string, value: State): void;
+  delete(key: string): void;
+}
+
+/** Infers an operator's types from its declaration. */
+export function defineOperator<In extends DataKind, Out extends DataKind, Settings, State = never>(
+  operator: Operator<In, Out, Settings, State>,
+): Operator<In, Out, Settings, State> {
+  return operator;
+}
+
+/** Replaces each data record by what `transform` makes of it, and leaves the markers in their places. */
+export function flatMapData<In extends { kind: string }, Out>(
+  records: readonly Stream<In>[],
+  transform: (record: In) => readonly Out[],
+): Stream<Out>[] {
+  return records.flatMap((record): readonly Stream<Out>[] => (isData(record) ? transform(record) : [record]));
+}

@@ -1,0 +1,36 @@
+import type { AnyRecord, Gap, Progress, RunEnd } from './generated.ts';
+
+/** What a stream carries besides data. Every operator passes these on, in order. */
+export type Marker = Progress | Gap | RunEnd;
+
+export type Kind = AnyRecord['kind'];
+export type RecordOf<K extends Kind> = Extract<AnyRecord, { kind: K }>;
+
+/** A record that flows between operators: it belongs to an asset and has an event time. */
+export type StreamRecord = Extract<AnyRecord, { asset: string; timeUs: number }>;
+export type DataRecord = Exclude<StreamRecord, Marker>;
+export type DataKind = DataRecord['kind'];
+
+/** The records of a topic whose data is `Data`. */
+export type Stream<Data> = Data | Marker;
+
+export const PROGRESS_INTERVAL_US = 1_000_000;
+export const MAX_CHUNK_BYTES = 256 * 1024;
+
+export function isMarker(record: { kind: string }): record is Marker {
+  return record.kind === 'progress' || record.kind === 'gap' || record.kind === 'end';
+}
+
+export function isData<Data extends { kind: string }>(record: Stream<Data>): record is Data {
+  return !isMarker(record);
+}
+
+/** The key of a sensor's state. Names are the user's text, so no separator is safe between them. */
+export function sensorKey({ asset, sensor }: { asset: string; sensor: string }): string {
+  return JSON.stringify([asset, sensor]);
+}
+
+/** The fields that say where and when, for a record that derives from this one. */
+export function originOf({ asset, sensor, runId, timeUs }: Omit<RunEnd, 'kind'>): Omit<RunEnd, 'kind'> {
+  return { asset, sensor, runId, timeUs };
+}
