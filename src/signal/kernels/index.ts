@@ -1,0 +1,7 @@
+// AssemblyScript: the exports of the WebAssembly module that ../wasm.ts loads.
+export { createWindowPlan, windowSpectra } from './windows';
+
+/** Memory aligned for SIMD. It is never freed. */
+export function allocate(bytes: usize): usize {
+  return heap.alloc(bytes);
+}

@@ -1,0 +1,165 @@
+// Samples to taper to real FFT to power, for four windows at once. A real window of n samples is
+// transformed as n/2 complex points, even samples real and odd samples imaginary, then untangled.
+import { FftPlan, im, POINT, put, re, storeRoot, transform } from './fft';
+
+export class WindowPlan {
+  readonly fft: FftPlan;
+  readonly taper: usize;
+  readonly roots: usize;
+  readonly points: usize;
+  readonly power: usize;
+
+  constructor(
+    readonly size: i32,
+    taper: usize,
+  ) {
+    const half = size >> 1;
+    this.fft = new FftPlan(half);
+    this.taper = heap.alloc(4 * size);
+    this.roots = heap.alloc(4 * (half + 2));
+    this.points = heap.alloc(POINT * half);
+    this.power = heap.alloc(16 * (half + 1));
+    // Untangling doubles every bin. Halving the taper undoes that at no cost.
+    for (let i = 0; i < size; i++) store<f32>(this.taper + 4 * i, load<f32>(taper + 4 * i) / 2);
+    for (let k = 0; k <= half >> 1; k++) storeRoot(this.roots + 8 * k, k, size);
+  }
+}
+
+export function createWindowPlan(size: i32, taper: usize): WindowPlan {
+  return new WindowPlan(size, taper);
+}
+
+/**
+ * The power spectra of up to four windows, `hop` samples apart from the address `first`. Returns the address
+ * of size/2 + 1 vectors, one for each bin, with a window in each lane. Spare lanes repeat the last window.
+ */
+export function lanePower(plan: WindowPlan, first: usize, hop: i32, windows: i32, isFloat: bool): usize {
+  const step: usize = hop * (isFloat ? 4 : 2);
+  const second = windows > 1 ? first + step : first;
+  const third = windows > 2 ? second + step : second;
+  const fourth = windows > 3 ? third + step : third;
+  if (isFloat) gather<f32>(plan, first, second, third, fourth);
+  else gather<i16>(plan, first, second, third, fourth);
+  transform(plan.fft, plan.points);
+  untangle(plan);
+  return plan.power;
+}
+
+/** Writes one row of size/2 + 1 floats for each window. `rows` needs room for a multiple of four rows. */
+export function windowSpectra(
+  plan: WindowPlan,
+  samples: usize,
+  hop: i32,
+  windows: i32,
+  isFloat: bool,
+  asMagnitude: bool,
+  rows: usize,
+): void {
+  const half = plan.size >> 1;
+  const rowBytes: usize = 4 * (half + 1);
+  for (let window = 0; window < windows; window += 4) {
+    let bin = lanePower(plan, samples + window * hop * (isFloat ? 4 : 2), hop, windows - window, isFloat);
+    let to = rows + window * rowBytes;
+    for (const nyquist = bin + 16 * half; bin < nyquist; bin += 64, to += 16) {
+      const a = level(v128.load(bin), asMagnitude);
+      const b = level(v128.load(bin, 16), asMagnitude);
+      const c = level(v128.load(bin, 32), asMagnitude);
+      const d = level(v128.load(bin, 48), asMagnitude);
+      v128.store(to, lowPairs(lowLanes(a, b), lowLanes(c, d)));
+      v128.store(to + rowBytes, highPairs(lowLanes(a, b), lowLanes(c, d)));
+      v128.store(to + 2 * rowBytes, lowPairs(highLanes(a, b), highLanes(c, d)));
+      v128.store(to + 3 * rowBytes, highPairs(highLanes(a, b), highLanes(c, d)));
+    }
+    const last = level(v128.load(bin), asMagnitude);
+    v128.store32_lane(to, last, 0);
+    v128.store32_lane(to + rowBytes, last, 1);
+    v128.store32_lane(to + 2 * rowBytes, last, 2);
+    v128.store32_lane(to + 3 * rowBytes, last, 3);
+  }
+}
+
+function level(power: v128, asMagnitude: bool): v128 {
+  return asMagnitude ? f32x4.sqrt(power) : power;
+}
+
+/** Transposes four windows into lanes, 16 bytes of each at a time, and tapers them. */
+function gather<Sample>(plan: WindowPlan, first: usize, second: usize, third: usize, fourth: usize): void {
+  let point = plan.points;
+  let taper = plan.taper;
+  for (let offset: usize = 0, end = sizeof<Sample>() * plan.size; offset < end; offset += 16) {
+    const a = v128.load(first + offset);
+    const b = v128.load(second + offset);
+    const c = v128.load(third + offset);
+    const d = v128.load(fourth + offset);
+    const word0 = lowPairs(lowLanes(a, b), lowLanes(c, d));
+    const word1 = highPairs(lowLanes(a, b), lowLanes(c, d));
+    const word2 = lowPairs(highLanes(a, b), highLanes(c, d));
+    const word3 = highPairs(highLanes(a, b), highLanes(c, d));
+    if (isFloat<Sample>()) {
+      inline.always(putTapered(point, word0, word1, taper));
+      inline.always(putTapered(point + POINT, word2, word3, taper + 8));
+    } else {
+      inline.always(putTapered(point, lowInt16(word0), highInt16(word0), taper));
+      inline.always(putTapered(point + POINT, lowInt16(word1), highInt16(word1), taper + 8));
+      inline.always(putTapered(point + 2 * POINT, lowInt16(word2), highInt16(word2), taper + 16));
+      inline.always(putTapered(point + 3 * POINT, lowInt16(word3), highInt16(word3), taper + 24));
+    }
+    point += (8 / sizeof<Sample>()) * POINT;
+    taper += 64 / sizeof<Sample>();
+  }
+}
+
+function putTapered(point: usize, even: v128, odd: v128, taper: usize): void {
+  put(point, f32x4.mul(even, v128.load32_splat(taper)), f32x4.mul(odd, v128.load32_splat(taper, 4)));
+}
+
+/** Bins k and size/2 - k of the real transform both come from those two bins of the complex one. */
+function untangle(plan: WindowPlan): void {
+  const half = plan.size >> 1;
+  const points = plan.points;
+  const offsets = plan.fft.binOffsets;
+  const roots = plan.roots;
+  const power = plan.power;
+  for (let k = 0; k <= half >> 1; k++) {
+    const low = points + load<u32>(offsets + 4 * k);
+    const high = points + load<u32>(offsets + 4 * (-k & (half - 1)));
+    const evenRe = f32x4.add(re(low), re(high));
+    const oddIm = f32x4.sub(re(high), re(low));
+    const evenIm = f32x4.sub(im(low), im(high));
+    const oddRe = f32x4.add(im(low), im(high));
+    const cos = v128.load32_splat(roots + 8 * k);
+    const sin = v128.load32_splat(roots + 8 * k, 4);
+    const turnedRe = f32x4.sub(f32x4.mul(oddRe, cos), f32x4.mul(oddIm, sin));
+    const turnedIm = f32x4.add(f32x4.mul(oddRe, sin), f32x4.mul(oddIm, cos));
+    v128.store(power + 16 * k, norm(f32x4.add(evenRe, turnedRe), f32x4.add(evenIm, turnedIm)));
+    v128.store(power + 16 * (half - k), norm(f32x4.sub(evenRe, turnedRe), f32x4.sub(evenIm, turnedIm)));
+  }
+}
+
+function norm(real: v128, imaginary: v128): v128 {
+  return f32x4.add(f32x4.mul(real, real), f32x4.mul(imaginary, imaginary));
+}
+
+function lowInt16(words: v128): v128 {
+  return f32x4.convert_i32x4_s(i32x4.shr_s(i32x4.shl(words, 16), 16));
+}
+
+function highInt16(words: v128): v128 {
+  return f32x4.convert_i32x4_s(i32x4.shr_s(words, 16));
+}
+
+function lowLanes(a: v128, b: v128): v128 {
+  return v128.shuffle<i32>(a, b, 0, 4, 1, 5);
+}
+
+function highLanes(a: v128, b: v128): v128 {
+  return v128.shuffle<i32>(a, b, 2, 6, 3, 7);
+}
+
+function lowPairs(a: v128, b: v128): v128 {
+  return v128.shuffle<i64>(a, b, 0, 2);
+}
+
+function highPairs(a: v128, b: v128): v128 {
+  return v128.shuffle<i64>(a, b, 1, 3);
+}

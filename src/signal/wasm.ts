@@ -1,0 +1,54 @@
+/** The WebAssembly SIMD module built from kernels/, and the way into its memory. Addresses are byte offsets. */
+import { readFileSync } from 'node:fs';
+import { packageFile } from '../package-files.ts';
+
+interface Core {
+  memory: WebAssembly.Memory;
+  allocate(bytes: number): number;
+}
+
+const { exports } = new WebAssembly.Instance(
+  new WebAssembly.Module(readFileSync(packageFile('dist/signal/kernels.wasm'))),
+);
+
+/** The module's exports, under the types that the caller declares for those it uses. */
+export function kernels<Exports>(): Exports {
+  return exports as Exports;
+}
+
+const { memory, allocate } = kernels<Core>();
+
+/** A view of the module's memory. Make it after reserving: growing the memory empties older views. */
+export function floatsAt(address: number, count: number): Float32Array {
+  return new Float32Array(memory.buffer, address, count);
+}
+
+/** A reusable region of the module's memory. That is never freed, so make each one once, at module level. */
+export class Scratch {
+  #address = 0;
+  #bytes = 0;
+
+  /** The address of at least this many bytes, with undefined contents. */
+  reserve(bytes: number): number {
+    if (bytes > this.#bytes) {
+      const grown = Math.max(bytes, 2 * this.#bytes);
+      this.#address = allocate(grown) >>> 0;
+      this.#bytes = grown;
+    }
+    return this.#address;
+  }
+
+  /** Copies an array in, and returns its address. */
+  write({ buffer, byteOffset, byteLength }: ArrayBufferView): number {
+    const address = this.reserve(byteLength);
+    new Uint8Array(memory.buffer).set(new Uint8Array(buffer, byteOffset, byteLength), address);
+    return address;
+  }
+}
+
+const staged = new Scratch();
+
+/** Copies a kernel's input in, and returns its address. The next call overwrites it. */
+export function stage(samples: ArrayBufferView): number {
+  return staged.write(samples);
+}
