@@ -4,6 +4,7 @@ export default defineConfig({
   test: {
     // The Kafka client loads on a main thread only.
     pool: 'forks',
+    globalSetup: ['test/support/scratch-setup.ts'],
     projects: [
       {
         test: {

@@ -7,12 +7,7 @@ import { type DataKind, isData, type RecordOf, type Stream, type StreamRecord } 
  * One step of the dataflow: a function from a batch of records and explicit state to records.
  * It knows nothing of Kafka, files or the wall clock, and its results do not depend on where batches are cut.
  */
-export interface Operator<
-  In extends DataKind = DataKind,
-  Out extends DataKind = DataKind,
-  Settings = unknown,
-  State = unknown,
-> {
+export interface Operator<In extends DataKind, Out extends DataKind, Settings, State> {
   readonly description: string;
   /** The kind of data that it reads, or how its settings choose that. */
   readonly reads: In | { kindFor(settings: Settings): In };
@@ -27,6 +22,11 @@ export interface Operator<
     records: readonly Stream<RecordOf<In>>[],
     context: Context<Settings, State>,
   ): Stream<RecordOf<Out>>[] | Promise<Stream<RecordOf<Out>>[]>;
+}
+
+/** An operator as a runner sees it. */
+export interface AnyOperator extends Omit<Operator<DataKind, DataKind, unknown, unknown>, 'process'> {
+  process(records: readonly StreamRecord[], context: Context): StreamRecord[] | Promise<StreamRecord[]>;
 }
 
 export interface Context<Settings = unknown, State = unknown> {

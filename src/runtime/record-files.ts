@@ -1,0 +1,115 @@
+/** Files of records: JSON lines and CSV for people, and Avro containers, which keep the bulk arrays. */
+import { once } from 'node:events';
+import { createReadStream, createWriteStream } from 'node:fs';
+import { open } from 'node:fs/promises';
+import { extname } from 'node:path';
+import { type Duplex, PassThrough } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import avro from 'avsc';
+import { stringify } from 'csv-stringify';
+import { CrackleError, messageOf } from '../errors.ts';
+import { avroType } from '../records/avro-types.ts';
+import type { AnyRecord } from '../records/generated.ts';
+import type { Kind, RecordOf } from '../records/stream.ts';
+import { columnsOf, withoutBulk } from '../records/without-bulk.ts';
+
+export interface RecordFile {
+  write(records: readonly AnyRecord[]): Promise<void>;
+  close(): Promise<void>;
+}
+
+interface Format {
+  encoder(kind: Kind): Duplex;
+  items(records: readonly AnyRecord[]): readonly unknown[];
+}
+
+const FILE_BUFFER_BYTES = 1024 * 1024;
+
+// Avro asks for 16 arbitrary bytes between blocks. Fixed ones make the same run give the same file.
+const SYNC_MARKER = Buffer.from('7c1e5ab3d9408f26e1b7c05d93a4f268', 'hex');
+
+const FORMATS: Record<string, Format> = {
+  '.jsonl': {
+    encoder: () => new PassThrough({ highWaterMark: FILE_BUFFER_BYTES }),
+    items: (records) => [records.map((record) => `${JSON.stringify(withoutBulk(record))}\n`).join('')],
+  },
+  '.csv': {
+    encoder: (kind) =>
+      stringify({
+        header: true,
+        columns: columnsOf(kind),
+        // A name such as =1+1 stays text in a spreadsheet, and a negative number stays a number.
+        cast: { boolean: String, string: (value) => ({ value, escape_formulas: true }) },
+      }),
+    items: (records) => records.map(withoutBulk),
+  },
+  '.avro': {
+    encoder: (kind) =>
+      new avro.streams.BlockEncoder(avroType(kind), {
+        blockSize: FILE_BUFFER_BYTES,
+        syncMarker: SYNC_MARKER,
+        writeHeader: 'always',
+      }),
+    items: (records) => records,
+  },
+};
+
+/** Checks that a path's extension names a format, before any work is spent on its content. */
+export function formatOf(path: string): Format {
+  const format = FORMATS[extname(path).toLowerCase()];
+  if (format) return format;
+  throw new CrackleError('usage', `${path} must end in one of: ${Object.keys(FORMATS).join(', ')}.`);
+}
+
+/** Creates a file for one kind of record, in the format that its extension names. */
+export function createRecordFile(path: string, kind: Kind): RecordFile {
+  const format = formatOf(path);
+  const encoder = format.encoder(kind);
+  const written = pipeline(encoder, createWriteStream(path, { highWaterMark: FILE_BUFFER_BYTES }));
+  // A failure is thrown by the next write or by close.
+  written.catch(() => {});
+  return {
+    async write(records) {
+      if (encoder.destroyed) await written;
+      for (const item of format.items(records)) encoder.write(item);
+      if (encoder.writableNeedDrain) await once(encoder, 'drain');
+    },
+    close() {
+      encoder.end();
+      return written;
+    },
+  };
+}
+
+/** Reads an Avro container of one kind of record, also one that an earlier version wrote. */
+export async function* readRecordFile<K extends Kind>(path: string, kind: K): AsyncGenerator<RecordOf<K>> {
+  try {
+    await checkWhole(path);
+    const decoder = new avro.streams.BlockDecoder({ readerSchema: avroType(kind) });
+    pipeline(createReadStream(path, { highWaterMark: FILE_BUFFER_BYTES }), decoder).catch(() => {});
+    yield* decoder;
+  } catch (cause) {
+    throw new CrackleError(
+      'input',
+      `${path} is not a whole Avro file of ${kind} records: ${messageOf(cause)}.`,
+      {
+        cause,
+      },
+    );
+  }
+}
+
+/** avsc reads a cut file without an error. A whole one ends with the marker that ends its header. */
+async function checkWhole(path: string): Promise<void> {
+  const header = avro.extractFileHeader(path) as unknown as { sync: Buffer } | null;
+  if (!header) throw new Error('it has no Avro header');
+  const file = await open(path);
+  try {
+    const { size } = await file.stat();
+    const { length } = header.sync;
+    const { buffer } = await file.read({ buffer: Buffer.alloc(length), position: size - length });
+    if (!buffer.equals(header.sync)) throw new Error(`it is cut off at byte ${size}`);
+  } finally {
+    await file.close();
+  }
+}

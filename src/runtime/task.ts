@@ -1,0 +1,76 @@
+import type { CrackleError } from '../errors.ts';
+import type { ModelCatalog } from '../models/catalog.ts';
+import type { StreamRecord } from '../records/stream.ts';
+import { type SavedState, StateStore } from './state-store.ts';
+import { type Flow, type Node, nodesOf } from './topology.ts';
+
+/** What a runner gives its tasks. */
+export interface TaskHost {
+  readonly models: ModelCatalog;
+  reject(node: Node, record: StreamRecord, error: CrackleError): void;
+  notice(node: Node, what: string, count: number): void;
+  /** Hears of every batch that an operator has processed, fused or not. */
+  observe?(
+    node: Node,
+    input: readonly StreamRecord[],
+    output: readonly StreamRecord[],
+    seconds: number,
+  ): void;
+}
+
+export interface Output {
+  readonly topic: string;
+  readonly records: readonly StreamRecord[];
+}
+
+/** A flow at work, with its operators' state. The Kafka runner has one per partition. */
+export class Task {
+  readonly flow: Flow;
+  readonly #host: TaskHost;
+  readonly #stores: ReadonlyMap<string, StateStore>;
+
+  constructor(flow: Flow, host: TaskHost) {
+    this.flow = flow;
+    this.#host = host;
+    this.#stores = new Map(nodesOf(flow).map((node) => [node.name, new StateStore(node)]));
+  }
+
+  /** Runs a batch from the flow's topic through its operators. Call it again only once it has settled. */
+  async process(records: readonly StreamRecord[]): Promise<Output[]> {
+    const outputs: Output[] = [];
+    for (const node of this.flow.nodes) await this.#run(node, records, outputs);
+    return outputs;
+  }
+
+  /** The state that has changed since the last call. */
+  takeChanges(): SavedState[] {
+    return [...this.#stores.values()].flatMap((store) => store.takeChanges());
+  }
+
+  restore(saved: SavedState): void {
+    this.#store(saved.operator).restore(saved);
+  }
+
+  async #run(node: Node, input: readonly StreamRecord[], outputs: Output[]): Promise<void> {
+    const host = this.#host;
+    const startMs = performance.now();
+    const records = await node.operator.process(input, {
+      name: node.name,
+      settings: node.settings,
+      state: this.#store(node.name),
+      models: host.models,
+      reject: (record, error) => host.reject(node, record, error),
+      notice: (what, count = 1) => host.notice(node, what, count),
+    });
+    host.observe?.(node, input, records, (performance.now() - startMs) / 1000);
+    if (records.length === 0) return;
+    if (node.fused.length === 0) outputs.push({ topic: node.writes, records });
+    for (const reader of node.fused) await this.#run(reader, records, outputs);
+  }
+
+  #store(operator: string): StateStore {
+    const store = this.#stores.get(operator);
+    if (!store) throw new RangeError(`${operator} does not read ${this.flow.topic}`);
+    return store;
+  }
+}

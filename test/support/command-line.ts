@@ -1,0 +1,40 @@
+import { execFile } from 'node:child_process';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { packageFile } from '../../src/package-files.ts';
+
+export const BIN = packageFile('dist/cli/main.js');
+
+/** Runs the built command line, and gives its exit code and output. */
+export function tryCrackle(...args) {
+  return new Promise((resolve) => {
+    execFile(process.execPath, [BIN, ...args.map(String)], { maxBuffer: 2 ** 28 }, (error, stdout, stderr) =>
+      resolve({ code: error ? (error.code ?? error.signal) : 0, stdout, stderr }),
+    );
+  });
+}
+
+/** Runs the built command line, which must succeed, and gives its standard output. */
+export async function crackle(...args) {
+  const { code, stdout, stderr } = await tryCrackle(...args);
+  if (code !== 0) throw new Error(`crackle ${args.join(' ')} exited with ${code}:\n${stderr}`);
+  return stdout;
+}
+
+export function readJsonLines(path) {
+  const lines = readFileSync(path, 'utf8').split('\n');
+  return lines.filter(Boolean).map((line) => JSON.parse(line));
+}
+
+let root: string | undefined;
+
+/** A new, empty folder. Under vitest the run removes it, and otherwise the end of the process does. */
+export function scratchFolder() {
+  if (!root) {
+    const made = mkdtempSync(join(process.env.CRACKLE_TEST_SCRATCH ?? tmpdir(), 'crackle-'));
+    process.once('exit', () => rmSync(made, { recursive: true, force: true }));
+    root = made;
+  }
+  return mkdtempSync(join(root, 'case-'));
+}

@@ -1,0 +1,13 @@
+# Fibre composites, as in the autoencoder paper, with a topic after every operator.
+operators:
+  fft:
+    stage: signal
+  detect:
+
+  encode:
+    stage: states
+  assign:
+  markov:
+
+  densenet:
+    stage: diagnosis
