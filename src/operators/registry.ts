@@ -1,4 +1,5 @@
-import type { Operator } from './operator.ts';
+import { markov } from './markov.ts';
+import type { AnyOperator } from './operator.ts';
 
 /** The operators that a topology can name. */
-export const builtInOperators: Readonly<Record<string, Operator>> = {};
+export const builtInOperators: Readonly<Record<string, AnyOperator>> = { markov };
