@@ -2,24 +2,34 @@ import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync } from
 import { basename, dirname, join, resolve } from 'node:path';
 import { CrackleError } from '../errors.ts';
 
+export interface OutputOptions {
+  /** Replaces what the draft holds. A folder's other files stay. */
+  force?: boolean;
+  /** The files that a folder will get, if it may hold others too. Without this it must be empty. */
+  files?: readonly string[];
+}
+
 /**
- * Makes a file or folder appear whole or not at all. `write` fills a draft beside it, which has the same
- * extension and does not exist yet. Forcing replaces what the draft holds and leaves a folder's other files.
+ * Makes a file or folder appear whole or not at all. `write` fills a draft, which has the same extension
+ * and does not exist yet.
  */
 export async function writeWhole<T>(
   path: string,
-  { force = false }: { force?: boolean },
+  { force = false, files = [''] }: OutputOptions,
   write: (draft: string) => Promise<T>,
 ): Promise<T> {
-  const target = resolve(path);
-  if (!force && isTaken(target)) {
+  const taken = files.map((file) => join(path, file)).find(isTaken);
+  if (taken && !force) {
     throw new CrackleError(
       'output',
-      `${path} already exists. Choose another --out, or add --force to replace it.`,
+      `${taken} already exists. Choose another --out, or add --force to replace it.`,
     );
   }
-  mkdirSync(dirname(target), { recursive: true });
-  const draft = join(dirname(target), `.draft-${process.pid}-${basename(target)}`);
+  const target = resolve(path);
+  // A rename cannot cross file systems, and a folder that exists may be a mount of its own.
+  const home = statSync(target, { throwIfNoEntry: false })?.isDirectory() ? target : dirname(target);
+  mkdirSync(home, { recursive: true });
+  const draft = join(home, `.draft-${process.pid}-${basename(target)}`);
   const discard = (): void => rmSync(draft, { recursive: true, force: true });
   process.once('exit', discard);
   try {

@@ -85,6 +85,13 @@ export function wire(declarations: readonly Declaration[], fuse: readonly string
   return { nodes, stages, topics };
 }
 
+/** The part of a dataflow that is needed to write one topic. */
+export function upTo(topic: string, { nodes }: Dataflow): Dataflow {
+  const needed = new Set([topic]);
+  for (const { reads, writes } of nodes.toReversed()) if (needed.has(writes)) needed.add(reads);
+  return wire(nodes.filter(({ writes }) => needed.has(writes)));
+}
+
 type OpenNode = Omit<Node, 'fused'> & { readonly fused: Node[] };
 
 function kindRead({ operator: { reads }, settings }: Declaration): DataKind {

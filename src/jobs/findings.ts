@@ -1,0 +1,63 @@
+import type { Matrix } from '../models/markov-chain.ts';
+import { isData, type StreamRecord, sensorKey } from '../records/stream.ts';
+
+type Tally = Map<string, number>;
+
+/** What was found at one sensor. */
+export interface SensorFindings {
+  readonly asset: string;
+  readonly sensor: string;
+  events: number;
+  loudestDb: number | null;
+  /** Events by the name of their state, or by their flag where that is not `ok`. */
+  readonly states: Tally;
+  /** The transition probabilities over the last window. */
+  probabilities: Matrix | null;
+  /** Events by task, then by label. */
+  readonly diagnoses: Map<string, Tally>;
+}
+
+/** Sums up a run as its records pass, in memory that grows only with the number of sensors. */
+export class Findings {
+  readonly #sensors = new Map<string, SensorFindings>();
+
+  get sensors(): SensorFindings[] {
+    return [...this.#sensors.values()];
+  }
+
+  add(record: StreamRecord): void {
+    if (record.kind === 'end') this.#at(record);
+    if (!isData(record)) return;
+    if (record.kind === 'event') {
+      const found = this.#at(record);
+      found.events++;
+      found.loudestDb = Math.max(found.loudestDb ?? record.amplitudeDb, record.amplitudeDb);
+    } else if (record.kind === 'state') {
+      count(this.#at(record).states, record.flag === 'ok' ? record.stateName : record.flag);
+    } else if (record.kind === 'transition') {
+      this.#at(record).probabilities = record.probabilities;
+    } else if (record.kind === 'diagnosis') {
+      const { diagnoses } = this.#at(record);
+      diagnoses.set(record.task, count(diagnoses.get(record.task) ?? new Map(), record.label));
+    }
+  }
+
+  #at({ asset, sensor }: { asset: string; sensor: string }): SensorFindings {
+    const key = sensorKey({ asset, sensor });
+    const found = this.#sensors.get(key) ?? {
+      asset,
+      sensor,
+      events: 0,
+      loudestDb: null,
+      states: new Map(),
+      probabilities: null,
+      diagnoses: new Map(),
+    };
+    this.#sensors.set(key, found);
+    return found;
+  }
+}
+
+function count(tally: Tally, name: string): Tally {
+  return tally.set(name, (tally.get(name) ?? 0) + 1);
+}

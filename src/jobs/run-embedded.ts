@@ -1,0 +1,70 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fixedCatalog, type Model } from '../models/catalog.ts';
+import { type Reporter, silent } from '../reporter.ts';
+import { EmbeddedRunner } from '../runtime/embedded-runner.ts';
+import type { Topology } from '../runtime/topology-file.ts';
+import type { Feed } from './feeds.ts';
+import { Findings, type SensorFindings } from './findings.ts';
+import { runFeeds } from './run-feeds.ts';
+import { RunFolder, SUMMARY_FILE } from './run-folder.ts';
+import { writeWhole } from './whole-output.ts';
+
+export interface EmbeddedRun {
+  topology: Topology;
+  models: readonly Model[];
+  feeds: readonly Feed[];
+  out: string;
+  force?: boolean;
+  reporter?: Reporter;
+}
+
+export interface RunSummary {
+  readonly formatVersion: 1;
+  readonly topology: string;
+  readonly models: readonly Model[];
+  readonly sensors: readonly SensorFindings[];
+  /** How often each irregularity in the input was handled. */
+  readonly notices: ReadonlyMap<string, number>;
+}
+
+/** Runs a topology over recordings in this process, and writes the results to a folder. */
+export function runEmbedded({
+  topology,
+  models,
+  feeds,
+  out,
+  force,
+  reporter = silent,
+}: EmbeddedRun): Promise<RunSummary> {
+  return writeWhole(out, { force, files: RunFolder.fileNames(topology) }, async (draft) => {
+    const runner = new EmbeddedRunner(topology, fixedCatalog(models));
+    const folder = new RunFolder(draft, topology);
+    const findings = new Findings();
+    try {
+      for await (const output of runFeeds(runner, feeds, reporter)) {
+        for (const record of output.records) findings.add(record);
+        await folder.write(output);
+      }
+    } finally {
+      await folder.close();
+    }
+    const summary: RunSummary = {
+      formatVersion: 1,
+      topology: topology.name,
+      models: models.map(({ id, task }) => ({ id, task })),
+      sensors: findings.sensors,
+      notices: runner.notices,
+    };
+    writeFileSync(join(draft, SUMMARY_FILE), `${summaryJson(summary)}\n`);
+    return summary;
+  });
+}
+
+export function summaryJson(summary: RunSummary): string {
+  return JSON.stringify(
+    summary,
+    (_, value: unknown) => (value instanceof Map ? Object.fromEntries(value) : value),
+    2,
+  );
+}
