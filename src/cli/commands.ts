@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { simulateCommand } from './commands/simulate.ts';
 
 /** In the order of the help. A command loads its job only when it runs, so that the help starts quickly. */
-export const commands: readonly Command[] = [];
+export const commands: readonly Command[] = [simulateCommand];

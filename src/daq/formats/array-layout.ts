@@ -80,13 +80,15 @@ export async function openArrayLayout(
   const spacingS = Math.ceil(shape[1] / scale.sampleRateHz);
   const order = timeS && orderByTime(timeS, count);
   if (order) reporter.warn('time_s is not in order. The records are read in order of time.');
+  const pretrigger = await column.numbers('pretrigger_samples', count);
   const rows = order || waveforms.columnMajor ? heldRows(waveforms, order) : streamedRows(waveforms);
   return {
     sensors: [SENSOR],
     startUs: 0,
     async *blocks(): AsyncGenerator<Block> {
       for await (const [row, samples] of rows()) {
-        yield { ...about(row), samples, offsetUs: (timeS?.(row) ?? row * spacingS) * 1e6, trigger: {} };
+        const offsetUs = (timeS?.(row) ?? row * spacingS) * 1e6;
+        yield { ...about(row), samples, offsetUs, trigger: { pretriggerSamples: pretrigger?.(row) } };
       }
     },
   };

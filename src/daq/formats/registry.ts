@@ -7,4 +7,7 @@ export interface Format {
   load(): Promise<{ open: OpenRecording }>;
 }
 
-export const formats: readonly Format[] = [{ extensions: ['.npz'], load: () => import('./npz.ts') }];
+export const formats: readonly Format[] = [
+  { extensions: ['.npz'], load: () => import('./npz.ts') },
+  { extensions: ['.wav', '.wave', '.rf64', '.bwf'], load: () => import('./wav.ts') },
+];
