@@ -3,7 +3,7 @@ import asc from 'assemblyscript/asc';
 const FLAGS = [
   '-O3 --noAssert --enable simd --runtime stub --use abort=',
   // 112 is about vectors that cross to JavaScript, and 201 about 64-bit addresses. There are neither.
-  '--disableWarning 112 201',
+  '--disableWarning 112 --disableWarning 201',
   '--outFile dist/signal/kernels.wasm',
 ].join(' ');
 

@@ -1,4 +1,6 @@
 // AssemblyScript: the exports of the WebAssembly module that ../wasm.ts loads.
+export { chirpFilter, chirpMagnitudes, createFftPlan } from './chirp-z';
+export { polyphase } from './polyphase';
 export { createWindowPlan, windowSpectra } from './windows';
 
 /** Memory aligned for SIMD. It is never freed. */

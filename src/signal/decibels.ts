@@ -1,0 +1,12 @@
+const REFERENCE_VOLTS = 1e-6;
+/** Silence reads as 1 nV, far under any sensor's noise, so that a level is always a finite number. */
+const SILENCE_DB = -60;
+
+/** Volts at the sensor as dB re 1 µV. */
+export function decibelsOf(volts: number): number {
+  return Math.max(SILENCE_DB, 20 * Math.log10(volts / REFERENCE_VOLTS));
+}
+
+export function voltsOf(decibels: number): number {
+  return REFERENCE_VOLTS * 10 ** (decibels / 20);
+}
