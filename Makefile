@@ -1,21 +1,60 @@
+DATA ?= ../shared/data
+ONLY ?= *
+
+CRACKLE := node dist/cli/main.js
 SOURCES := $(shell find src schemas scripts -type f ! -name generated.ts) tsconfig.json
+PACKAGES := node_modules/.installed-$(firstword $(shell cksum package-lock.json))
+KAFKA_CLIENT := node_modules/@confluentinc/kafka-javascript/build/Release/confluent-kafka-javascript.node
 
-.PHONY: build test lint format typecheck
+.PHONY: build demo demo-kafka test lint format typecheck reference validate bench
+.DELETE_ON_ERROR:
+.NOTPARALLEL:
 
-build: dist/cli/main.js
+build: dist/cli/main.js $(KAFKA_CLIENT)
 
-dist/cli/main.js: $(SOURCES)
-	npm run --silent build
+demo: dist/cli/main.js
+	@$(CRACKLE) demo
+
+demo-kafka: build
+	@$(CRACKLE) demo --kafka
 
 test: build
 	npx vitest run
 
-lint:
+lint: $(PACKAGES)
 	npx biome check --error-on-warnings
 
-format:
+format: $(PACKAGES)
 	npx biome check --write
 
-typecheck: build
+typecheck: dist/cli/main.js
 	npx tsc --noEmit
-.DELETE_ON_ERROR:
+
+# The pages of docs/ that are generated from declarations in the code.
+reference: dist/cli/main.js
+	npx tsx scripts/write-reference.ts
+
+# Each runs every script of its folder, or those that ONLY names, and fails at the end if one missed.
+validate bench: build .venv/.installed
+	@status=0; for script in $@/$(ONLY).ts; do npx tsx $$script $(abspath $(DATA)) || status=1; done; exit $$status
+
+$(PACKAGES):
+	test -L node_modules || npm ci
+	touch $@
+
+dist/cli/main.js: $(PACKAGES) $(SOURCES)
+	npm run --silent build
+
+# Where no prebuilt client can be fetched, this compiles one against the system's OpenSSL and Node's own headers.
+$(KAFKA_CLIENT): | $(PACKAGES)
+	env -u JOBS MAKEFLAGS= CKJS_LINKING=dynamic \
+	  $(if $(wildcard $(NODE_HOME)/include/node/node.h),npm_config_nodedir=$(NODE_HOME)) \
+	  npm rebuild @confluentinc/kafka-javascript --ignore-scripts=false
+
+NODE_HOME = $(shell node -p "path.resolve(process.execPath, '../..')")
+
+# Python serves only as an independent peer.
+.venv/.installed: requirements.txt
+	python3 -m venv .venv
+	.venv/bin/pip install --quiet --requirement $<
+	touch $@
