@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { brokerCommand } from './commands/broker.ts';
+import { runCommand } from './commands/run.ts';
 import { simulateCommand } from './commands/simulate.ts';
 
 /** In the order of the help. A command loads its job only when it runs, so that the help starts quickly. */
-export const commands: readonly Command[] = [simulateCommand, brokerCommand];
+export const commands: readonly Command[] = [simulateCommand, runCommand, brokerCommand];
