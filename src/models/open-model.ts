@@ -1,9 +1,10 @@
 import { CrackleError } from '../errors.ts';
 import type { Model } from './catalog.ts';
 import type { Manifest, ModelFolder } from './folder.ts';
+import { StatesModel } from './states/model.ts';
 
 const openers: Partial<Record<Manifest['kind'], (folder: ModelFolder) => Promise<Model>>> = {
-  // states
+  states: StatesModel.open,
   // classifier
 };
 

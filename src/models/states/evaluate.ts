@@ -1,0 +1,65 @@
+import { CrackleError } from '../../errors.ts';
+import type { DamageState } from '../../records/generated.ts';
+import { bytesOf } from '../../records/samples.ts';
+import { fileOf } from '../folder.ts';
+import { Session } from '../network/session.ts';
+import { REFERENCES_FILE, type StatesModel } from './model.ts';
+import { type Reconstruction, ReconstructionTally } from './reconstruction.ts';
+import { misfit, normalised, type SpectralEvent } from './spectra.ts';
+
+const BATCH_EVENTS = 512;
+
+export interface StatesEvaluation extends Reconstruction {
+  readonly latents: number;
+  readonly flags: Record<DamageState['flag'], number>;
+  /** The events flagged `ok`, by state. */
+  readonly states: { name: string; severe: boolean; events: number }[];
+}
+
+/** Scores a model on any number of events. Several evaluations may share a tally, which then pools them. */
+export async function evaluateStates(
+  model: StatesModel,
+  events: AsyncIterable<SpectralEvent> | Iterable<SpectralEvent>,
+  tally = new ReconstructionTally(),
+): Promise<StatesEvaluation> {
+  const { severeFrom } = model.outputs;
+  const states = model.outputs.states.map(({ name }, rank) => ({
+    name,
+    severe: severeFrom !== null && rank >= severeFrom,
+    events: 0,
+  }));
+  const flags = { ok: 0, noise: 0, novel: 0 };
+  const references = await Session.open(fileOf(model.folder, REFERENCES_FILE));
+  const waiting: { row: Float32Array; peakFrequencyHz: number }[] = [];
+  const score = async (batch: typeof waiting): Promise<void> => {
+    const rows = batch.map(({ row }) => row);
+    const encodings = await model.encode(rows);
+    await tally.add(rows, encodings, references);
+    for (const [i, { vector, error }] of encodings.entries()) {
+      const { peakFrequencyHz } = batch[i];
+      const { state, flag } = model.assign({
+        vector: bytesOf(vector),
+        reconstructionError: error,
+        peakFrequencyHz,
+      });
+      flags[flag]++;
+      if (flag === 'ok') states[state].events++;
+    }
+  };
+  try {
+    for await (const event of events) {
+      const error = misfit(event, model.band);
+      if (error) throw error;
+      waiting.push({ row: normalised(event, model.band), peakFrequencyHz: event.peakFrequencyHz });
+      if (waiting.length === BATCH_EVENTS) await score(waiting.splice(0));
+    }
+    await score(waiting);
+  } finally {
+    await references.release();
+  }
+  const result = tally.result();
+  if (result.events === 0) {
+    throw new CrackleError('input', 'The input has no events to score. Check it with "crackle inspect".');
+  }
+  return { ...result, latents: model.latents, flags, states };
+}

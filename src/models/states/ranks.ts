@@ -1,0 +1,81 @@
+/** Turns clusters into damage states: describes each, orders them by severity, and decides which are severe. */
+import { z } from 'zod';
+import { isNoise, type Material, modeAt } from './material.ts';
+import { type Band, kilohertz, meanRow } from './spectra.ts';
+
+/** A severe state has at least this share of its energy in the severe bands, */
+export const SEVERE_SHARE = 0.5;
+/** and this much more than the mildest state: k-means yields a top rank on any data. */
+export const SEVERE_LEAD = 0.25;
+
+export const state = z.object({
+  name: z.string(),
+  centroid: z.array(z.number()),
+  /** Its share of the events that were clustered. */
+  share: z.number(),
+  /** Where its mean spectrum peaks. */
+  peakHz: z.number(),
+  /** The mean share of its events' energy, above the floor, that lies in the severe bands. */
+  severeShare: z.number(),
+  /** The share of its events that peak in each damage mode, the most common first. */
+  modes: z.array(z.object({ name: z.string(), share: z.number() })),
+});
+export type State = z.infer<typeof state>;
+
+export interface Cluster {
+  readonly centroid: number[];
+  readonly members: readonly { row: Float32Array; peakFrequencyHz: number }[];
+}
+
+/** The states from least to most severe. */
+export function rankStates(clusters: readonly Cluster[], band: Band, material: Material): State[] {
+  const total = clusters.reduce((sum, { members }) => sum + members.length, 0);
+  const severeShareOf = severeShareMeter(band, material);
+  const states = clusters
+    .map(({ centroid, members }): State => {
+      const spectrum = meanRow(members.map(({ row }) => row));
+      const peakHz = spectrum.indexOf(Math.max(...spectrum)) * band.binHz;
+      const peaks = members.map(({ peakFrequencyHz }) => modeAt(material, peakFrequencyHz));
+      const modes = material.modes
+        .map((mode) => ({
+          name: mode.name,
+          share: peaks.filter((peak) => peak === mode).length / peaks.length,
+        }))
+        .filter(({ share }) => share > 0)
+        .sort((a, b) => b.share - a.share);
+      return {
+        name: modes[0]?.share > 0.5 ? modes[0].name : `near ${kilohertz(peakHz)}`,
+        centroid,
+        share: members.length / total,
+        peakHz,
+        severeShare: members.reduce((sum, { row }) => sum + severeShareOf(row), 0) / members.length,
+        modes,
+      };
+    })
+    .sort((a, b) => a.severeShare - b.severeShare || a.peakHz - b.peakHz);
+  return states.map((state) => {
+    const namesakes = states.filter(({ name }) => name === state.name);
+    return namesakes.length > 1 ? { ...state, name: `${state.name} ${namesakes.indexOf(state) + 1}` } : state;
+  });
+}
+
+/** The first rank whose spectra show it to be severe, or null if none do. */
+export function firstSevere(ranked: readonly Pick<State, 'severeShare'>[]): number | null {
+  const needed = Math.max(SEVERE_SHARE, ranked[0].severeShare + SEVERE_LEAD);
+  const rank = ranked.findIndex(({ severeShare }) => severeShare >= needed);
+  return rank < 0 ? null : rank;
+}
+
+function severeShareMeter({ binHz, bins }: Band, material: Material): (row: Float32Array) => number {
+  const counted = new Uint8Array(bins).map((_, bin) => Number(!isNoise(material, bin * binHz)));
+  const severe = counted.map((counts, bin) => (modeAt(material, bin * binHz)?.severe ? counts : 0));
+  return (row) => {
+    let energy = 0;
+    let severeEnergy = 0;
+    for (let bin = 0; bin < bins; bin++) {
+      energy += counted[bin] * row[bin] ** 2;
+      severeEnergy += severe[bin] * row[bin] ** 2;
+    }
+    return energy > 0 ? severeEnergy / energy : 0;
+  };
+}

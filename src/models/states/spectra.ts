@@ -1,0 +1,85 @@
+/** How an event's spectrum becomes the autoencoder's input. */
+import { z } from 'zod';
+import { CrackleError } from '../../errors.ts';
+import type { AeEvent } from '../../records/generated.ts';
+import { float32Of } from '../../records/samples.ts';
+
+/** The part of the spectrum that a model reads: its first `bins` bins. */
+export const band = z.object({ binHz: z.number().positive(), bins: z.int().positive() });
+export type Band = z.infer<typeof band>;
+
+export type SpectralEvent = Pick<
+  AeEvent,
+  'asset' | 'sensor' | 'runId' | 'peakFrequencyHz' | 'spectrum' | 'spectrumBinHz'
+>;
+
+export function bandOf({ spectrum, spectrumBinHz }: SpectralEvent): Band {
+  return { binHz: spectrumBinHz, bins: spectrum.length / Float32Array.BYTES_PER_ELEMENT };
+}
+
+export function topHz({ binHz, bins }: Band): number {
+  return binHz * bins;
+}
+
+export function kilohertz(hz: number): string {
+  return `${Number((hz / 1000).toFixed(1))} kHz`;
+}
+
+/** Why a model of this band cannot read the event, if it cannot. */
+export function misfit(event: SpectralEvent, needed: Band): CrackleError | undefined {
+  const given = bandOf(event);
+  const refuse = (why: string): CrackleError =>
+    new CrackleError(
+      'model',
+      `The states model does not fit sensor ${event.sensor} of ${event.asset}: ${why}`,
+    );
+  if (Math.abs(given.binHz / needed.binHz - 1) > 1e-9) {
+    return refuse(
+      `it reads spectra with ${needed.binHz} Hz between bins, and these have ${given.binHz} Hz. Use the topology that it was trained with, or train a model with this one.`,
+    );
+  }
+  if (given.bins < needed.bins) {
+    return refuse(
+      `it reads spectra up to ${kilohertz(topHz(needed))}, and these end at ${kilohertz(topHz(given))}. Record at ${(2 * topHz(needed)) / 1000} kS/s or more, or train a model on this input.`,
+    );
+  }
+  if (!Number.isFinite(largest(float32Of(event.spectrum)))) {
+    return new CrackleError(
+      'record',
+      `An event of sensor ${event.sensor} of ${event.asset} has a spectrum that is not a number. Check the samples of that recording.`,
+    );
+  }
+  return undefined;
+}
+
+/** The band's magnitudes as shares of the largest, so that gain and distance from the source drop out. */
+export function normalised({ spectrum }: SpectralEvent, { bins }: Band): Float32Array {
+  const row = float32Of(spectrum).slice(0, bins);
+  const peak = largest(row);
+  if (peak > 0) for (let bin = 0; bin < bins; bin++) row[bin] /= peak;
+  return row;
+}
+
+/** Rows of one length, laid end to end as a network takes them. */
+export function stack(rows: readonly Float32Array[]): Float32Array {
+  const matrix = new Float32Array(rows.length * rows[0].length);
+  for (const [index, row] of rows.entries()) matrix.set(row, index * row.length);
+  return matrix;
+}
+
+/** Few enough rows at a time that a network's intermediate values stay in the processor's cache. */
+export function* batchesOf(rows: readonly Float32Array[]): Generator<Float32Array> {
+  for (let start = 0; start < rows.length; start += 128) yield stack(rows.slice(start, start + 128));
+}
+
+export function meanRow(rows: readonly Float32Array[]): Float32Array {
+  const sums = new Float64Array(rows[0].length);
+  for (const row of rows) for (let bin = 0; bin < sums.length; bin++) sums[bin] += row[bin];
+  return Float32Array.from(sums, (sum) => sum / rows.length);
+}
+
+function largest(values: Float32Array): number {
+  let peak = 0;
+  for (let i = 0; i < values.length; i++) peak = Math.max(peak, values[i]);
+  return peak;
+}

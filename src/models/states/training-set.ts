@@ -1,0 +1,106 @@
+/** Gathers the spectra to train on, in bounded memory, and sets some aside for scoring. */
+import { CrackleError } from '../../errors.ts';
+import type { Random } from '../../signal/random.ts';
+import { type Band, bandOf, kilohertz, misfit, normalised, type SpectralEvent, topHz } from './spectra.ts';
+
+export const MIN_EVENTS = 20;
+/** Past this many events, training takes an even sample of them. */
+export const MAX_EVENTS = 20_000;
+const MIN_BINS = 8;
+const HELD_OUT_SHARE = 0.2;
+
+export interface Example extends Omit<SpectralEvent, 'spectrum' | 'spectrumBinHz'> {
+  readonly row: Float32Array;
+}
+
+export interface TrainingSet {
+  /** The band that every event covers. */
+  readonly band: Band;
+  /** In the order of the input. */
+  readonly examples: Example[];
+  /** Where the widest spectrum of the input ends. */
+  readonly widestHz: number;
+  readonly eventsRead: number;
+}
+
+export async function gatherTrainingSet(
+  events: AsyncIterable<SpectralEvent> | Iterable<SpectralEvent>,
+  random: Random,
+): Promise<TrainingSet> {
+  const kept: (SpectralEvent & { position: number })[] = [];
+  let band: Band | undefined;
+  let widestHz = 0;
+  let position = 0;
+  for await (const event of events) {
+    band = sharedBand(band ?? bandOf(event), event);
+    widestHz = Math.max(widestHz, topHz(bandOf(event)));
+    // Reservoir sampling. The spectrum is copied, or it would keep the whole record in memory.
+    const slot = position < MAX_EVENTS ? position : random.below(position + 1);
+    if (slot < MAX_EVENTS) {
+      const { asset, sensor, runId, peakFrequencyHz, spectrumBinHz } = event;
+      const spectrum = Buffer.from(new Uint8Array(event.spectrum).buffer);
+      kept[slot] = { asset, sensor, runId, peakFrequencyHz, spectrumBinHz, spectrum, position };
+    }
+    position++;
+  }
+  if (!band || kept.length < MIN_EVENTS) {
+    throw new CrackleError(
+      'input',
+      `Training states takes at least ${MIN_EVENTS} events, and the input has ${kept.length}. Add recordings: a few hundred events or more give steady states.`,
+    );
+  }
+  const examples = kept
+    .sort((a, b) => a.position - b.position)
+    .map((event): Example => {
+      const { asset, sensor, runId, peakFrequencyHz } = event;
+      return { asset, sensor, runId, peakFrequencyHz, row: normalised(event, band) };
+    });
+  return { band, examples, widestHz, eventsRead: position };
+}
+
+/** Holds out whole recordings, as hits of one recording are alike. Failing that, the last events. */
+export function holdOut(
+  examples: readonly Example[],
+  random: Random,
+): { training: Example[]; heldOut: Example[]; what: string } {
+  const recordingOf = ({ asset, runId }: Example): string => JSON.stringify([asset, runId]);
+  const sizes = new Map<string, number>();
+  for (const recording of examples.map(recordingOf)) sizes.set(recording, (sizes.get(recording) ?? 0) + 1);
+
+  const wanted = Math.round(HELD_OUT_SHARE * examples.length);
+  const chosen = new Set<string>();
+  let count = 0;
+  for (const [recording, size] of random.shuffled(sizes)) {
+    if (count >= wanted || count + size > examples.length / 2) continue;
+    chosen.add(recording);
+    count += size;
+  }
+  if (count < wanted / 4) {
+    return { training: examples.slice(0, -wanted), heldOut: examples.slice(-wanted), what: 'the last fifth' };
+  }
+  return {
+    training: examples.filter((example) => !chosen.has(recordingOf(example))),
+    heldOut: examples.filter((example) => chosen.has(recordingOf(example))),
+    what: `${chosen.size} of ${sizes.size} recordings`,
+  };
+}
+
+function sharedBand(band: Band, event: SpectralEvent): Band {
+  const own = bandOf(event);
+  if (own.bins < MIN_BINS) {
+    throw new CrackleError(
+      'input',
+      `The spectra of ${event.asset} end at ${kilohertz(topHz(own))} after ${own.bins} bins, and training takes at least ${MIN_BINS}. Check the sample rate, or choose a topology with a finer spectrum.`,
+    );
+  }
+  const shared = { binHz: band.binHz, bins: Math.min(band.bins, own.bins) };
+  const error = misfit(event, shared);
+  if (error?.code === 'model') {
+    throw new CrackleError(
+      'input',
+      `The spectra of ${event.asset} have ${own.binHz} Hz between bins, and those before them ${band.binHz} Hz. Train on events that one topology detected.`,
+    );
+  }
+  if (error) throw error;
+  return shared;
+}

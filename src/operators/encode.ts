@@ -1,0 +1,47 @@
+import { z } from 'zod';
+import { StatesModel } from '../models/states/model.ts';
+import { misfit, normalised } from '../models/states/spectra.ts';
+import type { AeEvent, Latent } from '../records/generated.ts';
+import { bytesOf } from '../records/samples.ts';
+import { isData, originOf } from '../records/stream.ts';
+import { defineOperator, flatMapData } from './operator.ts';
+
+export const encode = defineOperator({
+  description:
+    "The autoencoder's latent vector and reconstruction error for each event. Idle without a states model.",
+  reads: 'event',
+  writes: 'latent',
+  settings: z.strictObject({}),
+  async process(records, context) {
+    const byModel = new Map<StatesModel, AeEvent[]>();
+    for (const event of records.filter(isData)) {
+      const model = context.models.live(event.asset).find((live) => live instanceof StatesModel);
+      if (!model) continue;
+      const error = misfit(event, model.band);
+      if (error) context.reject(event, error);
+      else if (!byModel.get(model)?.push(event)) byModel.set(model, [event]);
+    }
+
+    const latents = new Map<AeEvent, Latent[]>();
+    for (const [model, events] of byModel) {
+      const encodings = await model.encode(events.map((event) => normalised(event, model.band)));
+      for (const [i, event] of events.entries()) {
+        const { eventId, amplitudeDb, energyEu, peakFrequencyHz, load } = event;
+        const latent: Latent = {
+          kind: 'latent',
+          ...originOf(event),
+          eventId,
+          modelId: model.id,
+          amplitudeDb,
+          energyEu,
+          peakFrequencyHz,
+          load,
+          vector: bytesOf(encodings[i].vector),
+          reconstructionError: encodings[i].error,
+        };
+        latents.set(event, [latent]);
+      }
+    }
+    return flatMapData(records, (event) => latents.get(event) ?? []);
+  },
+});
