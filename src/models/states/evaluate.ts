@@ -4,6 +4,7 @@ import { bytesOf } from '../../records/samples.ts';
 import { fileOf } from '../folder.ts';
 import { Session } from '../network/session.ts';
 import { REFERENCES_FILE, type StatesModel } from './model.ts';
+import { isSevere } from './ranks.ts';
 import { type Reconstruction, ReconstructionTally } from './reconstruction.ts';
 import { misfit, normalised, type SpectralEvent } from './spectra.ts';
 
@@ -25,7 +26,7 @@ export async function evaluateStates(
   const { severeFrom } = model.outputs;
   const states = model.outputs.states.map(({ name }, rank) => ({
     name,
-    severe: severeFrom !== null && rank >= severeFrom,
+    severe: isSevere(rank, severeFrom),
     events: 0,
   }));
   const flags = { ok: 0, noise: 0, novel: 0 };

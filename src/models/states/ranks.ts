@@ -66,6 +66,10 @@ export function firstSevere(ranked: readonly Pick<State, 'severeShare'>[]): numb
   return rank < 0 ? null : rank;
 }
 
+export function isSevere(rank: number, severeFrom: number | null): boolean {
+  return severeFrom !== null && rank >= severeFrom;
+}
+
 function severeShareMeter({ binHz, bins }: Band, material: Material): (row: Float32Array) => number {
   const counted = new Uint8Array(bins).map((_, bin) => Number(!isNoise(material, bin * binHz)));
   const severe = counted.map((counts, bin) => (modeAt(material, bin * binHz)?.severe ? counts : 0));
