@@ -4,6 +4,7 @@ import { basename, dirname, extname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { z } from 'zod';
 import { CrackleError, messageOf } from '../errors.ts';
+import { material } from '../models/states/material.ts';
 import type { AnyOperator } from '../operators/operator.ts';
 import { builtInOperators } from '../operators/registry.ts';
 import { packageFile } from '../package-files.ts';
@@ -36,6 +37,11 @@ export const topologyFile = z.strictObject({
     )
     .default({})
     .describe('Operators by name, each with its settings. `false` removes one that was inherited.'),
+  profile: material
+    .optional()
+    .describe(
+      "The material's damage modes, for training states. Default: the autoencoder paper's CFRP bands.",
+    ),
   fuse: z.array(name).optional().describe('Topics to drop, so that their data passes in memory.'),
 });
 
