@@ -14,9 +14,13 @@ export async function trainStates(
   inputs: readonly string[],
   options: TrainStatesOptions,
 ): Promise<ModelFolder> {
-  const { out, seed, reporter } = options;
+  const { out, seed, topology, reporter } = options;
   const { folder } = await writeModelFolder(out, options, async () => ({
-    folder: await trainStatesModel(readEvents(inputs, options), { seed }, reporter),
+    folder: await trainStatesModel(
+      readEvents(inputs, options),
+      { seed, material: topology?.profile },
+      reporter,
+    ),
   }));
   return folder;
 }

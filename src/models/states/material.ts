@@ -3,15 +3,18 @@ import { z } from 'zod';
 
 const mode = z
   .strictObject({
-    name: z.string().min(1),
-    fromHz: z.number().nonnegative(),
-    toHz: z.number().positive(),
-    severe: z.boolean().default(false),
+    name: z.string().min(1).describe('The damage mechanism.'),
+    fromHz: z.number().nonnegative().describe('Where its band starts.'),
+    toHz: z.number().positive().describe('Where its band ends. This frequency lies outside it.'),
+    severe: z
+      .boolean()
+      .default(false)
+      .describe('States are ranked by their share of energy in the severe bands.'),
   })
   .refine(({ fromHz, toHz }) => fromHz < toHz, 'toHz must be above fromHz');
 
 export const material = z.strictObject({
-  name: z.string().min(1),
+  name: z.string().min(1).describe('The material, as training prints it.'),
   floorHz: z.number().nonnegative().describe('An event that peaks below this is noise.'),
   modes: z
     .array(mode)
