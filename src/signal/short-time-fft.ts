@@ -17,7 +17,7 @@ const { createWindowPlan, windowSpectra } = kernels<{
 }>();
 
 /** Samples given to the kernel at a time: few enough that they and their spectra stay in the cache. */
-const BLOCK_SAMPLES = 16_384;
+const BLOCK_SAMPLES = 65_536;
 
 const rows = new Scratch();
 

@@ -34,6 +34,11 @@ export function createWindowPlan(size: i32, taper: usize): WindowPlan {
  * of size/2 + 1 vectors, one for each bin, with a window in each lane. Spare lanes repeat the last window.
  */
 export function lanePower(plan: WindowPlan, first: usize, hop: i32, windows: i32, isFloat: bool): usize {
+  transformWindows(plan, first, hop, windows, isFloat);
+  return inline.always(untangle(plan, false));
+}
+
+function transformWindows(plan: WindowPlan, first: usize, hop: i32, windows: i32, isFloat: bool): void {
   const step: usize = hop * (isFloat ? 4 : 2);
   const second = windows > 1 ? first + step : first;
   const third = windows > 2 ? second + step : second;
@@ -41,8 +46,6 @@ export function lanePower(plan: WindowPlan, first: usize, hop: i32, windows: i32
   if (isFloat) gather<f32>(plan, first, second, third, fourth);
   else gather<i16>(plan, first, second, third, fourth);
   transform(plan.fft, plan.points);
-  untangle(plan);
-  return plan.power;
 }
 
 /** Writes one row of size/2 + 1 floats for each window. `rows` needs room for a multiple of four rows. */
@@ -58,28 +61,25 @@ export function windowSpectra(
   const half = plan.size >> 1;
   const rowBytes: usize = 4 * (half + 1);
   for (let window = 0; window < windows; window += 4) {
-    let bin = lanePower(plan, samples + window * hop * (isFloat ? 4 : 2), hop, windows - window, isFloat);
+    transformWindows(plan, samples + window * hop * (isFloat ? 4 : 2), hop, windows - window, isFloat);
+    let bin = asMagnitude ? inline.always(untangle(plan, true)) : inline.always(untangle(plan, false));
     let to = rows + window * rowBytes;
     for (const nyquist = bin + 16 * half; bin < nyquist; bin += 64, to += 16) {
-      const a = level(v128.load(bin), asMagnitude);
-      const b = level(v128.load(bin, 16), asMagnitude);
-      const c = level(v128.load(bin, 32), asMagnitude);
-      const d = level(v128.load(bin, 48), asMagnitude);
+      const a = v128.load(bin);
+      const b = v128.load(bin, 16);
+      const c = v128.load(bin, 32);
+      const d = v128.load(bin, 48);
       v128.store(to, lowPairs(lowLanes(a, b), lowLanes(c, d)));
       v128.store(to + rowBytes, highPairs(lowLanes(a, b), lowLanes(c, d)));
       v128.store(to + 2 * rowBytes, lowPairs(highLanes(a, b), highLanes(c, d)));
       v128.store(to + 3 * rowBytes, highPairs(highLanes(a, b), highLanes(c, d)));
     }
-    const last = level(v128.load(bin), asMagnitude);
+    const last = v128.load(bin);
     v128.store32_lane(to, last, 0);
     v128.store32_lane(to + rowBytes, last, 1);
     v128.store32_lane(to + 2 * rowBytes, last, 2);
     v128.store32_lane(to + 3 * rowBytes, last, 3);
   }
-}
-
-function level(power: v128, asMagnitude: bool): v128 {
-  return asMagnitude ? f32x4.sqrt(power) : power;
 }
 
 /** Transposes four windows into lanes, 16 bytes of each at a time, and tapers them. */
@@ -114,7 +114,7 @@ function putTapered(point: usize, even: v128, odd: v128, taper: usize): void {
 }
 
 /** Bins k and size/2 - k of the real transform both come from those two bins of the complex one. */
-function untangle(plan: WindowPlan): void {
+function untangle(plan: WindowPlan, asMagnitude: bool): usize {
   const half = plan.size >> 1;
   const points = plan.points;
   const offsets = plan.fft.binOffsets;
@@ -131,9 +131,13 @@ function untangle(plan: WindowPlan): void {
     const sin = v128.load32_splat(roots + 8 * k, 4);
     const turnedRe = f32x4.sub(f32x4.mul(oddRe, cos), f32x4.mul(oddIm, sin));
     const turnedIm = f32x4.add(f32x4.mul(oddRe, sin), f32x4.mul(oddIm, cos));
-    v128.store(power + 16 * k, norm(f32x4.add(evenRe, turnedRe), f32x4.add(evenIm, turnedIm)));
-    v128.store(power + 16 * (half - k), norm(f32x4.sub(evenRe, turnedRe), f32x4.sub(evenIm, turnedIm)));
+    const lowPower = norm(f32x4.add(evenRe, turnedRe), f32x4.add(evenIm, turnedIm));
+    const highPower = norm(f32x4.sub(evenRe, turnedRe), f32x4.sub(evenIm, turnedIm));
+    // Taken here, the slow square roots overlap with the next bin's arithmetic.
+    v128.store(power + 16 * k, asMagnitude ? f32x4.sqrt(lowPower) : lowPower);
+    v128.store(power + 16 * (half - k), asMagnitude ? f32x4.sqrt(highPower) : highPower);
   }
+  return power;
 }
 
 function norm(real: v128, imaginary: v128): v128 {
