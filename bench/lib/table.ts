@@ -1,3 +1,4 @@
+import { table } from '../../src/cli/table.ts';
 import type { Timing } from './race.ts';
 
 export interface Job {
@@ -11,17 +12,18 @@ export interface Job {
 
 /** Prints each rate and Crackle's lead, given Crackle's timing first. A missed target makes the exit non-zero. */
 export function printTable({ title, work, unit, targets }: Job, timings: readonly Timing[]): void {
-  const width = Math.max(...timings.map(({ name }) => name.length));
-  console.log(`\n${title}`);
-  for (const [i, { name, seconds }] of timings.entries()) {
+  const rows = timings.map(({ name, seconds }, i) => {
     const ratio = seconds / timings[0].seconds;
-    const rate = (work / seconds).toLocaleString('en', { maximumSignificantDigits: 3 });
-    const cells = [name.padEnd(width), `${rate.padStart(9)} ${unit}`];
-    if (i > 0) cells.push(`${ratio.toFixed(2).padStart(6)}×`);
-    if (name in targets) cells.push(`target ${targets[name]}×`, ratio >= targets[name] ? 'ok' : 'MISS');
-    if (ratio < targets[name]) process.exitCode = 1;
-    console.log(`  ${cells.join('  ')}`);
-  }
+    const missed = ratio < targets[name];
+    if (missed) process.exitCode = 1;
+    return [
+      name,
+      Number((work / seconds).toPrecision(3)),
+      i > 0 ? ratio.toFixed(2) : '-',
+      ...(name in targets ? [targets[name], missed ? 'MISS' : 'ok'] : ['-', '']),
+    ];
+  });
+  console.log(`\n${title}\n${table(['', unit, 'ratio', 'target', ''], rows)}`);
 }
 
 /** Stops the benchmark unless two outputs differ by at most `tolerance` times the largest value. */
