@@ -25,7 +25,9 @@ async function listArrays(path: string): Promise<Variables> {
     const variables = new Map<string, () => Promise<StoredArray>>();
     for await (const entry of zip.eachEntry()) {
       const name = entry.fileName.replace(/\.npy$/, '');
-      const { fileDataStart } = await zip.readLocalFileHeaderPromise(entry);
+      const { fileDataStart, fileName } = await zip.readLocalFileHeaderPromise(entry);
+      // No checksum covers a name, and a damaged one would hide an optional array.
+      if (!fileName.equals(entry.fileNameRaw)) throw new Error(`the name of ${name} is damaged`);
       variables.set(name, () => openNpy(name, () => entryBytes(path, entry, fileDataStart)));
     }
     return variables;
