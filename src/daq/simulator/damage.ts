@@ -3,11 +3,11 @@ import type { Random } from '../../signal/random.ts';
 
 /** The bands are those of the first paper's Table 1. The shares, sound and at failure, are invented. */
 const MODES = [
-  { mode: 'matrix cracking', lowHz: 100e3, highHz: 200e3, label: 'minor', sound: 0.74, failing: 0.1 },
-  { mode: 'delamination', lowHz: 200e3, highHz: 250e3, label: 'minor', sound: 0.1, failing: 0.08 },
-  { mode: 'debonding', lowHz: 250e3, highHz: 325e3, label: 'severe', sound: 0.06, failing: 0.17 },
-  { mode: 'fibre breakage', lowHz: 325e3, highHz: 400e3, label: 'severe', sound: 0.07, failing: 0.43 },
-  { mode: 'fibre pullout', lowHz: 400e3, highHz: 500e3, label: 'severe', sound: 0.03, failing: 0.22 },
+  { mode: 'matrix cracking', lowHz: 100e3, highHz: 200e3, label: 'minor', sound: 0.84, failing: 0.18 },
+  { mode: 'delamination', lowHz: 200e3, highHz: 250e3, label: 'severe', sound: 0.05, failing: 0.12 },
+  { mode: 'debonding', lowHz: 250e3, highHz: 325e3, label: 'severe', sound: 0.04, failing: 0.15 },
+  { mode: 'fibre breakage', lowHz: 325e3, highHz: 400e3, label: 'severe', sound: 0.05, failing: 0.37 },
+  { mode: 'fibre pullout', lowHz: 400e3, highHz: 500e3, label: 'severe', sound: 0.02, failing: 0.18 },
 ] as const;
 
 type Mode = (typeof MODES)[number];

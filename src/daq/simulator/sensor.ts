@@ -51,6 +51,8 @@ export class SimulatedSensor {
   readonly #background: Background;
   readonly #hits: readonly SimulatedHit[];
   readonly #key: number;
+  readonly #periodSamples = new Int16Array(HUM_PERIOD);
+  #period = -1;
 
   constructor(
     name: string,
@@ -75,8 +77,10 @@ export class SimulatedSensor {
     for (let done = 0; done < count; ) {
       const phase = (first + done) % HUM_PERIOD;
       const length = Math.min(count - done, HUM_PERIOD - phase);
-      const periodKey = mix(mix((first + done - phase) / HUM_PERIOD) + this.#key);
-      fillBackground(samples.subarray(done, done + length), phase, periodKey, this.#background);
+      samples.set(
+        this.#backgroundIn((first + done - phase) / HUM_PERIOD).subarray(phase, phase + length),
+        done,
+      );
       done += length;
     }
     const hits = this.#hits;
@@ -88,6 +92,13 @@ export class SimulatedSensor {
       this.#addBurst(samples, first, hits[i]);
     }
     return samples;
+  }
+
+  #backgroundIn(period: number): Int16Array {
+    if (period !== this.#period)
+      fillBackground(this.#periodSamples, mix(mix(period) ^ this.#key), this.#background);
+    this.#period = period;
+    return this.#periodSamples;
   }
 
   /** A sine under the envelope exp(-t / decay) - exp(-t / rise), which is scaled to the hit's amplitude. */
@@ -106,10 +117,12 @@ export class SimulatedSensor {
   }
 }
 
-function fillBackground(samples: Int16Array, phase: number, key: number, { noise, hum }: Background): void {
-  for (let i = 0; i < samples.length; i++) {
-    const at = phase + i;
-    samples[i] = (noise[mix((Math.imul(at, 0x9e3779b9) ^ key) | 0) >>> 16] + hum[at]) >> FRACTION_BITS;
+/** One hash serves a pair of samples. */
+function fillBackground(samples: Int16Array, key: number, { noise, hum }: Background): void {
+  for (let at = 0; at < HUM_PERIOD; at += 2) {
+    const hash = mix(Math.imul(at, 0x9e3779b9) ^ key);
+    samples[at] = (noise[hash >>> 16] + hum[at]) >> FRACTION_BITS;
+    samples[at + 1] = (noise[hash & 0xffff] + hum[at + 1]) >> FRACTION_BITS;
   }
 }
 
