@@ -1,12 +1,14 @@
 import type { Command } from 'commander';
 import { brokerCommand } from './commands/broker.ts';
 import { evaluateCommand } from './commands/evaluate.ts';
+import { inspectCommand } from './commands/inspect.ts';
 import { runCommand } from './commands/run.ts';
 import { simulateCommand } from './commands/simulate.ts';
 import { trainCommand } from './commands/train.ts';
 
 /** In the order of the help. A command loads its job only when it runs, so that the help starts quickly. */
 export const commands: readonly Command[] = [
+  inspectCommand,
   simulateCommand,
   trainCommand,
   evaluateCommand,
