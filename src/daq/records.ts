@@ -1,5 +1,6 @@
 /** The one place where a recording becomes the records of the waveforms topic. */
 import type { Gap, RunEnd, Waveform } from '../records/generated.ts';
+import { progressAt } from '../records/progress.ts';
 import { packSamples, type Samples } from '../records/samples.ts';
 import { MAX_CHUNK_BYTES, PROGRESS_INTERVAL_US, type Stream } from '../records/stream.ts';
 import type { Reporter } from '../reporter.ts';
@@ -102,7 +103,7 @@ class Cutter {
     for (const [sensor, { nextUs }] of this.#cursors) {
       // A continuous signal gets its progress from the detector, which knows of open bursts.
       if (nextUs !== undefined) continue;
-      yield { kind: 'progress', ...this.#run, sensor, timeUs, rmsDb: null, noiseFloorDb: null };
+      yield progressAt({ ...this.#run, sensor, timeUs });
     }
   }
 
