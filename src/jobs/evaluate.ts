@@ -1,10 +1,14 @@
-import { CrackleError } from '../errors.ts';
+import type { Classifier } from '../models/classifier/classifier.ts';
+import { type ClassifierEvaluation, evaluateClassifier } from '../models/classifier/evaluate.ts';
 import { evaluateStates, type StatesEvaluation } from '../models/states/evaluate.ts';
 import { StatesModel } from '../models/states/model.ts';
 import { loadModels } from './load-models.ts';
 import { type EventOptions, readEvents } from './read-events.ts';
 
-export type Evaluation = { modelId: string; task: string } & ({ kind: 'states' } & StatesEvaluation);
+export type Evaluation = { modelId: string; task: string } & (
+  | ({ kind: 'states' } & StatesEvaluation)
+  | ({ kind: 'classifier' } & ClassifierEvaluation)
+);
 
 /** Scores a model of either kind on the events in the inputs. */
 export async function evaluate(
@@ -13,8 +17,9 @@ export async function evaluate(
 ): Promise<Evaluation> {
   const [model] = await loadModels([options.model]);
   const about = { modelId: model.id, task: model.task };
+  const events = readEvents(inputs, options);
   if (model instanceof StatesModel) {
-    return { kind: 'states', ...about, ...(await evaluateStates(model, readEvents(inputs, options))) };
+    return { kind: 'states', ...about, ...(await evaluateStates(model, events)) };
   }
-  throw new CrackleError('model', `${options.model} is of a kind that cannot be scored.`);
+  return { kind: 'classifier', ...about, ...(await evaluateClassifier(model as Classifier, events)) };
 }

@@ -22,6 +22,7 @@ export const evaluateCommand = addInputOptions(
     const { evaluate } = await import('../../jobs/evaluate.ts');
     const { loadTopology } = await import('../../runtime/topology-file.ts');
     const { statesEvaluationText } = await import('../states-text.ts');
+    const { classifierEvaluationText } = await import('../classifier-text.ts');
     const topology = await loadTopology(flags.topology);
     const result = await evaluate(inputs, {
       ...inputOptionsOf(flags),
@@ -29,5 +30,7 @@ export const evaluateCommand = addInputOptions(
       topology,
       reporter: terminal,
     });
-    console.log(flags.json ? JSON.stringify(result) : statesEvaluationText(result));
+    if (flags.json) console.log(JSON.stringify(result));
+    else
+      console.log(result.kind === 'states' ? statesEvaluationText(result) : classifierEvaluationText(result));
   });

@@ -1,5 +1,5 @@
 /** Arithmetic on tensors, each operation with its gradient. Shapes broadcast as in NumPy. */
-import { type Backward, type Shape, sizeOf, type Tensor } from './graph.ts';
+import { type Backward, type Shape, sizeOf, type Tensor, withGradient } from './graph.ts';
 import { expand, reshape } from './layout.ts';
 
 type Operand = Tensor | number;
@@ -46,6 +46,15 @@ export function relu(x: Tensor): Tensor {
 function isPositive(x: Tensor): Tensor {
   const attributes = { alpha: { float: 1e30 }, beta: { float: 0 } };
   return x.graph.apply('HardSigmoid', [x], x.shape, { attributes });
+}
+
+/** The mean over rows of the categorical cross-entropy. Each row of `targets` sums to 1. */
+export function crossEntropy(logits: Tensor, targets: Tensor): Tensor {
+  const { graph, shape } = logits;
+  const loss = div(sum(mul(graph.apply('LogSoftmax', [logits], shape), targets)), -shape[0]);
+  return withGradient(loss, logits, (gradient) =>
+    mul(sub(graph.apply('Softmax', [logits], shape), targets), div(gradient, shape[0])),
+  );
 }
 
 /** The product of two matrices, either of which may be transposed first at no cost. */

@@ -29,6 +29,11 @@ export function sizeOf(shape: Shape): number {
   return shape.reduce((size, length) => size * length, 1);
 }
 
+/** Treats the steps from `input` to `result` as one operation, whose gradient is cheaper than theirs in turn. */
+export function withGradient(result: Tensor, input: Tensor, backward: Backward): Tensor {
+  return { ...result, inputs: [input], backward };
+}
+
 /**
  * Builds an ONNX graph of float32 tensors. Given weights, it holds them as constants. Without, it reads them all
  * from one input named `weights`, so that a trainer updates one vector however many layers there are.
@@ -63,11 +68,7 @@ export class Graph {
 
   weight(name: string, shape: Shape, initialAt: (index: number) => number = () => 0): Tensor {
     const size = sizeOf(shape);
-    if (this.#frozen) {
-      const values = this.#frozen.get(name);
-      if (values?.length !== size) throw new Error(`The weights hold no ${name} of shape [${shape}].`);
-      return this.constant(values, shape);
-    }
+    if (this.#frozen) return this.constant(this.frozen(name), shape);
     const offset = sizeOf(this.#inputs.get('weights') ?? [0]);
     const range = [this.integers([offset]), this.integers([offset + size])];
     const part = this.apply('Slice', [this.input('weights', [offset + size]), ...range], [size]);
@@ -75,6 +76,13 @@ export class Graph {
     const initial = new Float32Array(size).map((_, index) => initialAt(index));
     this.trainable.push({ name, tensor, offset, initial });
     return tensor;
+  }
+
+  /** The values of one of the weights that the graph was given. */
+  frozen(name: string): Float32Array {
+    const values = this.#frozen?.get(name);
+    if (!values) throw new Error(`The graph was given no weight named ${name}.`);
+    return values;
   }
 
   /** Adds an ONNX operator whose result has this shape. Without `backward`, no gradient can pass through it. */

@@ -13,6 +13,12 @@ export function expand(x: Tensor, shape: Shape): Tensor {
   return x.graph.apply('Expand', [x, x.graph.integers(shape)], shape);
 }
 
+/** Axis i of the result is axis `order[i]` of `x`. It serves inputs, and has no gradient. */
+export function transpose(x: Tensor, order: readonly number[]): Tensor {
+  const shape = order.map((axis) => x.shape[axis]);
+  return x.graph.apply('Transpose', [x], shape, { attributes: { perm: order } });
+}
+
 export function concat(parts: readonly Tensor[], axis: number): Tensor {
   const starts = [0];
   for (const part of parts) starts.push(starts[starts.length - 1] + part.shape[axis]);
@@ -29,11 +35,11 @@ export function slice(x: Tensor, axis: number, start: number, end: number): Tens
   });
 }
 
-/** Adds zeros at both ends of an axis. */
+/** Adds zeros at both ends of an axis. A negative count removes values. */
 export function pad(x: Tensor, axis: number, before: number, after: number): Tensor {
   const pads = [before, after].flatMap((count) => x.shape.map((_, other) => (other === axis ? count : 0)));
   const length = x.shape[axis];
   return x.graph.apply('Pad', [x, x.graph.integers(pads)], x.shape.with(axis, before + length + after), {
-    backward: (gradient) => slice(gradient, axis, before, before + length),
+    backward: (gradient) => pad(gradient, axis, -before, -after),
   });
 }

@@ -1,0 +1,24 @@
+import { indexOfLargest, softmax } from './inference.ts';
+
+/** From a quarter to 16, in steps of 2%. */
+const TEMPERATURES = Array.from({ length: 211 }, (_, step) => 0.25 * 1.02 ** step);
+
+/**
+ * The divisor of the logits that makes probabilities match how often the network is right on held-out events
+ * (temperature scaling). As in Platt's method, n events are taken to prove at most (n + 1) / (n + 2), so that a
+ * small set without an error does not make the model certain.
+ */
+export function fitTemperature(logits: readonly (readonly number[])[], truths: readonly number[]): number {
+  const doubt = 1 / (truths.length + 2);
+  const losses = TEMPERATURES.map((temperature) => {
+    let loss = 0;
+    for (const [event, row] of logits.entries()) {
+      for (const [i, probability] of softmax(row, temperature).entries()) {
+        const target = i === truths[event] ? 1 - doubt : doubt / (row.length - 1);
+        loss -= target * Math.log(Math.max(probability, Number.MIN_VALUE));
+      }
+    }
+    return loss;
+  });
+  return TEMPERATURES[indexOfLargest(losses.map((loss) => -loss))];
+}

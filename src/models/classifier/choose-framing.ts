@@ -1,0 +1,60 @@
+import { sampleCount } from '../../records/samples.ts';
+import { shortTimeFft } from '../../signal/short-time-fft.ts';
+import { SAMPLES_PER_STEP } from './densenet.ts';
+import { type Framing, frameOf, type Hit } from './framing.ts';
+
+/** The paper's input length. */
+export const MAX_SAMPLES = 5120;
+const MIN_SAMPLES = 2 * SAMPLES_PER_STEP;
+/** The window is long enough for this share of the events. */
+const WHOLE_EVENTS = 0.75;
+/** An input whose rate is too low to carry this share of a class's energy does not fit the model. */
+const NEEDED_ENERGY = 0.95;
+const FFT_SIZE = 256;
+const SPECTRA_PER_CLASS = 500;
+
+/** The window that covers most events, at the lowest rate among them, so that the rate cannot give a class away. */
+export function chooseFraming(classes: readonly (readonly Hit[])[]): Framing {
+  const hits = classes.flat();
+  const sampleRateHz = hits.reduce((lowest, { signal }) => Math.min(lowest, signal.sampleRateHz), Infinity);
+  const typical = (share: number, samplesIn: (hit: Hit) => number): number => {
+    const counts = Float64Array.from(
+      hits,
+      (hit) => (samplesIn(hit) * sampleRateHz) / hit.signal.sampleRateHz,
+    );
+    return counts.sort()[Math.floor(share * (counts.length - 1))];
+  };
+  const before = Math.min(
+    MAX_SAMPLES / 4,
+    typical(0.5, (hit) => hit.pretriggerSamples),
+  );
+  const after = typical(WHOLE_EVENTS, (hit) => sampleCount(hit.signal) - hit.pretriggerSamples);
+  const length = Math.min(MAX_SAMPLES, before + after);
+  const samples = Math.max(MIN_SAMPLES, SAMPLES_PER_STEP * Math.ceil(length / SAMPLES_PER_STEP));
+  const window = { sampleRateHz, samples, pretriggerSamples: Math.round(before) };
+  const edges = classes.map((members) => binHolding(NEEDED_ENERGY, meanPower(members, window)));
+  return { ...window, bandHz: (Math.max(...edges) * sampleRateHz) / FFT_SIZE };
+}
+
+/** Every hit counts alike, however loud. */
+function meanPower(hits: readonly Hit[], framing: Omit<Framing, 'bandHz'>): Float64Array {
+  const fft = shortTimeFft(FFT_SIZE);
+  const total = new Float64Array(fft.bins);
+  // The margins give the ends of a waveform their full weight under the tapers.
+  const padded = new Float32Array(framing.samples + FFT_SIZE);
+  for (let i = 0; i < hits.length; i += Math.ceil(hits.length / SPECTRA_PER_CLASS)) {
+    padded.set(frameOf(hits[i], framing).waveform, FFT_SIZE / 2);
+    const rows = fft.power(padded, FFT_SIZE / 2);
+    for (let cell = 0; cell < rows.length; cell++) total[cell % fft.bins] += rows[cell];
+  }
+  return total;
+}
+
+/** The lowest bin at which the energy from 0 Hz reaches this share. */
+function binHolding(share: number, power: Float64Array): number {
+  let rest = share * power.reduce((sum, value) => sum + value);
+  return power.findIndex((value) => {
+    rest -= value;
+    return rest <= 0;
+  });
+}

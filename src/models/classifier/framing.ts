@@ -1,0 +1,50 @@
+/** How an event's waveform becomes the network's input. A model stores this, so that every use of it agrees. */
+import { z } from 'zod';
+import type { AeEvent } from '../../records/generated.ts';
+import { samplesOf } from '../../records/samples.ts';
+import { decibelsOf } from '../../signal/decibels.ts';
+import { resample } from '../../signal/resample.ts';
+
+export const framing = z.object({
+  sampleRateHz: z.number().positive(),
+  samples: z.int().positive(),
+  /** How many of the samples come before the trigger. */
+  pretriggerSamples: z.int().min(0),
+  /** An input must reach this frequency, below which each class has most of its energy. */
+  bandHz: z.number().min(0),
+});
+
+export type Framing = z.infer<typeof framing>;
+
+/** As much of an event as a classifier reads. */
+export type Hit = Pick<AeEvent, 'signal' | 'pretriggerSamples'>;
+
+export interface Frame {
+  /** Has a mean of 0 and an RMS of 1, so that gain and coupling do not change it. Silence is all zeros. */
+  readonly waveform: Float32Array;
+  /** The RMS that was divided out, in dB re 1 µV; null where the input's scale is unknown, and for silence. */
+  readonly levelDb: number | null;
+}
+
+/** Resamples, aligns on the trigger, crops or pads with zeros, and normalises. */
+export function frameOf({ signal, pretriggerSamples }: Hit, to: Omit<Framing, 'bandHz'>): Frame {
+  const step = signal.sampleRateHz / to.sampleRateHz;
+  const start = Math.round(pretriggerSamples - to.pretriggerSamples * step);
+  const span = samplesOf(signal).subarray(Math.max(0, start), start + Math.ceil(to.samples * step));
+  const lead = Math.round(Math.max(0, -start) / step);
+  const values = resample(span, signal.sampleRateHz, to.sampleRateHz).subarray(0, to.samples - lead);
+
+  let sum = 0;
+  for (let i = 0; i < values.length; i++) sum += values[i];
+  const offset = sum / values.length;
+  let energy = 0;
+  for (let i = 0; i < values.length; i++) energy += (values[i] - offset) ** 2;
+  const rms = Math.sqrt(energy / to.samples);
+
+  const waveform = new Float32Array(to.samples);
+  // Resampling leaves rounding noise on a constant, which must not be scaled up into a signal.
+  if (!(rms > 1e-6 * Math.abs(offset))) return { waveform, levelDb: null };
+  const scale = Math.sign(signal.voltsPerCount) / rms;
+  for (let i = 0; i < values.length; i++) waveform[lead + i] = (values[i] - offset) * scale;
+  return { waveform, levelDb: signal.calibrated ? decibelsOf(rms * Math.abs(signal.voltsPerCount)) : null };
+}

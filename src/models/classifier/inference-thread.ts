@@ -1,0 +1,53 @@
+/** ONNX Runtime blocks the thread that it runs on, so classifiers share one thread of their own and never delay an alarm. */
+import { Worker } from 'node:worker_threads';
+import { packageFile } from '../../package-files.ts';
+import { disableTelemetry } from '../network/session.ts';
+import type { Inputs } from './inference.ts';
+
+export interface Request {
+  readonly modelId: string;
+  /** The ONNX file, in shared memory so that sending it costs nothing. */
+  readonly network: Uint8Array<SharedArrayBuffer>;
+  readonly inputs: Inputs;
+}
+
+export type Reply = { readonly logits: number[][] } | { readonly failure: string };
+
+interface Thread {
+  readonly worker: Worker;
+  /** Replies come in the order of the requests. */
+  readonly waiting: ((reply: Reply) => void)[];
+}
+
+let thread: Thread | undefined;
+
+/** Starts the thread at the first request, and again if it has died. It holds the process open only while it owes a reply. */
+export function askInferenceThread(request: Request): Promise<Reply> {
+  thread ??= start();
+  const { worker, waiting } = thread;
+  return new Promise((resolve) => {
+    worker.postMessage(request);
+    waiting.push(resolve);
+    worker.ref();
+  });
+}
+
+function start(): Thread {
+  disableTelemetry();
+  // The host program's flags, such as a loader or --eval, are not meant for this file.
+  const worker = new Worker(packageFile('dist/models/classifier/inference-worker.js'), { execArgv: [] });
+  const waiting: Thread['waiting'] = [];
+  let failure = 'its thread stopped';
+  worker.on('message', (reply: Reply) => {
+    waiting.shift()?.(reply);
+    if (waiting.length === 0) worker.unref();
+  });
+  worker.on('error', ({ message }) => {
+    failure = message;
+  });
+  worker.on('exit', () => {
+    thread = undefined;
+    for (const resolve of waiting) resolve({ failure });
+  });
+  return { worker, waiting };
+}

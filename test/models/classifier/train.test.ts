@@ -1,0 +1,73 @@
+import { expect, test } from 'vitest';
+import { Classifier } from '../../../src/models/classifier/classifier.ts';
+import { evaluateClassifier } from '../../../src/models/classifier/evaluate.ts';
+import { gatherExamples } from '../../../src/models/classifier/examples.ts';
+import { trainClassifierModel } from '../../../src/models/classifier/train.ts';
+import { silent } from '../../../src/reporter.ts';
+import { Random } from '../../../src/signal/random.ts';
+import { classifierModel, TONES, toneEvents } from '../../support/classifier.ts';
+
+test('learns three classes, and is scored on a recording that it has not seen', async () => {
+  const classes = { ...TONES, middle: { hz: 180_000 } };
+  const events = ['a', 'b', 'c'].flatMap((asset, seed) => toneEvents(30, { classes, asset, seed }));
+  const { folder, validation } = await trainClassifierModel(events, { epochs: 5 });
+  expect(validation).toMatchObject({ events: 30, accuracy: 1, recordings: [expect.any(String)] });
+  expect(folder.manifest.preprocessing).toMatchObject({
+    sampleRateHz: 1e6,
+    samples: 256,
+    pretriggerSamples: 32,
+  });
+
+  const unseen = toneEvents(300, { classes, seed: 9 }).map((event, i) =>
+    i < 3 ? { ...event, label: null } : event,
+  );
+  const scores = await evaluateClassifier(await Classifier.open(folder), unseen);
+  expect(scores).toMatchObject({ events: 297, unlabelled: 3, accuracy: 1 });
+});
+
+test('tells apart classes that differ only in loudness', async () => {
+  const classes = { quiet: { hz: 150_000 }, loud: { hz: 150_000, voltsPerCount: 1e-5 } };
+  const model = await classifierModel(toneEvents(120, { classes }), { epochs: 10 });
+  expect((await evaluateClassifier(model, toneEvents(100, { classes, seed: 2 }))).accuracy).toBeGreaterThan(
+    0.97,
+  );
+});
+
+test('the same seed gives the same model, and another seed another', async () => {
+  const idFor = async (seed) => (await trainClassifierModel(toneEvents(16), { seed, epochs: 1 })).folder.id;
+  const first = await idFor(1);
+  expect(await idFor(1)).toBe(first);
+  expect(await idFor(2)).not.toBe(first);
+});
+
+test.each([
+  [
+    'no labels',
+    toneEvents(4).map((event) => ({ ...event, label: null })),
+    {},
+    "None of the input's 4 events has a label",
+  ],
+  ['one class', toneEvents(4, { classes: { minor: TONES.minor } }), {}, 'Every labelled event is "minor"'],
+  ['one event per class', toneEvents(2), {}, 'only one event'],
+  [
+    'measurements for labels',
+    toneEvents(300).map((event, i) => ({ ...event, label: `${i}` })),
+    {},
+    'more than 256',
+  ],
+  ['the task of the states model', toneEvents(4), { task: 'states' }, 'cannot be "states"'],
+])('refuses %s', async (_, events, settings, message) => {
+  await expect(trainClassifierModel(events, settings)).rejects.toThrow(message);
+});
+
+test('thins a large class evenly, and keeps a rare one whole', async () => {
+  const [event] = toneEvents(1);
+  const events = Array.from({ length: 40_000 }, (_, i) => ({
+    ...event,
+    timeUs: i,
+    label: i % 400 ? 'common' : 'rare',
+  }));
+  const [common, rare] = await gatherExamples(events, new Random(1), silent);
+  expect([common.length, rare.length]).toEqual([19_900, 100]);
+  expect(common.filter(({ timeUs }) => timeUs < 20_000).length / common.length).toBeCloseTo(0.5, 1.5);
+});
