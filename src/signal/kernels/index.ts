@@ -7,3 +7,4 @@ export { createWindowPlan, windowSpectra } from './windows';
 export function allocate(bytes: usize): usize {
   return heap.alloc(bytes);
 }
+export { windowLevels } from './levels';

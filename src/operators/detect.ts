@@ -1,0 +1,84 @@
+import type { AeEvent, Spectra } from '../records/generated.ts';
+import { type Stream, sensorKey } from '../records/stream.ts';
+import { type Cutter, cutPiece, holdProgress, newCutter } from './detection/cutter.ts';
+import { type DetectSettings, detectSettings } from './detection/detectors.ts';
+import { eventOfRecord, isWhole, type PartialRecord, withPart } from './detection/triggered-records.ts';
+import { type Context, defineOperator } from './operator.ts';
+
+interface Sensor {
+  cutter: Cutter | null;
+  partial: PartialRecord | null;
+}
+
+type DetectContext = Context<DetectSettings, Sensor>;
+type Output = Stream<AeEvent>[];
+
+export const detect = defineOperator({
+  description: 'Makes one event of each burst in a continuous signal, and of each triggered record.',
+  reads: 'spectra',
+  writes: 'event',
+  settings: detectSettings,
+  stateVersion: 1,
+  process(records, context: DetectContext): Output {
+    const output: Output = [];
+    for (const record of records) {
+      const key = sensorKey(record);
+      const sensor = context.state.get(key) ?? { cutter: null, partial: null };
+      if (record.kind === 'spectra' && record.trigger) {
+        takePart(sensor, { ...record, trigger: record.trigger }, context, output);
+      } else {
+        takeOther(sensor, record, context, output);
+      }
+      if (sensor.cutter || sensor.partial) context.state.set(key, sensor);
+      else context.state.delete(key);
+    }
+    return output;
+  },
+});
+
+function takePart(sensor: Sensor, part: PartialRecord, context: DetectContext, output: Output): void {
+  let record = sensor.partial && withPart(sensor.partial, part);
+  if (record === null) {
+    giveUpPartial(sensor, context, output);
+    if (part.trigger.partOffset > 0) {
+      context.notice('orphan_part');
+      return;
+    }
+    record = part;
+  }
+  sensor.partial = null;
+  if (isWhole(record)) output.push(eventOfRecord(record, context.settings.event));
+  else
+    sensor.partial = { ...record, signal: { ...record.signal, samples: Buffer.from(record.signal.samples) } };
+}
+
+function takeOther(sensor: Sensor, record: Stream<Spectra>, context: DetectContext, output: Output): void {
+  const cutter = sensor.cutter?.runId === record.runId ? sensor.cutter : null;
+  if (record.kind === 'spectra') {
+    giveUpPartial(sensor, context, output);
+    sensor.cutter = cutter ?? newCutter(record.runId);
+    if (record.windows) cutPiece(sensor.cutter, record, record.windows, context.settings, output);
+    return;
+  }
+  if (
+    sensor.partial?.runId === record.runId &&
+    (record.kind !== 'progress' || record.timeUs > sensor.partial.timeUs)
+  ) {
+    giveUpPartial(sensor, context, output);
+  }
+  if (cutter && record.kind === 'progress') {
+    holdProgress(cutter, record, output);
+    return;
+  }
+  if (cutter && record.kind === 'gap') cutter.afterLoss ||= ['missing', 'overflow'].includes(record.reason);
+  if (cutter && record.kind === 'end') sensor.cutter = null;
+  output.push(record);
+}
+
+/** The rest of a record will not come, but its start holds the hit that triggered it. */
+function giveUpPartial(sensor: Sensor, context: DetectContext, output: Output): void {
+  if (sensor.partial === null) return;
+  context.notice('truncated_record');
+  output.push(eventOfRecord(sensor.partial, context.settings.event));
+  sensor.partial = null;
+}

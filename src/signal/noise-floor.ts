@@ -1,0 +1,142 @@
+/**
+ * A sensor's noise power in each frequency bin. In Gaussian noise of any colour, a bin's power over its mean is
+ * exponentially distributed, so one threshold on that ratio has a known false rate.
+ */
+import type { Samples } from '../records/samples.ts';
+import { shortTimeFft } from './short-time-fft.ts';
+
+/** Bins 0 and 1 hold the DC offset and hum. The last two are left out too: their phase is not uniform. */
+export const FIRST_BIN = 2;
+
+/** The kernel takes this many windows at once. */
+export const LANES = 4;
+
+/** Windows between two updates of the floor. */
+export const PERIOD_WINDOWS = 128;
+
+const MEMORY_S = 0.15;
+const MIN_MEMORY_WINDOWS = 1024;
+const MIN_QUIET_WINDOWS = 16;
+/** After this many periods without quiet, the sound is taken to be the new noise. */
+const MAX_LOUD_PERIODS = 3;
+/** About the ratio at which the default detector triggers. */
+const TYPICAL_THRESHOLD = 25;
+
+export interface NoiseFloor {
+  /** Samples in a window. */
+  readonly size: number;
+  /** Mean |X|² of each analysed bin, in counts². */
+  readonly power: Float32Array;
+  /** How many windows `power` is worth. */
+  weight: number;
+  /** The converter's step in counts, as far as the samples have shown it. */
+  quantum: number;
+  /** The current period: its windows, how many were quiet, and their summed power by bin and lane. */
+  windows: number;
+  quietWindows: number;
+  readonly quietPower: Float32Array;
+  loudPeriods: number;
+}
+
+export function analysedBins(size: number): number {
+  return size / 2 - 1 - FIRST_BIN;
+}
+
+/** The ratio that noise passes in some bin of this share of windows. */
+export function ratioExceededBy(share: number, size: number): number {
+  return Math.log(analysedBins(size) / share);
+}
+
+/** Windows under this ratio are quiet: they teach the floor, and end a burst. 98% of noise is. */
+export function quietRatio(size: number): number {
+  return Math.fround(ratioExceededBy(0.02, size));
+}
+
+/** The mean square in counts² that a window's power, summed over the bins, stands for (Parseval, Hann taper). */
+export function meanSquareOf(summedPower: number, size: number): number {
+  return (2 * summedPower) / (0.375 * size * size);
+}
+
+/** The first floor, from each bin's lower quartile: hits may fill most of `samples`, which hold at least a window. */
+export function learnFloor(samples: Samples, size: number): NoiseFloor {
+  const fft = shortTimeFft(size);
+  const spectra = fft.power(samples, samples.length >= 256 * size ? size : size / 2);
+  const windows = spectra.length / fft.bins;
+  const rank = Math.ceil(windows / 4);
+  // The mean of the rank-th smallest of so many unit exponentials.
+  let expected = 0;
+  for (let i = 0; i < rank; i++) expected += 1 / (windows - i);
+  const column = new Float32Array(windows);
+  const power = new Float32Array(analysedBins(size)).map((_, bin) => {
+    for (let i = 0; i < windows; i++) column[i] = spectra[i * fft.bins + FIRST_BIN + bin];
+    return column.sort()[rank - 1] / expected;
+  });
+  return {
+    size,
+    power,
+    weight: rank,
+    quantum: smallestStep(samples),
+    windows: 0,
+    quietWindows: 0,
+    quietPower: new Float32Array(LANES * power.length),
+    loudPeriods: 0,
+  };
+}
+
+/** The ratio under which a window counts towards the current period. */
+export function gateOf(floor: NoiseFloor): number {
+  return floor.loudPeriods < MAX_LOUD_PERIODS ? quietRatio(floor.size) : Number.POSITIVE_INFINITY;
+}
+
+/** Writes the factor that turns each bin's power into its ratio to the noise. */
+export function writeWeights({ size, power, weight, quantum }: NoiseFloor, weights: Float32Array): void {
+  // A floor from few windows may be too low. This restores the false rate (as in a cell-averaging CFAR
+  // detector), and 1% makes up for the loudest noise windows, which the gate keeps out of the mean.
+  const exponent = TYPICAL_THRESHOLD / Math.max(weight, 6);
+  const margin = (1.01 * Math.expm1(exponent)) / exponent;
+  // Noise under half a step is rare single steps, far from Gaussian.
+  const least = Math.max(0.375 * size * (quantum / 2) ** 2, 1e-30);
+  for (let bin = 0; bin < power.length; bin++) {
+    // Rumble leaks through the taper as 1 / (k³ - k), and with one phase, which doubles its tail.
+    const k = FIRST_BIN + bin;
+    const leak = power[0] * (6 / (k * k * k - k)) ** 2;
+    weights[bin] = 1 / (margin * Math.max(power[bin] + leak, least));
+  }
+}
+
+/** Ends a period. The floor rises at once and falls gradually, so it rides on top of noise that varies. */
+export function updateFloor(floor: NoiseFloor, windowsPerSecond: number, latest: Samples): void {
+  const { power, quietPower, quietWindows } = floor;
+  if (quietWindows >= MIN_QUIET_WINDOWS) {
+    const memory = Math.max(MIN_MEMORY_WINDOWS, MEMORY_S * windowsPerSecond);
+    floor.weight = Math.min(floor.weight + quietWindows, memory);
+    const gain = quietWindows / floor.weight;
+    const error = 1 / Math.sqrt(quietWindows);
+    for (let bin = 0, lane = 0; bin < power.length; bin++, lane += LANES) {
+      const sum = quietPower[lane] + quietPower[lane + 1] + quietPower[lane + 2] + quietPower[lane + 3];
+      const mean = sum / quietWindows;
+      const before = power[bin];
+      if (mean > before * (1 + 5 * error)) power[bin] = mean * (1 + 2 * error);
+      else if (mean < before / 3 && mean > 0) power[bin] = before * (mean / before) ** Math.max(gain, 0.25);
+      else power[bin] = before + gain * (mean - before);
+    }
+    floor.loudPeriods = 0;
+  } else {
+    floor.loudPeriods++;
+  }
+  const step = smallestStep(latest);
+  if (step > 0 && (step < floor.quantum || floor.quantum === 0)) floor.quantum = step;
+  floor.windows = 0;
+  floor.quietWindows = 0;
+  quietPower.fill(0);
+}
+
+/** The smallest change between neighbours, or 0 if there is none. A 12-bit converter may step by 16 counts. */
+function smallestStep(samples: Samples): number {
+  let smallest = Number.POSITIVE_INFINITY;
+  for (let i = 1; i < samples.length; i++) {
+    const step = Math.abs(samples[i] - samples[i - 1]);
+    if (step < smallest && step > 0) smallest = step;
+  }
+  return Number.isFinite(smallest) ? smallest : 0;
+}
