@@ -16,6 +16,8 @@ export const PERIOD_WINDOWS = 128;
 
 const MEMORY_S = 0.15;
 const MIN_MEMORY_WINDOWS = 1024;
+/** Quick enough to hear again soon after a roar, and slow enough to ride out a brief hush. */
+const FALL_DB_PER_S = 120;
 const MIN_QUIET_WINDOWS = 16;
 /** After this many periods without quiet, the sound is taken to be the new noise. */
 const MAX_LOUD_PERIODS = 3;
@@ -111,13 +113,14 @@ export function updateFloor(floor: NoiseFloor, windowsPerSecond: number, latest:
     const memory = Math.max(MIN_MEMORY_WINDOWS, MEMORY_S * windowsPerSecond);
     floor.weight = Math.min(floor.weight + quietWindows, memory);
     const gain = quietWindows / floor.weight;
+    const fall = 10 ** ((-FALL_DB_PER_S * PERIOD_WINDOWS) / windowsPerSecond / 10);
     const error = 1 / Math.sqrt(quietWindows);
     for (let bin = 0, lane = 0; bin < power.length; bin++, lane += LANES) {
       const sum = quietPower[lane] + quietPower[lane + 1] + quietPower[lane + 2] + quietPower[lane + 3];
       const mean = sum / quietWindows;
       const before = power[bin];
       if (mean > before * (1 + 5 * error)) power[bin] = mean * (1 + 2 * error);
-      else if (mean < before / 3 && mean > 0) power[bin] = before * (mean / before) ** Math.max(gain, 0.25);
+      else if (mean < before / 3) power[bin] = Math.max(before * fall, 2 * mean);
       else power[bin] = before + gain * (mean - before);
     }
     floor.loudPeriods = 0;

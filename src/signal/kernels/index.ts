@@ -1,5 +1,6 @@
 // AssemblyScript: the exports of the WebAssembly module that ../wasm.ts loads.
 export { chirpFilter, chirpMagnitudes, createFftPlan } from './chirp-z';
+export { windowLevels } from './levels';
 export { polyphase } from './polyphase';
 export { createWindowPlan, windowSpectra } from './windows';
 
@@ -7,4 +8,3 @@ export { createWindowPlan, windowSpectra } from './windows';
 export function allocate(bytes: usize): usize {
   return heap.alloc(bytes);
 }
-export { windowLevels } from './levels';

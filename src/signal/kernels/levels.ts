@@ -1,5 +1,6 @@
 // Reduces each window's spectrum to three numbers while it is still in the cache.
-import { lanePower, type WindowPlan } from './windows';
+// biome-ignore lint/style/useImportType: AssemblyScript has no type imports.
+import { lanePower, WindowPlan } from './windows';
 
 /** Far above any threshold, and far enough below the largest float that it can still be multiplied. */
 const MAX_RATIO: f32 = 1e30;
