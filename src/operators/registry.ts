@@ -1,8 +1,17 @@
 import { assign } from './assign.ts';
 import { densenet } from './densenet.ts';
+import { detect } from './detect.ts';
 import { encode } from './encode.ts';
+import { fft } from './fft.ts';
 import { markov } from './markov.ts';
 import type { AnyOperator } from './operator.ts';
 
 /** The operators that a topology can name. */
-export const builtInOperators: Readonly<Record<string, AnyOperator>> = { encode, assign, markov, densenet };
+export const builtInOperators: Readonly<Record<string, AnyOperator>> = {
+  fft,
+  detect,
+  encode,
+  assign,
+  markov,
+  densenet,
+};
