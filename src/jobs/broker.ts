@@ -1,5 +1,7 @@
 import { type LocalBrokerOptions, startLocalBroker } from '../runtime/kafka/local-broker.ts';
 
+export { kafkaJars } from '../runtime/kafka/broker-jars.ts';
+
 /** Runs a local Apache Kafka until the signal aborts. */
 export async function runBroker(
   options: LocalBrokerOptions & { signal: AbortSignal; onReady(address: string): void },

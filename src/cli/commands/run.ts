@@ -1,7 +1,11 @@
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { CrackleError } from '../../errors.ts';
 import { addInputOptions, type InputFlags, inputOptionsOf } from '../input-options.ts';
-import { example, forceOption, jsonOption, topologyOption } from '../options.ts';
+import type { Model } from '../../models/catalog.ts';
+import type { Topology } from '../../runtime/topology-file.ts';
+import { stopSignal } from '../signals.ts';
+import { partitionsOption } from '../kafka-options.ts';
+import { brokersOption, namespaceOption, example, forceOption, jsonOption, topologyOption } from '../options.ts';
 import { terminal } from '../reporter.ts';
 import { describeRun } from '../run-summary.ts';
 
@@ -12,7 +16,14 @@ interface Flags extends InputFlags {
   out?: string;
   force?: boolean;
   json?: boolean;
+  brokers?: string;
+  namespace: string;
+  stage?: string[];
+  partitions?: number;
+  metrics?: string;
 }
+
+const live = (option: Option): Option => option.conflicts(['input', 'out']).helpGroup('On Kafka:');
 
 export const runCommand = addInputOptions(
   new Command('run')
@@ -22,19 +33,45 @@ export const runCommand = addInputOptions(
     .option('--input <input...>', 'recordings, folders of them, or the folder of an earlier run')
     .option('--out <folder>', 'where the results go')
     .addOption(forceOption())
-    .addOption(jsonOption()),
+    .addOption(jsonOption())
+    .addOption(live(brokersOption()))
+    .addOption(live(namespaceOption()))
+    .addOption(live(new Option('--stage <name...>', 'run only these stages of the topology')))
+    .addOption(live(partitionsOption()))
+    .addOption(live(new Option('--metrics <[host:]port>', 'serve /metrics here (default: 127.0.0.1:9464 or the next free port)'))),
 )
-  .addHelpText('after', example('crackle run --model models/cfrp --input recordings/ --out results/'))
+  .addHelpText(
+    'after',
+    example(
+      'crackle run --model models/cfrp --input recordings/ --out results/',
+      'crackle run --model models/cfrp --brokers 127.0.0.1:9092',
+    ),
+  )
   .action(async (flags: Flags) => {
-    const { input, out, force } = flags;
-    if (!input || !out) throw new CrackleError('usage', 'Give --input and --out.');
-    const { loadTopology } = await import('../../runtime/topology-file.ts');
-    const { loadModels } = await import('../../jobs/load-models.ts');
-    const { openFeeds } = await import('../../jobs/feeds.ts');
-    const { runEmbedded, summaryJson } = await import('../../jobs/run-embedded.ts');
-    const topology = await loadTopology(flags.topology);
-    const models = await loadModels(flags.model ?? []);
-    const feeds = await openFeeds(input, inputOptionsOf(flags), terminal);
-    const summary = await runEmbedded({ topology, models, feeds, out, force, reporter: terminal });
-    console.log(flags.json ? summaryJson(summary) : describeRun(summary));
+    const { input, out, brokers } = flags;
+    if (brokers !== undefined) return runLive({ ...flags, brokers });
+    if (input && out) return runOverFiles({ ...flags, input, out });
+    throw new CrackleError('usage', 'Give --input and --out to run over recordings, or --brokers to run live.');
   });
+
+async function load(flags: Flags): Promise<{ topology: Topology; models: readonly Model[] }> {
+  const { loadTopology } = await import('../../runtime/topology-file.ts');
+  const { loadModels } = await import('../../jobs/load-models.ts');
+  return { topology: await loadTopology(flags.topology), models: await loadModels(flags.model ?? []) };
+}
+
+async function runOverFiles(flags: Flags & { input: string[]; out: string }): Promise<void> {
+  const { input, out, force } = flags;
+  const { openFeeds } = await import('../../jobs/feeds.ts');
+  const { runEmbedded, summaryJson } = await import('../../jobs/run-embedded.ts');
+  const loaded = await load(flags);
+  const feeds = await openFeeds(input, inputOptionsOf(flags), terminal);
+  const summary = await runEmbedded({ ...loaded, feeds, out, force, reporter: terminal });
+  console.log(flags.json ? summaryJson(summary) : describeRun(summary));
+}
+
+async function runLive(flags: Flags & { brokers: string }): Promise<void> {
+  const signal = stopSignal();
+  const { runKafka } = await import('../../jobs/run-kafka.ts');
+  await runKafka({ ...flags, ...(await load(flags)), stages: flags.stage, signal, reporter: terminal });
+}

@@ -1,18 +1,18 @@
 import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { CrackleError } from '../../errors.ts';
 import { packageFile } from '../../package-files.ts';
 import type { Reporter } from '../../reporter.ts';
+import { cacheFolder } from '../cache-folder.ts';
 
 const POM = packageFile('infra/kafka/pom.xml');
 
 /** The folder of Apache Kafka's jars. Maven fills it on first use, from whichever mirror it is set up for. */
 export async function kafkaJars(reporter: Reporter, signal?: AbortSignal): Promise<string> {
-  const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'crackle');
+  const cache = cacheFolder();
   const pomHash = createHash('sha256').update(readFileSync(POM)).digest('hex').slice(0, 12);
   const jars = join(cache, `kafka-${pomHash}`);
   if (existsSync(jars)) return jars;

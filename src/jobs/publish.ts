@@ -1,0 +1,87 @@
+import { basename } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { sampleCount } from '../records/samples.ts';
+import { isData, type StreamRecord } from '../records/stream.ts';
+import { type Reporter, silent } from '../reporter.ts';
+import type { Connection } from '../runtime/kafka/client.ts';
+import { withCluster } from '../runtime/kafka/cluster.ts';
+import { Headroom } from '../runtime/kafka/headroom.ts';
+import { Publisher } from '../runtime/kafka/publisher.ts';
+import { dataTopic, ensureTopics } from '../runtime/kafka/topics.ts';
+import type { Feed } from './feeds.ts';
+
+/** Every topology has these, so their readers need not wait for the first worker. */
+const TOPICS = [
+  dataTopic('events', 'event'),
+  dataTopic('states', 'state'),
+  dataTopic('transitions', 'transition'),
+];
+
+export interface Publication extends Connection {
+  readonly feeds: readonly Feed[];
+  /** How many times faster than it was recorded. Without it, as fast as Kafka takes it. */
+  readonly pace?: number;
+  /** The partition count of a new namespace. */
+  readonly partitions?: number;
+  /** Abandons the publication, which then rejects. */
+  readonly signal?: AbortSignal;
+  readonly reporter?: Reporter;
+}
+
+export interface Published {
+  /** Chunks, triggered records or stored events. */
+  records: number;
+  samples: number;
+}
+
+/** Sends each feed in turn to its topic, and resolves when the brokers have all of it. */
+export function publish(publication: Publication): Promise<Published> {
+  const { feeds, pace, signal, reporter = silent } = publication;
+  return withCluster(publication, async (cluster) => {
+    const partitions = await ensureTopics(cluster, TOPICS, publication.partitions);
+    const headroom = new Headroom(cluster, partitions, reporter);
+    const publisher = await Publisher.open(cluster, partitions);
+    const published: Published = { records: 0, samples: 0 };
+    const bar = reporter.progress(
+      'Publishing',
+      feeds.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0),
+    );
+    let doneBytes = 0;
+    try {
+      for (const feed of feeds) {
+        let sentBytes = 0;
+        for await (const record of pace ? paced(feed.records(), pace, signal) : feed.records()) {
+          signal?.throwIfAborted();
+          const bytes = await publisher.send(feed.topic, record);
+          if (feed.topic === 'waveforms') await headroom.after(bytes);
+          if (isData(record)) published.records++;
+          if ('signal' in record) published.samples += sampleCount(record.signal);
+          sentBytes += bytes;
+          bar.update(doneBytes + Math.min(sentBytes, feed.sizeBytes), basename(feed.path));
+        }
+        // A damaged file further on must not take the end of this one with it.
+        await publisher.flush();
+        doneBytes += feed.sizeBytes;
+      }
+      return published;
+    } finally {
+      bar.stop();
+      await publisher.close();
+    }
+  });
+}
+
+async function* paced(
+  records: AsyncIterable<StreamRecord>,
+  pace: number,
+  signal?: AbortSignal,
+): AsyncGenerator<StreamRecord> {
+  let zeroMs: number | undefined;
+  for await (const record of records) {
+    const dueMs = record.timeUs / 1000 / pace;
+    zeroMs ??= performance.now() - dueMs;
+    const earlyMs = zeroMs + dueMs - performance.now();
+    if (earlyMs >= 1) await sleep(earlyMs, undefined, { signal });
+    yield record;
+  }
+}

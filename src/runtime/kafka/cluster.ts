@@ -1,0 +1,166 @@
+import { CrackleError } from '../../errors.ts';
+import {
+  type Connection,
+  call,
+  clientError,
+  clientSettings,
+  closeProducer,
+  connected,
+  isClientError,
+  isError,
+  type Patience,
+  patiently,
+  type Rd,
+  rdkafka,
+} from './client.ts';
+
+const FIRST_CONTACT_MS = 6000;
+const ANSWER_MS = 30_000;
+
+/** The offsets that a partition holds: from `start` up to, but without, `end`. */
+export interface OffsetRange extends Rd.TopicPartition {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** Connects to a cluster for as long as `work` takes, and turns the client's failures into clear errors. */
+export async function withCluster<T>(
+  connection: Connection & { readonly signal?: AbortSignal },
+  work: (cluster: Cluster) => Promise<T>,
+): Promise<T> {
+  const { brokers, signal } = checked(connection);
+  const handle = await connected(
+    { limitMs: FIRST_CONTACT_MS, signal },
+    () => new (rdkafka().Producer)(clientSettings(connection)),
+  ).catch((cause: unknown) => {
+    if (!isClientError(cause)) throw cause;
+    throw new CrackleError(
+      'broker',
+      `Cannot reach a Kafka broker at ${brokers}. Check the address, or start one with \`crackle broker\`.`,
+      { cause },
+    );
+  });
+  try {
+    return await work(new Cluster(connection, handle, { limitMs: ANSWER_MS, signal }));
+  } catch (cause) {
+    if (!isClientError(cause)) throw cause;
+    throw new CrackleError('broker', `Kafka at ${brokers} failed: ${cause.message}.`, { cause });
+  } finally {
+    await closeProducer(handle);
+  }
+}
+
+function checked<T extends Connection>(connection: T): T {
+  const { brokers, namespace } = connection;
+  const isAddress = (broker: string): boolean => {
+    const port = Number(broker.trim().match(/^(?:[\w.-]+|\[[\da-f:.]+\]):(\d+)$/i)?.[1]);
+    return port > 0 && port < 65536;
+  };
+  if (!brokers.split(',').every(isAddress)) {
+    throw new CrackleError('usage', `--brokers takes HOST:PORT, or several with commas, not "${brokers}".`);
+  }
+  if (!/^[a-z\d][\w.-]{0,99}$/i.test(namespace)) {
+    throw new CrackleError(
+      'usage',
+      `The namespace "${namespace}" cannot start a topic's name. Use up to 100 letters, digits, "-", "_" and ".".`,
+    );
+  }
+  return connection;
+}
+
+/** The questions that Crackle asks of a cluster. Topics and groups go by their full names here. */
+export class Cluster {
+  readonly connection: Connection;
+  readonly patience: Patience;
+  readonly #handle: Rd.Producer;
+  readonly #admin: Rd.IAdminClient;
+
+  constructor(connection: Connection, handle: Rd.Producer, patience: Patience) {
+    this.connection = connection;
+    this.patience = patience;
+    this.#handle = handle;
+    this.#admin = rdkafka().AdminClient.createFrom(handle);
+    // Nothing else would empty the queue of its connection errors.
+    handle.setPollInterval(1000);
+  }
+
+  /** The full name of a topic or group of the namespace. */
+  named(name: string): string {
+    return `${this.connection.namespace}.${name}`;
+  }
+
+  /** How many brokers are up, and how many partitions each topic has. */
+  async describe(): Promise<{ brokers: number; partitions: Map<string, number> }> {
+    const { brokers, topics } = await this.#ask<Rd.Metadata>((timeout, done) =>
+      this.#handle.getMetadata({ allTopics: true, timeout }, done),
+    );
+    const counts = topics.map(({ name, partitions }) => [name, partitions.length] as const);
+    return { brokers: brokers.length, partitions: new Map(counts.filter(([, count]) => count > 0)) };
+  }
+
+  /** Creates a topic, unless somebody else just did. */
+  async createTopic(topic: Rd.NewTopic): Promise<void> {
+    try {
+      await this.#ask((timeout, done) => this.#admin.createTopic(topic, timeout, done));
+    } catch (cause) {
+      if (isError(cause, 'ERR_TOPIC_ALREADY_EXISTS')) return;
+      if (!isClientError(cause)) throw cause;
+      throw new CrackleError('broker', `Cannot create the topic ${topic.topic}: ${cause.message}`, { cause });
+    }
+  }
+
+  /** Where partitions start and end: at their last message, or before the first transaction still open. */
+  async ranges(
+    partitions: readonly Rd.TopicPartition[],
+    upTo: 'written' | 'committed',
+  ): Promise<OffsetRange[]> {
+    if (partitions.length === 0) return [];
+    const { OffsetSpec, IsolationLevel } = rdkafka();
+    const isolationLevel = IsolationLevel[upTo === 'written' ? 'READ_UNCOMMITTED' : 'READ_COMMITTED'];
+    const list = (offset: Rd.OffsetSpec): Promise<Map<string, number>> =>
+      patiently(this.patience, async (timeout) => {
+        const asked = partitions.map(({ topic, partition }) => ({ topic, partition, offset }));
+        const found = await call<Rd.ListOffsetsResult[]>((done) =>
+          this.#admin.listOffsets(asked, { timeout, isolationLevel }, done),
+        );
+        const failed = found.find(({ error }) => error);
+        if (failed)
+          throw clientError('ERR_LEADER_NOT_AVAILABLE', `${placeOf(failed)}: ${failed.error?.message}`);
+        return new Map(found.map((one) => [placeOf(one), one.offset]));
+      });
+    const starts = await list(OffsetSpec.EARLIEST);
+    const ends = await list(OffsetSpec.LATEST);
+    return partitions.map(({ topic, partition }) => {
+      const place = placeOf({ topic, partition });
+      return { topic, partition, start: starts.get(place) ?? 0, end: ends.get(place) ?? 0 };
+    });
+  }
+
+  /** The offsets that the namespace's groups have committed. */
+  async committedOffsets(): Promise<(Rd.TopicPartitionOffset & { group: string })[]> {
+    const { groups } = await this.#ask<{ groups: Rd.GroupOverview[] }>((timeout, done) =>
+      this.#admin.listGroups({ timeout }, done),
+    );
+    const offsets = [];
+    for (const { groupId } of groups.filter(({ groupId }) => groupId.startsWith(this.named('')))) {
+      const [{ partitions }] = await this.#ask<Rd.GroupResults[]>((timeout, done) =>
+        this.#admin.listConsumerGroupOffsets([{ groupId }], { timeout }, done),
+      );
+      offsets.push(...partitions.map((offset) => ({ ...offset, group: groupId })));
+    }
+    return offsets;
+  }
+
+  #ask<T = void>(start: (timeoutMs: number, done: (error: unknown, result?: T) => void) => void): Promise<T> {
+    return patiently(this.patience, (timeoutMs) => call<T>((done) => start(timeoutMs, done)));
+  }
+}
+
+/** A partition's name, in messages and as a key. */
+export function placeOf({ topic, partition }: Rd.TopicPartition): string {
+  return `${topic} partition ${partition}`;
+}
+
+export function partitionsOf(topic: string, count: number): Rd.TopicPartition[] {
+  return Array.from({ length: count }, (_, partition) => ({ topic, partition }));
+}

@@ -1,0 +1,89 @@
+import { call, clientSettings, connected, isError, type Rd, rdkafka } from './client.ts';
+import type { Cluster } from './cluster.ts';
+
+const MESSAGES_PER_POLL = 500;
+
+const SETTINGS = {
+  'isolation.level': 'read_committed',
+  'enable.auto.commit': false,
+  'enable.auto.offset.store': false,
+  'auto.offset.reset': 'earliest',
+  // These three bound what a backlog can put in memory.
+  'queued.max.messages.kbytes': 8 * 1024,
+  'max.partition.fetch.bytes': 4 * 1024 * 1024,
+  'fetch.max.bytes': 16 * 1024 * 1024,
+  'fetch.queue.backoff.ms': 5,
+  'fetch.error.backoff.ms': 100,
+  'fetch.wait.max.ms': 100,
+};
+
+/** A consumer of committed messages that waits for them on the event loop, and not in a pool thread. */
+export class Fetcher {
+  readonly consumer: Rd.KafkaConsumer;
+  readonly #bell: Bell;
+
+  static async open(cluster: Cluster, settings: Rd.ConsumerGlobalConfig): Promise<Fetcher> {
+    const bell = new Bell();
+    const all = {
+      ...clientSettings(cluster.connection),
+      ...SETTINGS,
+      ...settings,
+      queue_non_empty_cb: bell.ring,
+    };
+    const consumer = await connected(
+      cluster.patience,
+      () => new (rdkafka().KafkaConsumer)(all as Rd.ConsumerGlobalConfig, {}),
+    );
+    consumer.setDefaultConsumeTimeout(0);
+    return new Fetcher(consumer, bell);
+  }
+
+  private constructor(consumer: Rd.KafkaConsumer, bell: Bell) {
+    this.consumer = consumer;
+    this.#bell = bell;
+  }
+
+  /** The messages that have arrived. If there are none, it waits for some or for `wake`, and gives none. */
+  async poll(waitMs: number): Promise<Rd.Message[]> {
+    const messages = await call<Rd.Message[]>((done) => this.consumer.consume(MESSAGES_PER_POLL, done)).catch(
+      (error: unknown) => {
+        // A broker may not know of a new topic yet, and the client asks it again.
+        if (isError(error, 'ERR_UNKNOWN_TOPIC_OR_PART')) return [];
+        throw error;
+      },
+    );
+    if (messages.length === 0) await this.#bell.wait(waitMs);
+    return messages;
+  }
+
+  wake(): void {
+    this.#bell.ring();
+  }
+
+  close(): Promise<unknown> {
+    return call((done) => this.consumer.disconnect(done));
+  }
+}
+
+/** Wakes one waiter. A ring that nobody waits for is kept for the next. */
+export class Bell {
+  #rung = false;
+  #wake?: () => void;
+
+  readonly ring = (): void => {
+    this.#rung = true;
+    this.#wake?.();
+  };
+
+  async wait(limitMs: number): Promise<void> {
+    if (!this.#rung) {
+      let timer: NodeJS.Timeout | undefined;
+      await new Promise<void>((resolve) => {
+        this.#wake = resolve;
+        timer = setTimeout(resolve, limitMs);
+      });
+      clearTimeout(timer);
+    }
+    this.#rung = false;
+  }
+}

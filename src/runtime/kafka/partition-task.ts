@@ -1,0 +1,146 @@
+import { CrackleError, messageOf } from '../../errors.ts';
+import type { ModelCatalog } from '../../models/catalog.ts';
+import type { DeadLetter } from '../../records/generated.ts';
+import { isMarker, type StreamRecord } from '../../records/stream.ts';
+import { decodeRecord, encodeRecord } from '../codec.ts';
+import type { Metrics } from '../metrics.ts';
+import { Task } from '../task.ts';
+import type { Flow, Node } from '../topology.ts';
+import type { Batch } from './batch.ts';
+import { changelogValue } from './changelog.ts';
+import { MAX_MESSAGE_BYTES, type Rd } from './client.ts';
+import { type Cluster, placeOf } from './cluster.ts';
+import { changelogOf, DEAD_LETTERS } from './topics.ts';
+
+const DEAD_LETTER_BYTES = 1024 * 1024;
+/** Leaves room for the key and Kafka's own framing. */
+const MAX_VALUE_BYTES = MAX_MESSAGE_BYTES - 64 * 1024;
+
+export interface TaskSetting {
+  readonly cluster: Pick<Cluster, 'named'>;
+  readonly stageName: string;
+  readonly models: ModelCatalog;
+  readonly metrics: Metrics;
+}
+
+type Fault = Pick<DeadLetter, 'reason' | 'message'> & Partial<DeadLetter>;
+
+/** A flow on one partition: from its messages to messages for the same partition of other topics. */
+export class PartitionTask {
+  readonly topic: string;
+  readonly partition: number;
+  readonly task: Task;
+  /** The next offset to read. */
+  position = 0;
+  /** The position in the last transaction. */
+  savedPosition = 0;
+  readonly #setting: TaskSetting;
+  readonly #refusals: { node: Node; record: StreamRecord; error: CrackleError }[] = [];
+
+  constructor(flow: Flow, partition: number, setting: TaskSetting) {
+    const { cluster, models, metrics } = setting;
+    this.topic = cluster.named(flow.topic);
+    this.partition = partition;
+    this.#setting = setting;
+    this.task = new Task(flow, {
+      models,
+      reject: (node, record, error) => this.#refusals.push({ node, record, error }),
+      notice: (node, what, count) => metrics.notice(node.name, what, count),
+      observe: (node, input, output, seconds) => metrics.processed(node.name, input, output, seconds),
+    });
+  }
+
+  /** `logStart` is the partition's first offset, as far as the consumer knows. */
+  async process(messages: readonly Rd.Message[], logStart: number, batch: Batch): Promise<void> {
+    const origins = new Map<StreamRecord, Rd.Message>();
+    for (const message of messages) {
+      this.#checkRetention(message, logStart, batch);
+      const record = this.#decode(message, batch);
+      if (record) origins.set(record, message);
+      if (record?.kind === 'waveform') batch.counted.push(record);
+      batch.oldestInputMs = Math.min(batch.oldestInputMs, message.timestamp ?? Date.now());
+      this.position = message.offset + 1;
+    }
+    if (origins.size === 0) return;
+
+    const [first] = messages;
+    const outputs = await this.task.process([...origins.keys()]).catch((cause: unknown) => {
+      if (!(cause instanceof CrackleError)) throw cause;
+      const where = `${placeOf(this)}, offsets ${first.offset} to ${this.position - 1}`;
+      throw new CrackleError(cause.code, `${where}: ${cause.message}`, { cause });
+    });
+    for (const { node, record, error } of this.#refusals.splice(0)) {
+      // What a fused operator refuses was never a message.
+      const origin = origins.get(record) ?? { ...first, key: record.asset, value: encodeRecord(record) };
+      this.#deadLetter(origin, { reason: 'refused', message: error.message, operator: node.name }, batch);
+    }
+    for (const { topic, records } of outputs) {
+      for (const record of records) this.#write(topic, record, first, batch);
+    }
+  }
+
+  /** Adds the state that has changed, and gives the offset that goes with it. */
+  save(batch: Batch): Rd.TopicPartitionOffset {
+    for (const state of this.task.takeChanges()) {
+      this.#send(changelogOf({ name: state.operator }), state.key, changelogValue(state), batch);
+    }
+    this.savedPosition = this.position;
+    return { topic: this.topic, partition: this.partition, offset: this.position };
+  }
+
+  #checkRetention(next: Rd.Message, logStart: number, batch: Batch): void {
+    // Offsets also jump over transaction markers and aborted records, but those are still in the log.
+    const lostUpTo = Math.min(next.offset, logStart);
+    if (lostUpTo <= this.position) return;
+    const message = `Retention removed offsets ${this.position} to ${lostUpTo - 1} before they were read.`;
+    this.#deadLetter(
+      { ...next, key: null, value: null, offset: this.position },
+      { reason: 'expired', message },
+      batch,
+    );
+  }
+
+  #decode(origin: Rd.Message, batch: Batch): StreamRecord | undefined {
+    const { kind } = this.task.flow;
+    try {
+      const record = decodeRecord(origin.value ?? Buffer.alloc(0));
+      if (record.kind === kind || isMarker(record)) return record as StreamRecord;
+      throw new Error(`It is a ${record.kind} record, and this topic holds ${kind} records.`);
+    } catch (error) {
+      this.#deadLetter(origin, { reason: 'undecodable', message: messageOf(error) }, batch);
+      return undefined;
+    }
+  }
+
+  #write(topic: string, record: StreamRecord, first: Rd.Message, batch: Batch): void {
+    const value = encodeRecord(record);
+    if (value.length > MAX_VALUE_BYTES) {
+      const message = `A ${record.kind} record of ${value.length} bytes does not fit in a message.`;
+      this.#deadLetter({ ...first, key: record.asset, value }, { reason: 'oversized', message }, batch);
+      return;
+    }
+    this.#send(topic, record.asset, value, batch);
+    if (record.kind !== 'waveform' && record.kind !== 'spectra') batch.counted.push(record);
+  }
+
+  #deadLetter({ offset, key, value, timestamp = 0 }: Rd.Message, fault: Fault, batch: Batch): void {
+    const letter: DeadLetter = {
+      kind: 'dead_letter',
+      stage: this.#setting.stageName,
+      operator: null,
+      topic: this.topic,
+      partition: this.partition,
+      offset,
+      key: key?.toString().slice(0, 1000) ?? null,
+      appendTimeUs: timestamp * 1000,
+      value: value?.subarray(0, DEAD_LETTER_BYTES) ?? null,
+      ...fault,
+    };
+    batch.deadLetters.push(letter);
+    this.#send(DEAD_LETTERS, letter.key, encodeRecord(letter), batch);
+  }
+
+  #send(name: string, key: string | null, value: Buffer | null, batch: Batch): void {
+    batch.add({ topic: this.#setting.cluster.named(name), partition: this.partition, key, value });
+  }
+}

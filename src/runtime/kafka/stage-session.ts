@@ -1,0 +1,168 @@
+import type { ModelCatalog } from '../../models/catalog.ts';
+import type { Metrics } from '../metrics.ts';
+import type { Stage } from '../topology.ts';
+import { Batch } from './batch.ts';
+import { restoreState } from './changelog.ts';
+import type { Rd } from './client.ts';
+import { type Cluster, placeOf } from './cluster.ts';
+import type { Membership } from './membership.ts';
+import { PartitionTask } from './partition-task.ts';
+import type { Transactions } from './transactions.ts';
+
+/** The least time between two commits, unless a batch is full. Each topic on a record's way can add this. */
+const COMMIT_INTERVAL_MS = 50;
+const IDLE_WAIT_MS = 200;
+
+export interface StageSetting {
+  readonly cluster: Cluster;
+  readonly stage: Stage;
+  readonly models: ModelCatalog;
+  readonly metrics: Metrics;
+  readonly signal: AbortSignal;
+  /** Refuses topics that have changed since the start. A new partition shows as a rebalance. */
+  checkTopics(): Promise<unknown>;
+  onAssigned(partitions: readonly number[]): void;
+  onCommitted(batch: Batch): void;
+}
+
+/** One life of a stage: it reads, computes and commits until it is stopped or anything fails. */
+export class StageSession {
+  readonly #setting: StageSetting;
+  readonly #member: Membership;
+  readonly #transactions: Transactions;
+  #tasks = new Map<string, PartitionTask>();
+  #batch = new Batch();
+  /** The next batch is computed while this one is on its way. */
+  #committing = Promise.resolve();
+  #isCommitting = false;
+  #nextCommitMs = 0;
+
+  constructor(setting: StageSetting, member: Membership, transactions: Transactions) {
+    this.#setting = setting;
+    this.#member = member;
+    this.#transactions = transactions;
+  }
+
+  async run(): Promise<void> {
+    try {
+      while (!this.#setting.signal.aborted) await this.#step();
+      await this.#commitAll();
+    } finally {
+      this.#setting.metrics.released(this.#setting.stage.name);
+      // The clients are closed next, and a commit must not be using them then.
+      await this.#committing.catch(() => {});
+    }
+  }
+
+  async #step(): Promise<void> {
+    const member = this.#member;
+    const waitsToCommit = this.#hasMoved && !this.#isCommitting;
+    const messages = await member.fetcher.poll(
+      waitsToCommit ? Math.max(0, this.#nextCommitMs - performance.now()) : IDLE_WAIT_MS,
+    );
+    member.checkStanding();
+    if (member.rebalance?.type === 'assign') return this.#takeOver(member.rebalance.partitions);
+    if (member.rebalance) return this.#handOver();
+
+    await this.#process(messages);
+    if (this.#isCommitting && !this.#batch.isFull) return;
+    await this.#committing;
+    if (this.#batch.isFull || performance.now() >= this.#nextCommitMs) this.#startCommit();
+  }
+
+  async #takeOver(partitions: Rd.TopicPartition[]): Promise<void> {
+    const { cluster, stage, models, metrics } = this.#setting;
+    await this.#setting.checkTopics();
+    const tasks = stage.flows.flatMap((flow) =>
+      partitions
+        .filter(({ topic }) => topic === cluster.named(flow.topic))
+        .map(
+          ({ partition }) =>
+            new PartitionTask(flow, partition, { cluster, stageName: stage.name, models, metrics }),
+        ),
+    );
+    // Offsets first: once they are settled, the last owner can commit no more, and its state is all in the log.
+    const offsets = await this.#member.committedOffsets(partitions);
+    await restoreState(cluster, tasks);
+    for (const task of tasks) task.position = task.savedPosition = offsets.get(placeOf(task)) ?? 0;
+    this.#tasks = new Map(tasks.map((task) => [placeOf(task), task]));
+    this.#member.accept(
+      tasks.map(({ topic, partition, position }) => ({ topic, partition, offset: position })),
+    );
+
+    metrics.assigned(stage.name, () =>
+      tasks.map((task) => ({ ...this.#lagOf(task), topic: task.task.flow.topic })),
+    );
+    this.#setting.onAssigned([...new Set(tasks.map(({ partition }) => partition))]);
+  }
+
+  async #handOver(): Promise<void> {
+    await this.#commitAll();
+    this.#tasks.clear();
+    this.#setting.metrics.released(this.#setting.stage.name);
+    this.#member.release();
+  }
+
+  async #process(messages: readonly Rd.Message[]): Promise<void> {
+    const { consumer } = this.#member.fetcher;
+    const tasks = [...this.#tasks.values()];
+    if (tasks.length === 0) return;
+    const positions = consumer.position(tasks.map(({ topic, partition }) => ({ topic, partition })));
+    for (const [at, task] of tasks.entries()) {
+      const own = messages.filter(
+        ({ topic, partition }) => partition === task.partition && topic === task.topic,
+      );
+      const { offset = 0 } = positions[at];
+      if (own.length === 0 && offset <= task.position) continue;
+      const { lowOffset } = consumer.getWatermarkOffsets(task.topic, task.partition);
+      await task.process(own, lowOffset, this.#batch);
+      // The consumer's position has also passed transaction markers, which would otherwise count as lag.
+      if (lowOffset <= task.position) task.position = Math.max(task.position, offset);
+    }
+  }
+
+  get #hasMoved(): boolean {
+    return [...this.#tasks.values()].some(hasMoved);
+  }
+
+  #startCommit(): void {
+    if (!this.#hasMoved) return;
+    const batch = this.#batch;
+    const offsets = [...this.#tasks.values()].filter(hasMoved).map((task) => task.save(batch));
+    const startMs = performance.now();
+    this.#batch = new Batch();
+    this.#nextCommitMs = startMs + COMMIT_INTERVAL_MS;
+    this.#isCommitting = true;
+    this.#committing = this.#transactions
+      .commit(batch.messages, offsets, this.#member)
+      .then(() => {
+        this.#setting.metrics.committed(
+          this.#setting.stage.name,
+          batch,
+          (performance.now() - startMs) / 1000,
+        );
+        this.#setting.onCommitted(batch);
+      })
+      .finally(() => {
+        this.#isCommitting = false;
+        this.#member.fetcher.wake();
+      });
+    // The next step throws a failure, before anything more is committed.
+    this.#committing.catch(() => {});
+  }
+
+  async #commitAll(): Promise<void> {
+    await this.#committing;
+    this.#startCommit();
+    await this.#committing;
+  }
+
+  #lagOf({ topic, partition, position }: PartitionTask): { partition: number; lag: number } {
+    const { highOffset } = this.#member.fetcher.consumer.getWatermarkOffsets(topic, partition);
+    return { partition, lag: Math.max(0, highOffset - position) };
+  }
+}
+
+function hasMoved({ position, savedPosition }: PartitionTask): boolean {
+  return position !== savedPosition;
+}

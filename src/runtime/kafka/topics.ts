@@ -1,0 +1,143 @@
+/** The topics of a namespace: their names, how long they keep what, and the partition count they share. */
+import { CrackleError } from '../../errors.ts';
+import type { DataKind } from '../../records/stream.ts';
+import type { Dataflow, Node } from '../topology.ts';
+import { clientError, MAX_MESSAGE_BYTES, patiently } from './client.ts';
+import type { Cluster } from './cluster.ts';
+
+export const DEFAULT_PARTITIONS = 6;
+export const MAX_PARTITIONS = 1000;
+export const DEAD_LETTERS = 'dead-letters';
+
+const MIB = 2 ** 20;
+const GIB = 2 ** 30;
+const HOUR_MS = 3_600_000;
+const DAY_MS = 24 * HOUR_MS;
+
+/** Per partition, like all of Kafka's byte caps. */
+export const RAW_CAP_BYTES = 4 * GIB;
+
+// Retention removes whole segments, so each is a small part of what is kept.
+const RETENTION = {
+  raw: {
+    'retention.ms': DAY_MS,
+    'retention.bytes': RAW_CAP_BYTES,
+    'segment.bytes': 256 * MIB,
+    'segment.ms': HOUR_MS,
+  },
+  events: { 'retention.ms': 365 * DAY_MS, 'retention.bytes': 32 * GIB },
+  passing: { 'retention.ms': 30 * DAY_MS, 'retention.bytes': 4 * GIB, 'segment.bytes': 256 * MIB },
+  results: { 'retention.ms': 365 * DAY_MS, 'retention.bytes': -1 },
+  // A restore reads all that is not compacted yet, and the segment being written never is.
+  latest: { 'cleanup.policy': 'compact', 'segment.bytes': 32 * MIB, 'min.cleanable.dirty.ratio': 0.2 },
+};
+
+export interface TopicPlan {
+  /** Without the namespace. */
+  readonly name: string;
+  readonly keeps: keyof typeof RETENTION;
+}
+
+const KEEPS: Partial<Record<DataKind, TopicPlan['keeps']>> = {
+  waveform: 'raw',
+  spectra: 'raw',
+  event: 'events',
+  latent: 'passing',
+};
+
+export function dataTopic(name: string, kind: DataKind): TopicPlan {
+  return { name, keeps: KEEPS[kind] ?? 'results' };
+}
+
+/** Named by operator alone, so that state survives fusing and a move to another stage. */
+export function changelogOf({ name }: Pick<Node, 'name'>): string {
+  return `changelog.${name}`;
+}
+
+export function keepsState({ operator }: Node): boolean {
+  return operator.stateVersion !== undefined;
+}
+
+export function topicsOf({ topics, nodes }: Dataflow): TopicPlan[] {
+  return [
+    ...[...topics].map(([name, kind]) => dataTopic(name, kind)),
+    ...nodes.filter(keepsState).map((node): TopicPlan => ({ name: changelogOf(node), keeps: 'latest' })),
+    { name: DEAD_LETTERS, keeps: 'passing' },
+  ];
+}
+
+/**
+ * Creates the topics that are missing, and gives the namespace's partition count. Any number of processes may
+ * do this at once: whoever creates `waveforms` sets the count, and the others follow it.
+ */
+export async function ensureTopics(
+  cluster: Cluster,
+  plans: readonly TopicPlan[],
+  wantedPartitions?: number,
+): Promise<number> {
+  if (wantedPartitions !== undefined && !(wantedPartitions >= 1 && wantedPartitions <= MAX_PARTITIONS)) {
+    throw new CrackleError('usage', `--partitions takes a number from 1 to ${MAX_PARTITIONS}.`);
+  }
+  let { brokers, partitions: counts } = await cluster.describe();
+  const create = async (wanted: readonly TopicPlan[], partitions: number): Promise<void> => {
+    const missing = wanted.filter(({ name }) => !counts.has(cluster.named(name)));
+    if (missing.length === 0) return;
+    for (const plan of missing) await createTopic(cluster, plan, partitions, brokers);
+    await patiently(cluster.patience, async () => {
+      counts = (await cluster.describe()).partitions;
+      const late = missing.find(({ name }) => !counts.has(cluster.named(name)));
+      if (late) throw clientError('ERR_UNKNOWN_TOPIC_OR_PART', `${cluster.named(late.name)} did not appear`);
+    });
+  };
+
+  const first = dataTopic('waveforms', 'waveform');
+  const recorded = recordedCount(cluster, counts);
+  await create([first], recorded ?? wantedPartitions ?? DEFAULT_PARTITIONS);
+  const partitions = recorded ?? counts.get(cluster.named(first.name)) ?? DEFAULT_PARTITIONS;
+  if (wantedPartitions !== undefined && wantedPartitions !== partitions) {
+    throw changedCount(`The namespace ${cluster.connection.namespace} has ${partitions}`, wantedPartitions);
+  }
+  await create([{ name: `${COUNT_RECORD}${partitions}`, keeps: 'latest' }], 1);
+  await create(plans, partitions);
+  for (const { name } of [first, ...plans]) {
+    const count = counts.get(cluster.named(name));
+    if (count !== partitions) throw changedCount(`${cluster.named(name)} has ${count}`, partitions);
+  }
+  return partitions;
+}
+
+/** An empty topic, `partitions.6`, remembers the count. It shows a change even if every topic was changed. */
+const COUNT_RECORD = 'partitions.';
+
+function recordedCount(cluster: Cluster, counts: ReadonlyMap<string, number>): number | undefined {
+  const prefix = cluster.named(COUNT_RECORD);
+  const endings = [...counts.keys()].flatMap((name) =>
+    name.startsWith(prefix) ? name.slice(prefix.length) : [],
+  );
+  return endings.map(Number).find(Number.isInteger);
+}
+
+function changedCount(subject: string, expected: number): CrackleError {
+  return new CrackleError(
+    'broker',
+    `${subject} partitions, not ${expected}. A changed count would move assets away from their state. ` +
+      'For another count, start a new namespace with --partitions.',
+  );
+}
+
+function createTopic(cluster: Cluster, plan: TopicPlan, partitions: number, brokers: number): Promise<void> {
+  const replicas = Math.min(brokers, 3);
+  const config = {
+    'cleanup.policy': 'delete',
+    'message.timestamp.type': 'LogAppendTime',
+    'max.message.bytes': MAX_MESSAGE_BYTES,
+    'min.insync.replicas': Math.max(replicas - 1, 1),
+    ...RETENTION[plan.keeps],
+  };
+  return cluster.createTopic({
+    topic: cluster.named(plan.name),
+    num_partitions: partitions,
+    replication_factor: replicas,
+    config: Object.fromEntries(Object.entries(config).map(([name, value]) => [name, String(value)])),
+  });
+}

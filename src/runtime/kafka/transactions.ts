@@ -1,0 +1,82 @@
+import type { Outgoing } from './batch.ts';
+import {
+  call,
+  clientSettings,
+  closeProducer,
+  connected,
+  type Patience,
+  patiently,
+  type Rd,
+  rdkafka,
+} from './client.ts';
+import type { Cluster } from './cluster.ts';
+import type { Membership } from './membership.ts';
+
+/** A stage's transactional producer. After any failure it is closed, never reused. */
+export class Transactions {
+  readonly #producer: Rd.Producer;
+  readonly #patience: Patience;
+
+  /** Aborts whatever an earlier producer with this id left open. */
+  static async open(
+    cluster: Cluster,
+    id: string,
+    timeoutMs: number,
+    giveUp: AbortSignal,
+  ): Promise<Transactions> {
+    const settings: Rd.ProducerGlobalConfig = {
+      ...clientSettings(cluster.connection),
+      'transactional.id': id,
+      'transaction.timeout.ms': timeoutMs,
+      // A batch is bounded before it gets here, and the commit sends it at once.
+      'queue.buffering.max.messages': 0,
+      'linger.ms': 2,
+    };
+    const producer = await connected(cluster.patience, () => new (rdkafka().Producer)(settings));
+    try {
+      await patiently(cluster.patience, (timeout) =>
+        call((done) => producer.initTransactions(timeout, done)),
+      );
+    } catch (error) {
+      await closeProducer(producer);
+      throw error;
+    }
+    return new Transactions(producer, { limitMs: timeoutMs, signal: giveUp });
+  }
+
+  private constructor(producer: Rd.Producer, patience: Patience) {
+    this.#producer = producer;
+    this.#patience = patience;
+  }
+
+  /** The one place where work becomes visible: all of it, or none. */
+  async commit(
+    messages: readonly Outgoing[],
+    offsets: Rd.TopicPartitionOffset[],
+    member: Membership,
+  ): Promise<void> {
+    const producer = this.#producer;
+    const { consumer } = member.fetcher;
+
+    // 1. Begin only now that the computing is done, so that the transaction is short.
+    await call((done) => producer.beginTransaction(done));
+
+    // 2. Send the results, the dead letters and the changed state.
+    for (const { topic, partition, value, key } of messages) producer.produce(topic, partition, value, key);
+
+    // 3. Add the input offsets. They carry the group's generation, so the broker refuses a replaced worker.
+    await patiently(this.#patience, (timeout) =>
+      call((done) => producer.sendOffsetsToTransaction(offsets, consumer, timeout, done)),
+    );
+
+    // 4. A consumer that was dropped from its group may have sent no generation, which the broker lets pass.
+    member.checkStanding();
+
+    // 5. Commit. Whoever takes these partitions over waits for the outcome before restoring their state.
+    await patiently(this.#patience, (timeout) => call((done) => producer.commitTransaction(timeout, done)));
+  }
+
+  close(): Promise<unknown> {
+    return closeProducer(this.#producer);
+  }
+}

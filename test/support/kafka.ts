@@ -1,0 +1,62 @@
+/** For tests on a real broker. Each works in a namespace of its own, through the built command line. */
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { Kafka, logLevel } from 'kafkajs';
+import { describe, inject, onTestFinished, vi } from 'vitest';
+import { startCrackle } from './background.ts';
+import { crackle, readJsonLines, scratchFolder } from './command-line.ts';
+
+export const BROKERS = inject('brokers');
+
+/** broker-setup.ts has said why, if these are skipped. */
+export const describeOnKafka = describe.skipIf(!BROKERS);
+
+export function eventually(check) {
+  return vi.waitFor(check, { timeout: 120_000, interval: 200 });
+}
+
+export function newNamespace(brokers = BROKERS) {
+  const namespace = `test-${randomUUID().slice(0, 8)}`;
+  const flags = ['--brokers', brokers, '--namespace', namespace];
+  const folder = scratchFolder();
+  const start = (...args) => {
+    const process = startCrackle(...args, ...flags);
+    onTestFinished(() => process.stop('SIGKILL'));
+    return process;
+  };
+  const exported = async (topic) => {
+    const out = join(folder, `${topic}.jsonl`);
+    await crackle('export', topic, '--out', out, ...flags);
+    return readJsonLines(out);
+  };
+  return {
+    namespace,
+    brokers,
+    flags,
+    /** An independent client, as an integrator would use. */
+    kafkajs: new Kafka({ brokers: brokers.split(','), logLevel: logLevel.NOTHING }),
+    start,
+    exported,
+    publish: (...args) => crackle('publish', ...args, ...flags),
+    /** Resolves once the worker serves its endpoints, which is before it has joined its groups. */
+    async startWorker(...args) {
+      const worker = start('run', ...args);
+      const [, url] = await worker.says(/Metrics: (\S+)\/metrics/);
+      return { ...worker, url, metric: (name) => metricTotal(url, name) };
+    },
+    /** The records of a topic, once it has at least this many. */
+    async atLeast(topic, count) {
+      for (const deadline = Date.now() + 120_000; ; ) {
+        const records = await exported(topic);
+        if (records.length >= count) return records;
+        if (Date.now() > deadline) throw new Error(`${topic} has ${records.length} of ${count} records`);
+      }
+    },
+  };
+}
+
+/** The sum of the series whose name and labels start like this. */
+async function metricTotal(url, start) {
+  const lines = (await (await fetch(`${url}/metrics`)).text()).split('\n');
+  return lines.filter((line) => line.startsWith(start)).reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
+}
