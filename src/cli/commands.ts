@@ -1,7 +1,9 @@
 import type { Command } from 'commander';
 import { brokerCommand } from './commands/broker.ts';
 import { evaluateCommand } from './commands/evaluate.ts';
+import { exportCommand } from './commands/export.ts';
 import { inspectCommand } from './commands/inspect.ts';
+import { publishCommand } from './commands/publish.ts';
 import { runCommand } from './commands/run.ts';
 import { simulateCommand } from './commands/simulate.ts';
 import { trainCommand } from './commands/train.ts';
@@ -14,4 +16,6 @@ export const commands: readonly Command[] = [
   evaluateCommand,
   runCommand,
   brokerCommand,
+  publishCommand,
+  exportCommand,
 ];

@@ -8,9 +8,10 @@ export function startCrackle(...args) {
   const child = spawn(process.execPath, [BIN, ...args.map(String)], { stdio: ['ignore', 'pipe', 'pipe'] });
   let output = '';
   let running = true;
-  for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => {
- output += text;
-});
+  for (const stream of [child.stdout, child.stderr])
+    stream.on('data', (text) => {
+      output += text;
+    });
   /** The exit code, or the name of the signal that ended it. */
   const exited = once(child, 'close').then(([code, signal]) => {
     running = false;

@@ -58,5 +58,7 @@ export function newNamespace(brokers = BROKERS) {
 /** The sum of the series whose name and labels start like this. */
 async function metricTotal(url, start) {
   const lines = (await (await fetch(`${url}/metrics`)).text()).split('\n');
-  return lines.filter((line) => line.startsWith(start)).reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
+  return lines
+    .filter((line) => line.startsWith(start))
+    .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
 }

@@ -1,13 +1,20 @@
 import { Command, Option } from 'commander';
 import { CrackleError } from '../../errors.ts';
-import { addInputOptions, type InputFlags, inputOptionsOf } from '../input-options.ts';
 import type { Model } from '../../models/catalog.ts';
 import type { Topology } from '../../runtime/topology-file.ts';
-import { stopSignal } from '../signals.ts';
+import { addInputOptions, type InputFlags, inputOptionsOf } from '../input-options.ts';
 import { partitionsOption } from '../kafka-options.ts';
-import { brokersOption, namespaceOption, example, forceOption, jsonOption, topologyOption } from '../options.ts';
+import {
+  brokersOption,
+  example,
+  forceOption,
+  jsonOption,
+  namespaceOption,
+  topologyOption,
+} from '../options.ts';
 import { terminal } from '../reporter.ts';
 import { describeRun } from '../run-summary.ts';
+import { stopSignal } from '../signals.ts';
 
 interface Flags extends InputFlags {
   topology: string;
@@ -38,7 +45,14 @@ export const runCommand = addInputOptions(
     .addOption(live(namespaceOption()))
     .addOption(live(new Option('--stage <name...>', 'run only these stages of the topology')))
     .addOption(live(partitionsOption()))
-    .addOption(live(new Option('--metrics <[host:]port>', 'serve /metrics here (default: 127.0.0.1:9464 or the next free port)'))),
+    .addOption(
+      live(
+        new Option(
+          '--metrics <[host:]port>',
+          'serve /metrics here (default: 127.0.0.1:9464 or the next free port)',
+        ),
+      ),
+    ),
 )
   .addHelpText(
     'after',
@@ -51,7 +65,10 @@ export const runCommand = addInputOptions(
     const { input, out, brokers } = flags;
     if (brokers !== undefined) return runLive({ ...flags, brokers });
     if (input && out) return runOverFiles({ ...flags, input, out });
-    throw new CrackleError('usage', 'Give --input and --out to run over recordings, or --brokers to run live.');
+    throw new CrackleError(
+      'usage',
+      'Give --input and --out to run over recordings, or --brokers to run live.',
+    );
   });
 
 async function load(flags: Flags): Promise<{ topology: Topology; models: readonly Model[] }> {
