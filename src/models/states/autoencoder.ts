@@ -28,10 +28,10 @@ export const PAPER_HYPERPARAMETERS: Hyperparameters = {
 const BATCH_SIZE = 128;
 const LEARNING_RATE = 3e-4;
 /** The first standard deviation of a latent before its sigmoid: small enough for the sigmoid to be nearly straight. */
-const INITIAL_SPREAD = 0.1;
-/** Training stops when this many epochs together lower the loss by less than `LEAST_GAIN` of it. */
+const INITIAL_SPREAD = 0.2;
+/** Training stops when this many epochs together lower the loss by less than `LEAST_GAIN` of the spectra's variance. */
 const PATIENCE_EPOCHS = 10;
-const LEAST_GAIN = 0.002;
+const LEAST_GAIN = 0.001;
 
 export interface Encoding {
   readonly vector: Float32Array;
@@ -55,7 +55,7 @@ export async function trainAutoencoder(
   const trainer = await Trainer.create(graph, autoencoder(spectra, mixed, settings).loss());
 
   const losses: number[] = [];
-  while (losses.length < settings.maxEpochs && !hasSettled(losses)) {
+  while (losses.length < settings.maxEpochs && !hasSettled(losses, LEAST_GAIN * start.variance)) {
     const order = random.shuffled(rows);
     let loss = 0;
     for (let step = 0; step < steps; step++) {
@@ -138,8 +138,8 @@ function divergence(activation: Tensor, rho: number): Tensor {
   return sum(add(on, off));
 }
 
-function hasSettled(losses: readonly number[]): boolean {
+function hasSettled(losses: readonly number[], leastGain: number): boolean {
   if (losses.length <= PATIENCE_EPOCHS) return false;
   const before = Math.min(...losses.slice(0, -PATIENCE_EPOCHS));
-  return Math.min(...losses.slice(-PATIENCE_EPOCHS)) > before * (1 - LEAST_GAIN);
+  return Math.min(...losses.slice(-PATIENCE_EPOCHS)) > before - leastGain;
 }
