@@ -44,7 +44,7 @@ export function rankStates(clusters: readonly Cluster[], band: Band, material: M
         .filter(({ share }) => share > 0)
         .sort((a, b) => b.share - a.share);
       return {
-        name: modes[0]?.share > 0.5 ? modes[0].name : `near ${kilohertz(peakHz)}`,
+        name: nameOf(modes, peakHz),
         centroid,
         share: members.length / total,
         peakHz,
@@ -68,6 +68,13 @@ export function firstSevere(ranked: readonly Pick<State, 'severeShare'>[]): numb
 
 export function isSevere(rank: number, severeFrom: number | null): boolean {
   return severeFrom !== null && rank >= severeFrom;
+}
+
+/** After the one or two modes in which two thirds of its events peak. */
+function nameOf([first, second]: State['modes'], peakHz: number): string {
+  if (first?.share >= 2 / 3) return first.name;
+  if (first?.share + second?.share >= 2 / 3) return `${first.name} or ${second.name}`;
+  return `near ${kilohertz(peakHz)}`;
 }
 
 function severeShareMeter({ binHz, bins }: Band, material: Material): (row: Float32Array) => number {

@@ -17,8 +17,9 @@ export function bandOf({ spectrum, spectrumBinHz }: SpectralEvent): Band {
   return { binHz: spectrumBinHz, bins: spectrum.length / Float32Array.BYTES_PER_ELEMENT };
 }
 
+/** Where the band ends. A spectrum that the sample rate cuts short has one odd bin, at the Nyquist frequency. */
 export function topHz({ binHz, bins }: Band): number {
-  return binHz * bins;
+  return binHz * (bins - (bins % 2));
 }
 
 export function kilohertz(hz: number): string {
@@ -40,7 +41,7 @@ export function misfit(event: SpectralEvent, needed: Band): CrackleError | undef
   }
   if (given.bins < needed.bins) {
     return refuse(
-      `it reads spectra up to ${kilohertz(topHz(needed))}, and these end at ${kilohertz(topHz(given))}. Record at ${(2 * topHz(needed)) / 1000} kS/s or more, or train a model on this input.`,
+      `it reads spectra up to ${kilohertz(topHz(needed))}, and these end at ${kilohertz(topHz(given))}. Record at ${Math.ceil((2 * topHz(needed)) / 1000)} kS/s or more, or train a model on this input.`,
     );
   }
   if (!Number.isFinite(largest(float32Of(event.spectrum)))) {
