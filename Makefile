@@ -10,7 +10,9 @@ KAFKA_CLIENT := node_modules/@confluentinc/kafka-javascript/build/Release/conflu
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
+# Without Maven there is no local broker, and all else still works.
 build: dist/cli/main.js $(KAFKA_CLIENT)
+	@if command -v mvn >/dev/null; then $(CRACKLE) broker --fetch-only; fi
 
 demo: dist/cli/main.js
 	@$(CRACKLE) demo

@@ -5,7 +5,7 @@ import { type Reporter, silent } from '../reporter.ts';
 import { EmbeddedRunner } from '../runtime/embedded-runner.ts';
 import { upTo } from '../runtime/topology.ts';
 import { loadTopology, type Topology } from '../runtime/topology-file.ts';
-import { openFeeds } from './feeds.ts';
+import { type Feed, openFeeds } from './feeds.ts';
 import { runFeeds } from './run-feeds.ts';
 
 export interface EventOptions extends InputOptions {
@@ -20,7 +20,14 @@ export async function* readEvents(
   options: EventOptions = {},
 ): AsyncGenerator<AeEvent> {
   const { topology = await loadTopology(), reporter = silent } = options;
-  const feeds = await openFeeds(inputs, options, reporter);
+  yield* eventsOf(await openFeeds(inputs, options, reporter), topology, reporter);
+}
+
+export async function* eventsOf(
+  feeds: readonly Feed[],
+  topology: Topology,
+  reporter: Reporter,
+): AsyncGenerator<AeEvent> {
   const runner = new EmbeddedRunner(upTo('events', topology), fixedCatalog([]));
   for await (const { topic, records } of runFeeds(runner, feeds, reporter)) {
     if (topic === 'events') yield* records.filter((record) => record.kind === 'event');

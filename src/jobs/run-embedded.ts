@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fixedCatalog, type Model } from '../models/catalog.ts';
+import type { StreamRecord } from '../records/stream.ts';
 import { type Reporter, silent } from '../reporter.ts';
 import { EmbeddedRunner } from '../runtime/embedded-runner.ts';
 import type { Topology } from '../runtime/topology-file.ts';
@@ -17,6 +18,8 @@ export interface EmbeddedRun {
   out: string;
   force?: boolean;
   reporter?: Reporter;
+  /** Hears every record as it is written. */
+  onRecord?(record: StreamRecord): void;
 }
 
 export interface RunSummary {
@@ -36,6 +39,7 @@ export function runEmbedded({
   out,
   force,
   reporter = silent,
+  onRecord,
 }: EmbeddedRun): Promise<RunSummary> {
   return writeWhole(out, { force, files: RunFolder.fileNames(topology) }, async (draft) => {
     const runner = new EmbeddedRunner(topology, fixedCatalog(models));
@@ -43,7 +47,10 @@ export function runEmbedded({
     const findings = new Findings();
     try {
       for await (const output of runFeeds(runner, feeds, reporter)) {
-        for (const record of output.records) findings.add(record);
+        for (const record of output.records) {
+          findings.add(record);
+          onRecord?.(record);
+        }
         await folder.write(output);
       }
     } finally {
