@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { brokerCommand } from './commands/broker.ts';
+import { demoCommand } from './commands/demo.ts';
 import { evaluateCommand } from './commands/evaluate.ts';
 import { exportCommand } from './commands/export.ts';
 import { inspectCommand } from './commands/inspect.ts';
@@ -10,6 +11,7 @@ import { trainCommand } from './commands/train.ts';
 
 /** In the order of the help. A command loads its job only when it runs, so that the help starts quickly. */
 export const commands: readonly Command[] = [
+  demoCommand,
   inspectCommand,
   simulateCommand,
   trainCommand,
