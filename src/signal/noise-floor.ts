@@ -5,7 +5,7 @@
 import type { Samples } from '../records/samples.ts';
 import { shortTimeFft } from './short-time-fft.ts';
 
-/** Bins 0 and 1 hold the DC offset and hum. The last two are left out too: their phase is not uniform. */
+/** Bins 0 and 1 hold the DC offset and hum. As many are left out at the Nyquist frequency. */
 export const FIRST_BIN = 2;
 
 /** The kernel takes this many windows at once. */
@@ -21,6 +21,8 @@ const FALL_DB_PER_S = 120;
 const MIN_QUIET_WINDOWS = 16;
 /** After this many periods without quiet, the sound is taken to be the new noise. */
 const MAX_LOUD_PERIODS = 3;
+/** Further under the total than this (70 dB), a bin holds only what leaks from the others. */
+const DYNAMIC_RANGE = 1e-7;
 /** About the ratio at which the default detector triggers. */
 const TYPICAL_THRESHOLD = 25;
 
@@ -91,19 +93,34 @@ export function gateOf(floor: NoiseFloor): number {
 }
 
 /** Writes the factor that turns each bin's power into its ratio to the noise. */
-export function writeWeights({ size, power, weight, quantum }: NoiseFloor, weights: Float32Array): void {
+export function writeWeights(floor: NoiseFloor, weights: Float32Array): void {
+  const { size, power, weight, quantum } = floor;
   // A floor from few windows may be too low. This restores the false rate (as in a cell-averaging CFAR
   // detector), and 1% makes up for the loudest noise windows, which the gate keeps out of the mean.
   const exponent = TYPICAL_THRESHOLD / Math.max(weight, 6);
   const margin = (1.01 * Math.expm1(exponent)) / exponent;
   // Noise under half a step is rare single steps, far from Gaussian.
-  const least = Math.max(0.375 * size * (quantum / 2) ** 2, 1e-30);
-  for (let bin = 0; bin < power.length; bin++) {
-    // Rumble leaks through the taper as 1 / (k³ - k), and with one phase, which doubles its tail.
-    const k = FIRST_BIN + bin;
-    const leak = power[0] * (6 / (k * k * k - k)) ** 2;
+  const least = Math.max(0.375 * size * (quantum / 2) ** 2, DYNAMIC_RANGE * totalPower(floor), 1e-30);
+  const last = power.length - 1;
+  for (let bin = 0; bin <= last; bin++) {
+    const leak = power[0] * leakShare(FIRST_BIN + bin) + power[last] * leakShare(FIRST_BIN + last - bin);
     weights[bin] = 1 / (margin * Math.max(power[bin] + leak, least));
   }
+}
+
+/**
+ * Sound near 0 Hz or the Nyquist frequency leaks through the taper with one phase, which doubles its tail, so it is
+ * counted twice. This is its power `k` bins away, relative to that two bins away.
+ */
+function leakShare(k: number): number {
+  const share = 6 / (k * k * k - k);
+  return share * share;
+}
+
+export function totalPower({ power }: NoiseFloor): number {
+  let sum = 0;
+  for (let bin = 0; bin < power.length; bin++) sum += power[bin];
+  return sum;
 }
 
 /** Ends a period. The floor rises at once and falls gradually, so it rides on top of noise that varies. */

@@ -90,6 +90,8 @@ describe('the adaptive detector', () => {
     brown: (n) => lowPassed(noise(n), 0.999),
     rumbling: (n) => lowPassed(lowPassed(noise(n, 0.5), 0.997), 0.997),
     resonant: (n) => resonant(noise(n)),
+    'all near the Nyquist frequency': (n) =>
+      lowPassed(lowPassed(lowPassed(noise(n, 0.3), -0.98), -0.98), -0.98),
     'offset and humming': (n) =>
       addTone(
         noise(n, 3).map((x) => x - 9000),

@@ -5,7 +5,8 @@ import { MAX_CHUNK_BYTES } from '../../records/stream.ts';
 
 const MIN_RATE_HZ = 1;
 const MAX_RATE_HZ = 1e11;
-const MAX_RECORD_SAMPLES = 2 ** 24;
+/** A whole triggered record goes into one event, and that into one Kafka message. */
+const MAX_RECORD_BYTES = 12 * 2 ** 20;
 /** Beyond this a window's power would overflow a float. */
 const MAX_FLOAT_SAMPLE = 1e14;
 
@@ -46,8 +47,9 @@ function placeFault({ firstSampleIndex, signal, trigger }: Waveform): string | n
   if (firstSampleIndex < 0) return 'has a negative index';
   if (trigger === null) return null;
   const { partOffset, totalSamples } = trigger;
-  if (totalSamples > MAX_RECORD_SAMPLES) {
-    return `is part of a triggered record of ${totalSamples} samples, over the limit of ${MAX_RECORD_SAMPLES}`;
+  const limit = MAX_RECORD_BYTES / (signal.format === 'int16' ? 2 : 4);
+  if (totalSamples > limit) {
+    return `is part of a triggered record of ${totalSamples} samples, over the limit of ${limit}`;
   }
   if (partOffset < 0 || partOffset + sampleCount(signal) > totalSamples) {
     return `starts at ${partOffset} in a triggered record of ${totalSamples} samples, and does not fit in it`;

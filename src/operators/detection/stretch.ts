@@ -6,7 +6,7 @@ import { PROGRESS_INTERVAL_US, type Stream } from '../../records/stream.ts';
 import { decibelsOf } from '../../signal/decibels.ts';
 import { liveLength, runEnd } from '../../signal/flatline.ts';
 import { joinSamples } from '../../signal/join-samples.ts';
-import { LANES, learnFloor, meanSquareOf, type NoiseFloor } from '../../signal/noise-floor.ts';
+import { LANES, learnFloor, meanSquareOf, type NoiseFloor, totalPower } from '../../signal/noise-floor.ts';
 import { type Loudness, measureWindows } from '../../signal/window-levels.ts';
 import { indexAt, type SampleClock, timeAt } from './sample-clock.ts';
 
@@ -185,7 +185,7 @@ function reportProgress(channel: Channel, stretch: Stretch, output: Output): voi
     const decibels = (meanSquare: number): number =>
       decibelsOf(Math.sqrt(meanSquare) * Math.abs(scale.voltsPerCount));
     progress.rmsDb = decibels(loudness.sum / loudness.windows);
-    progress.noiseFloorDb = decibels(meanSquareOf(meanOf(floor.power) * floor.power.length, size));
+    progress.noiseFloorDb = decibels(meanSquareOf(totalPower(floor), size));
   }
   output.push(progress);
   channel.loudness = { sum: 0, windows: 0 };
