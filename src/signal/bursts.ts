@@ -110,13 +110,16 @@ function nextAbove(
   offset: number,
   threshold: number,
 ): number {
-  let { peak } = tracker;
+  let low = offset;
+  let high = offset;
   let i = from;
   for (; i < values.length; i++) {
-    const level = Math.abs(values[i] - offset);
-    if (level > threshold) break;
-    if (level > peak) peak = level;
+    const value = values[i];
+    if (value >= low && value <= high) continue;
+    if (Math.abs(value - offset) > threshold) break;
+    if (value < low) low = value;
+    else high = value;
   }
-  tracker.peak = peak;
+  tracker.peak = Math.max(tracker.peak, offset - low, high - offset);
   return i;
 }

@@ -2,7 +2,7 @@ import type { Samples } from '../records/samples.ts';
 import {
   FIRST_BIN,
   gateOf,
-  meanSquareOf,
+  LANES,
   type NoiseFloor,
   PERIOD_WINDOWS,
   updateFloor,
@@ -11,13 +11,16 @@ import {
 import { shortTimeFft } from './short-time-fft.ts';
 import { floatsAt, kernels, Scratch, stage } from './wasm.ts';
 
-const { windowLevels } = kernels<{ windowLevels(...parameters: (number | boolean)[]): void }>();
+const { windowLevels } = kernels<{ windowLevels(...parameters: (number | boolean)[]): number }>();
+
+/** The samples that show the converter's step in each period. They lie within the overlap of any window. */
+const STEP_SAMPLES = 32;
 
 const scratch = new Scratch();
 
-/** A running sum of the windows' mean squares, in counts². */
+/** The summed power of so many windows. */
 export interface Loudness {
-  sum: number;
+  power: number;
   windows: number;
 }
 
@@ -43,31 +46,26 @@ export function measureWindows(
   const bins = floor.power.length;
   const fft = shortTimeFft(size);
   const total = fft.windowCount(samples.length, hop);
-  const noiseRatios = new Float32Array(total);
-  const meanFftVolts = new Float32Array(total);
   // A sine's amplitude is |X| over a quarter of the Hann window's length.
   const magnitudeScale = (4 * Math.abs(voltsPerCount)) / size / bins;
 
-  const ratiosAt = scratch.reserve(4 * (3 * PERIOD_WINDOWS + floor.quietPower.length + bins));
-  const magnitudesAt = ratiosAt + 4 * PERIOD_WINDOWS;
-  const powersAt = magnitudesAt + 4 * PERIOD_WINDOWS;
-  const quietPowerAt = powersAt + 4 * PERIOD_WINDOWS;
+  const room = total + LANES;
+  const totalPowerAt = scratch.reserve(16 + 4 * (floor.quietPower.length + bins + 2 * room));
+  const quietPowerAt = totalPowerAt + 16;
   const weightsAt = quietPowerAt + floor.quietPower.byteLength;
+  const levelsAt = weightsAt + 4 * bins;
   const samplesAt = stage(samples);
-  const ratios = floatsAt(ratiosAt, PERIOD_WINDOWS);
-  const magnitudes = floatsAt(magnitudesAt, PERIOD_WINDOWS);
-  const powers = floatsAt(powersAt, PERIOD_WINDOWS);
   const quietPower = floatsAt(quietPowerAt, floor.quietPower.length);
   const weights = floatsAt(weightsAt, bins);
-  const meanSquarePerPower = meanSquareOf(1, size);
+  const totalPower = new Float64Array(weights.buffer, totalPowerAt, 1);
+  totalPower[0] = loudness.power;
 
   for (let done = 0; done < total; ) {
     // A period that a gap has left unaligned runs on to the next whole group of lanes.
-    const count = Math.min(total - done, (PERIOD_WINDOWS - floor.windows + 3) & ~3);
-    const gate = gateOf(floor);
+    const count = Math.min(total - done, LANES * Math.ceil((PERIOD_WINDOWS - floor.windows) / LANES));
     writeWeights(floor, weights);
     quietPower.set(floor.quietPower);
-    windowLevels(
+    floor.quietWindows += windowLevels(
       fft.plan,
       samplesAt + done * hop * samples.BYTES_PER_ELEMENT,
       hop,
@@ -76,30 +74,22 @@ export function measureWindows(
       FIRST_BIN,
       bins,
       weightsAt,
-      gate,
+      gateOf(floor),
       magnitudeScale,
       quietPowerAt,
-      ratiosAt,
-      magnitudesAt,
-      powersAt,
+      totalPowerAt,
+      levelsAt + 4 * done,
+      levelsAt + 4 * (room + done),
     );
     floor.quietPower.set(quietPower);
-    let quiet = 0;
-    let { sum } = loudness;
-    for (let i = 0; i < count; i++) {
-      noiseRatios[done + i] = ratios[i];
-      meanFftVolts[done + i] = magnitudes[i];
-      sum += powers[i] * meanSquarePerPower;
-      if (ratios[i] < gate) quiet++;
-    }
-    loudness.sum = sum;
-    loudness.windows += count;
-    floor.quietWindows += quiet;
     floor.windows += count;
     done += count;
     if (floor.windows >= PERIOD_WINDOWS) {
-      updateFloor(floor, sampleRateHz / hop, samples.subarray(done * hop, done * hop + 32));
+      updateFloor(floor, sampleRateHz / hop, samples.subarray(done * hop, done * hop + STEP_SAMPLES));
     }
   }
-  return { noiseRatios, meanFftVolts };
+  loudness.power = totalPower[0];
+  loudness.windows += total;
+  const levels = floatsAt(levelsAt, 2 * room).slice();
+  return { noiseRatios: levels.subarray(0, total), meanFftVolts: levels.subarray(room, room + total) };
 }

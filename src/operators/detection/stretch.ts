@@ -15,6 +15,10 @@ const LEARNING_WINDOWS = 512;
 const MAX_LEARNING_SAMPLES = 131_072;
 /** A floor that is worth fewer windows than this serves only the scrap of signal that it came from. */
 const MIN_LASTING_WEIGHT = 16;
+/** This much of a chunk is enough to move the windows past the samples held from the last. */
+const SEAM_WINDOWS = 3;
+/** Copying a shorter chunk whole costs less than a second record does. */
+const MIN_UNCOPIED_SAMPLES = 16_384;
 
 /** A sensor's continuous signal, for as long as its run, rate and scale stay the same. */
 export interface Channel {
@@ -51,7 +55,7 @@ export function openChannel({ asset, sensor, runId, signal }: Waveform, windowUs
     size: Math.min(Math.max(size, 64), 4096),
     floor: null,
     offsetCounts: 0,
-    loudness: { sum: 0, windows: 0 },
+    loudness: { power: 0, windows: 0 },
     stretch: null,
   };
 }
@@ -63,7 +67,23 @@ export function extendStretch(channel: Channel, chunk: Waveform, output: Output)
   channel.stretch = stretch;
   stretch.load = chunk.load;
   stretch.label = chunk.label;
-  stretch.held = stretch.held.length > 0 ? joinSamples([stretch.held, samples]) : samples;
+  // Only the seam with the held samples is copied. Once past it, the rest of the chunk is passed on where it lies.
+  const split = samples.length >= MIN_UNCOPIED_SAMPLES ? SEAM_WINDOWS * channel.size : samples.length;
+  stretch.held = joinSamples([stretch.held, samples.subarray(0, split)]);
+  analyse(channel, stretch, output);
+  if (split < samples.length) {
+    const { held } = stretch;
+    stretch.held =
+      held.length <= split
+        ? samples.subarray(split - held.length)
+        : joinSamples([held, samples.subarray(split)]);
+    analyse(channel, stretch, output);
+  }
+  // A view would keep the whole chunk alive.
+  stretch.held = stretch.held.slice();
+}
+
+function analyse(channel: Channel, stretch: Stretch, output: Output): void {
   const { fullScaleVolts, voltsPerCount, format } = channel.scale;
   const limit = format === 'int16' ? 32_768 : Number.POSITIVE_INFINITY;
   const rail = 0.99 * Math.min(limit, Math.abs((fullScaleVolts ?? Number.POSITIVE_INFINITY) / voltsPerCount));
@@ -76,8 +96,6 @@ export function extendStretch(channel: Channel, chunk: Waveform, output: Output)
     stretch.isFlat = true;
     stretch.since = stretch.index;
   }
-  // A view would keep the whole chunk alive.
-  stretch.held = stretch.held.slice();
 }
 
 /** Passes on all that is held, because no sample will follow on. */
@@ -92,7 +110,7 @@ export function endStretch(channel: Channel | null, output: Output): void {
 function beginStretch({ firstSampleIndex, timeUs, signal, load, label }: Waveform): Stretch {
   return {
     clock: { anchorIndex: firstSampleIndex, anchorTimeUs: timeUs, sampleRateHz: signal.sampleRateHz },
-    held: new Int16Array(),
+    held: samplesOf(signal).subarray(0, 0),
     index: firstSampleIndex,
     since: firstSampleIndex,
     isFlat: false,
@@ -182,13 +200,13 @@ function reportProgress(channel: Channel, stretch: Stretch, output: Output): voi
   const { floor, loudness, scale, size } = channel;
   const progress = progressAt({ ...channel.origin, timeUs: stretch.nextProgressUs });
   if (floor && loudness.windows > 0) {
-    const decibels = (meanSquare: number): number =>
-      decibelsOf(Math.sqrt(meanSquare) * Math.abs(scale.voltsPerCount));
-    progress.rmsDb = decibels(loudness.sum / loudness.windows);
-    progress.noiseFloorDb = decibels(meanSquareOf(totalPower(floor), size));
+    const decibels = (power: number): number =>
+      decibelsOf(Math.sqrt(meanSquareOf(power, size)) * Math.abs(scale.voltsPerCount));
+    progress.rmsDb = decibels(loudness.power / loudness.windows);
+    progress.noiseFloorDb = decibels(totalPower(floor));
   }
   output.push(progress);
-  channel.loudness = { sum: 0, windows: 0 };
+  channel.loudness = { power: 0, windows: 0 };
   stretch.nextProgressUs += PROGRESS_INTERVAL_US;
 }
 
