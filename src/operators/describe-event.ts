@@ -1,14 +1,29 @@
 import { z } from 'zod';
-import type { AeEvent, Signal, Trigger } from '../records/generated.ts';
+import type { AeEvent, OpenAeFeatures, Signal, Trigger } from '../records/generated.ts';
 import { bytesOf, samplesOf } from '../records/samples.ts';
-import { withoutOffset } from '../signal/baseline.ts';
+import { magnitudesOnGrid } from '../signal/chirp-z.ts';
 import { decibelsOf, voltsOf } from '../signal/decibels.ts';
-import { type Hit, peakOf, sumOfSquares, triggeringHit } from '../signal/hit.ts';
+import { type Hit, type HitRule, triggeringHit } from '../signal/hit.ts';
+import { pickOnset } from '../signal/onset.ts';
 import { onsetSpectrum, peakBin } from '../signal/onset-spectrum.ts';
+import { type SpectralParameters, spectralFeatures, timeFeatures } from '../signal/openae.ts';
+import { Trace } from '../signal/trace.ts';
 
 const DEFAULT_HDT_US = 150;
 const EU_PER_VOLT_SQUARED_SECOND = 1e14;
-const FLOAT32_MAX = 3.4e38;
+/** The onset is sought this long before the first crossing, with this much of the hit to compare. */
+const ONSET_BEFORE_US = 100;
+const ONSET_AFTER_US = 20;
+/** An input clips a little short of its nominal range. */
+const SATURATED_SHARE = 0.98;
+
+const openAeSettings = z
+  .strictObject({
+    fromHz: z.number().min(0).default(100_000).describe('The bottom of the band of the partial power.'),
+    toHz: z.number().positive().default(200_000).describe('Its top.'),
+    rolloff: z.number().min(0).max(1).default(0.9).describe('The share of the power under the roll-off.'),
+  })
+  .refine(({ fromHz, toHz }) => fromHz < toHz, 'fromHz must be under toHz');
 
 export const eventSettings = z.strictObject({
   spectrumBins: z.int().min(8).max(16_384).default(512).describe('Bins in the spectrum of an event.'),
@@ -30,6 +45,16 @@ export const eventSettings = z.strictObject({
     .describe(
       `The quiet time that ends the hit in a triggered record. By default the instrument's, or ${DEFAULT_HDT_US}.`,
     ),
+  pdtUs: z
+    .number()
+    .positive()
+    .optional()
+    .describe(
+      "The time without a higher sample that ends the rise. By default the instrument's, or the whole hit.",
+    ),
+  openae: z
+    .preprocess((given) => (given === true ? {} : given || undefined), openAeSettings.optional())
+    .describe('`true`, or their settings, adds the 19 OpenAE features to each event.'),
 });
 
 export type EventSettings = z.infer<typeof eventSettings>;
@@ -40,27 +65,31 @@ export interface Burst extends Pick<AeEvent, 'asset' | 'sensor' | 'runId' | 'tim
   /** The whole burst, from the start of its pre-trigger. */
   readonly signal: Signal;
   readonly pretriggerSamples: number | null;
-  /** Null for a burst cut from a continuous stream: all that follows its pre-trigger is the hit. */
+  /** Null for a burst cut from a continuous stream: it starts at its onset, and holds one hit. */
   readonly trigger: Trigger | null;
 }
 
 /** Measures a burst. Every number in the result is finite, whatever the samples are. */
 export function describeEvent(burst: Burst, settings: EventSettings): AeEvent {
-  const { asset, sensor, runId, timeUs, signal, load, label } = burst;
-  const counts = withoutOffset(samplesOf(signal));
+  const { asset, sensor, runId, timeUs, signal, trigger, load, label } = burst;
+  const { sampleRateHz } = signal;
   const voltsPerCount = Math.abs(signal.voltsPerCount);
-  const told = burst.pretriggerSamples ?? burst.trigger?.pretriggerSamples ?? null;
-  // Instruments also record with a delay, or only before the trigger: then the trigger is not in the record.
-  const pretrigger = told !== null && told >= 0 && told < counts.length ? told : null;
-  const { start, end } = hitOf(burst, counts, pretrigger, settings);
+  const periodUs = 1e6 / sampleRateHz;
+  const trace = new Trace(samplesOf(signal));
+  const rule = hitRule(burst, trace.length, settings);
+  const hit = triggeringHit(trace, rule);
+  const pretriggerSamples = rule.trigger ?? hit.start;
+  const onset = trigger ? onsetOf(trace, hit, periodUs) : pretriggerSamples;
+  const offsetUs = (index: number): number =>
+    (index - pretriggerSamples) * periodUs + (trigger?.fractionUs ?? 0);
 
   const binHz = settings.spectrumMaxHz / settings.spectrumBins;
-  const spectrum = onsetSpectrum(counts, start, signal.sampleRateHz, { bins: settings.spectrumBins, binHz });
-  for (let bin = 0; bin < spectrum.length; bin++) {
-    spectrum[bin] = Math.min(spectrum[bin] * voltsPerCount || 0, FLOAT32_MAX);
-  }
-  const voltSquaredSeconds = (sumOfSquares(counts, start, end) * voltsPerCount ** 2) / signal.sampleRateHz;
+  const spectrum = onsetSpectrum(trace, onset, sampleRateHz, { bins: settings.spectrumBins, binHz });
+  for (let bin = 0; bin < spectrum.length; bin++) spectrum[bin] *= voltsPerCount;
 
+  const peakVolts = hit.peak * voltsPerCount;
+  const riseTimeUs = (hit.riseEnd - hit.start) * periodUs;
+  const durationUs = peakVolts > 0 ? (hit.end - 1 - hit.start) * periodUs : 0;
   return {
     kind: 'event',
     asset,
@@ -68,32 +97,84 @@ export function describeEvent(burst: Burst, settings: EventSettings): AeEvent {
     runId,
     timeUs,
     eventId: [asset, sensor, runId, burst.sampleIndex].map(escapeSlashes).join('/'),
-    amplitudeDb: decibelsOf(peakOf(counts, start, end) * voltsPerCount),
-    energyEu: voltSquaredSeconds * EU_PER_VOLT_SQUARED_SECOND,
+    amplitudeDb: decibelsOf(peakVolts),
+    energyEu: ((hit.sumOfSquares * voltsPerCount ** 2) / sampleRateHz) * EU_PER_VOLT_SQUARED_SECOND,
     peakFrequencyHz: peakBin(spectrum) * binHz,
+    riseTimeUs,
+    durationUs,
+    counts: hit.counts,
+    signalStrengthNvs: ((hit.sumOfSizes * voltsPerCount) / sampleRateHz) * 1e9,
+    raMsPerVolt: peakVolts > 0 ? riseTimeUs / 1000 / peakVolts : 0,
+    averageFrequencyHz: durationUs > 0 ? (hit.counts / durationUs) * 1e6 : 0,
+    thresholdDb: decibelsOf(hit.threshold * voltsPerCount),
+    crossingOffsetUs: offsetUs(hit.start),
+    onsetOffsetUs: offsetUs(onset),
+    saturated: isSaturated(trace, hit, signal),
+    calibrated: signal.calibrated,
+    inhibited: false,
+    openae: settings.openae ? openAeFeatures(trace, hit, signal, settings.openae) : null,
     spectrumBinHz: binHz,
     spectrum: bytesOf(spectrum),
     signal,
-    pretriggerSamples: pretrigger ?? start,
+    pretriggerSamples,
     load,
     label,
   };
 }
 
-function hitOf(
-  { signal, trigger }: Burst,
-  counts: Float32Array,
-  pretrigger: number | null,
+/** The topology's values come before the instrument's. */
+function hitRule(
+  { signal, trigger, pretriggerSamples }: Burst,
+  length: number,
   settings: EventSettings,
-): Pick<Hit, 'start' | 'end'> {
-  if (trigger === null) return { start: pretrigger ?? 0, end: counts.length };
-  const thresholdDb = signal.calibrated ? (settings.thresholdDb ?? trigger.thresholdDb) : null;
-  const hdtUs = settings.hdtUs ?? trigger.hdtUs ?? DEFAULT_HDT_US;
-  return triggeringHit(counts, {
-    trigger: pretrigger,
-    threshold: thresholdDb === null ? null : voltsOf(thresholdDb) / Math.abs(signal.voltsPerCount),
-    hdt: Math.round((hdtUs * signal.sampleRateHz) / 1e6),
-  });
+): HitRule {
+  const samplesIn = (us: number | null | undefined): number =>
+    us == null ? length : Math.round((us * signal.sampleRateHz) / 1e6);
+  const thresholdDb = signal.calibrated ? (settings.thresholdDb ?? trigger?.thresholdDb) : null;
+  const told = pretriggerSamples ?? trigger?.pretriggerSamples ?? -1;
+  return {
+    // Instruments also record with a delay, or only before the trigger: then the trigger is not in the record.
+    trigger: told >= 0 && told < length ? told : null,
+    threshold: thresholdDb == null ? null : voltsOf(thresholdDb) / Math.abs(signal.voltsPerCount),
+    hdt: samplesIn(trigger && (settings.hdtUs ?? trigger.hdtUs ?? DEFAULT_HDT_US)),
+    pdt: samplesIn(settings.pdtUs ?? trigger?.pdtUs),
+  };
+}
+
+/** The first crossing stands in where no quiet comes before it. */
+function onsetOf(trace: Trace, { start }: Hit, periodUs: number): number {
+  const from = Math.max(0, start - Math.ceil(ONSET_BEFORE_US / periodUs));
+  const picked = pickOnset(trace.samples(from, start + Math.ceil(ONSET_AFTER_US / periodUs)));
+  return picked === 0 ? start : Math.min(start, from + picked);
+}
+
+function isSaturated(trace: Trace, { start, end, peak }: Hit, signal: Signal): boolean {
+  const formatLimit = signal.format === 'int16' ? 32_767 : Number.POSITIVE_INFINITY;
+  const stated = signal.fullScaleVolts ?? Number.POSITIVE_INFINITY;
+  const limit = SATURATED_SHARE * Math.min(formatLimit, stated / Math.abs(signal.voltsPerCount));
+  if (peak + Math.abs(trace.offset) < limit) return false;
+  return trace.samples(start, end).some((count) => Math.abs(count + trace.offset) >= limit);
+}
+
+function openAeFeatures(
+  trace: Trace,
+  { start, end }: Hit,
+  { sampleRateHz, voltsPerCount }: Signal,
+  parameters: SpectralParameters,
+): OpenAeFeatures {
+  const volts = trace.samples(start, end).map((count) => count * voltsPerCount);
+  // The standard takes the last bin to be at the Nyquist frequency, so an odd length is padded by one.
+  const half = Math.max(1, Math.ceil(volts.length / 2));
+  const magnitudes = magnitudesOnGrid(volts, 1 / (2 * half), half + 1);
+  const features = {
+    ...timeFeatures(volts, sampleRateHz),
+    ...spectralFeatures(magnitudes, sampleRateHz, parameters),
+  };
+  const defined = Object.entries(features).map(([name, value]) => [
+    name,
+    Number.isFinite(value) ? value : null,
+  ]);
+  return Object.fromEntries(defined);
 }
 
 /** Keeps ids distinct when a name holds the separator. */

@@ -1,4 +1,5 @@
 import { magnitudesOnGrid } from './chirp-z.ts';
+import type { Trace } from './trace.ts';
 
 /** Frequencies 0, binHz, 2 × binHz and so on. */
 export interface FrequencyGrid {
@@ -17,7 +18,7 @@ const FADE_SHARE = 1 / 8;
  * left out. Only the end is tapered, as a burst has most of its energy at the start.
  */
 export function onsetSpectrum(
-  samples: Float32Array,
+  trace: Trace,
   trigger: number,
   sampleRateHz: number,
   grid: FrequencyGrid,
@@ -25,14 +26,10 @@ export function onsetSpectrum(
   const frameSamples = sampleRateHz / grid.binHz;
   const bins = Math.min(grid.bins, Math.floor(frameSamples / 2) + 1);
   const start = Math.max(0, trigger - Math.round(LEAD_SHARE * frameSamples));
-  const frame = samples.slice(start, start + Math.round(frameSamples));
-  const range = centreAndScale(frame);
-  if (range === 0) return new Float32Array(bins);
-  fadeOut(frame);
-  const scale = (2 * range) / frameSamples;
-  const spectrum = magnitudesOnGrid(frame, 1 / frameSamples, bins);
-  for (let bin = 0; bin < bins; bin++) spectrum[bin] *= scale;
-  return spectrum;
+  const end = start + Math.round(frameSamples);
+  const frame = trace.samples(start, end).slice();
+  centreAndFade(frame, trace.totals(start, end).sum / frame.length, 2 / frameSamples);
+  return magnitudesOnGrid(frame, 1 / frameSamples, bins);
 }
 
 /** The bin with the largest magnitude, 0 Hz aside. It is 0 only for silence. */
@@ -47,23 +44,9 @@ export function peakBin(spectrum: Float32Array): number {
   return peak;
 }
 
-/** Removes the mean, whose leakage would bury the low bins, and divides by the range, which it returns. */
-function centreAndScale(frame: Float32Array): number {
-  let sum = 0;
-  let low = frame[0] ?? 0;
-  let high = low;
-  for (let i = 0; i < frame.length; i++) {
-    sum += frame[i];
-    if (frame[i] < low) low = frame[i];
-    if (frame[i] > high) high = frame[i];
-  }
-  const mean = sum / frame.length;
-  const scale = 1 / (high - low);
+/** The mean goes, as its leakage would bury the low bins. */
+function centreAndFade(frame: Float32Array, mean: number, scale: number): void {
   for (let i = 0; i < frame.length; i++) frame[i] = (frame[i] - mean) * scale;
-  return high - low;
-}
-
-function fadeOut(frame: Float32Array): void {
   const length = Math.floor(FADE_SHARE * frame.length);
   for (let i = 0; i < length; i++) {
     // The smoothstep curve: within 1% of a half Hann window, without its cosine.

@@ -23,6 +23,10 @@ export function floatsAt(address: number, count: number): Float32Array {
   return new Float32Array(memory.buffer, address, count);
 }
 
+export function doublesAt(address: number, count: number): Float64Array {
+  return new Float64Array(memory.buffer, address, count);
+}
+
 /** A reusable region of the module's memory. That is never freed, so make each one once, at module level. */
 export class Scratch {
   #address = 0;

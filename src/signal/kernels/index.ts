@@ -2,6 +2,7 @@
 export { chirpFilter, chirpMagnitudes, createFftPlan } from './chirp-z';
 export { windowLevels } from './levels';
 export { polyphase } from './polyphase';
+export * from './scans';
 export { createWindowPlan, windowSpectra } from './windows';
 
 /** Memory aligned for SIMD. It is never freed. */
