@@ -1,23 +1,53 @@
 /** The flags of every command that takes an INPUT. */
-import type { Command } from 'commander';
-import type { InputOptions } from '../daq/inputs.ts';
-import { positiveNumber } from './options.ts';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { AXES, type InputOptions, SAMPLE_FORMATS } from '../daq/recording.ts';
+import { positiveNumber, wholeNumber } from './options.ts';
 
-export interface InputFlags {
+export interface InputFlags extends Omit<InputOptions, 'sampleRateHz' | 'variables'> {
   sampleRate?: number;
-  voltsPerCount?: number;
+  variable?: string[];
 }
 
 export function addInputOptions(command: Command): Command {
-  return command
-    .option('--sample-rate <hz>', 'samples per second, where a file does not say', positiveNumber)
-    .option(
-      '--volts-per-count <v>',
-      'volts at the sensor per count, where a file does not say',
-      positiveNumber,
-    );
+  const options = [
+    new Option('--sample-rate <hz>', 'samples per second').argParser(positiveNumber),
+    new Option('--volts-per-count <v>', 'volts for a sample of value 1').argParser(positiveNumber),
+    new Option('--gain-db <db>', 'gain between the sensor and the digitiser').argParser(decibels),
+    new Option('--site <file>', 'YAML that names assets and sensors, and gives their gains'),
+    new Option('--name <name>', "the source's name, in place of its file's"),
+    new Option('--variable <name>', 'an array, column or channel to read; repeat for more').argParser<
+      string[]
+    >((name, earlier = []) => [...earlier, name]),
+    new Option('--load <name>', 'the column, channel or parametric input that is the load'),
+    new Option('--axes <rows,columns>', 'what a matrix holds').choices(AXES),
+    new Option('--sample-format <type>', 'of raw binary').choices(SAMPLE_FORMATS),
+    new Option('--big-endian', 'raw binary has its high bytes first'),
+    new Option('--channels <n>', 'interleaved channels of raw binary').argParser(wholeNumber),
+    new Option('--header-bytes <n>', 'bytes before the samples of a raw file').argParser(wholeNumber),
+  ];
+  for (const option of options) command.addOption(option.helpGroup('What an input does not say itself:'));
+  return command;
 }
 
-export function inputOptionsOf({ sampleRate, voltsPerCount }: InputFlags): InputOptions {
-  return { sampleRateHz: sampleRate, voltsPerCount };
+export function inputOptionsOf(flags: InputFlags): InputOptions {
+  const {
+    sampleRate: sampleRateHz,
+    voltsPerCount,
+    gainDb,
+    variable: variables,
+    load,
+    axes,
+    site,
+    name,
+  } = flags;
+  const { sampleFormat, bigEndian, channels, headerBytes } = flags;
+  const raw = { sampleFormat, bigEndian, channels, headerBytes };
+  return { sampleRateHz, voltsPerCount, gainDb, variables, load, axes, site, name, ...raw };
+}
+
+function decibels(text: string): number {
+  const value = Number(text);
+  if (text.trim() === '' || !(Math.abs(value) <= 200))
+    throw new InvalidArgumentError('Give decibels from -200 to 200.');
+  return value;
 }

@@ -2,39 +2,33 @@ import { readdir, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { badInput } from './recording.ts';
 
-export interface FoundFile {
-  path: string;
-  sizeBytes: number;
-}
-
 /** What lies beside recordings and is plainly none. */
 const NOTES =
-  /^(readme|licen[cs]e|copying|notice|changelog|notes?)(\.(txt|lesser))?$|\.(md|rst|pdf|docx?|html?|png|jpe?g|svg|json|ya?ml|toml|ini|log|py|m|ipynb)$|^thumbs\.db$/i;
+  /^(readme|licen[cs]e|copying|notice|changelog|notes?)(\.(txt|lesser))?$|\.(md|rst|pdf|docx?|html?|png|jpe?g|svg|json|ya?ml|toml|ini|log|py|m|ipynb|lay|tdms_index|vaex|trfdb|\w+db-(wal|shm|journal))$|^thumbs\.db$/i;
 
 /** Digits compare as numbers, so that hit 9 comes before hit 10. */
 export const byName = new Intl.Collator('en', { numeric: true }).compare;
 
 /** The files in a folder and below it, by name, without hidden files and notes. Links are followed once. */
-export async function filesBelow(folder: string, visited = new Set<string>()): Promise<FoundFile[]> {
+export async function filesBelow(folder: string, visited = new Set<string>()): Promise<string[]> {
   const real = await realpath(folder);
   if (visited.has(real)) return [];
   visited.add(real);
-  const found: FoundFile[][] = [];
+  const found: string[][] = [];
   for (const name of (await readdir(folder)).sort().sort(byName)) {
     if (name.startsWith('.')) continue;
     const path = join(folder, name);
-    const entry = await lookUp(path);
-    if (entry === 'folder') found.push(await filesBelow(path, visited));
-    else if (!NOTES.test(name)) found.push([entry]);
+    if (await isFolder(path)) found.push(await filesBelow(path, visited));
+    else if (!NOTES.test(name)) found.push([path]);
   }
   return found.flat();
 }
 
-export async function lookUp(path: string): Promise<FoundFile | 'folder'> {
+export async function isFolder(path: string): Promise<boolean> {
   const stats = await stat(path).catch((error) => {
     throw error.code === 'ENOENT' ? badInput(`${path}: no such file or folder.`) : error;
   });
-  if (stats.isDirectory()) return 'folder';
+  if (stats.isDirectory()) return true;
   if (!stats.isFile()) throw badInput(`${path} is a pipe or a device. Give a file or a folder.`);
-  return { path, sizeBytes: stats.size };
+  return false;
 }

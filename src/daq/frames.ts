@@ -1,9 +1,19 @@
 /** Interleaved frames, a sample of each channel in turn: the body of a WAV file or of a raw stream. */
 import type { Samples } from '../records/samples.ts';
 import { MAX_CHUNK_BYTES } from '../records/stream.ts';
+import type { Reporter } from '../reporter.ts';
+import { ByteReader, fileBytes } from './bytes.ts';
 import { everyNth } from './number-types.ts';
-import type { Block, Scale } from './recording.ts';
+import { type Block, badInput, type Recording, type Scale } from './recording.ts';
 
+export interface FrameLayout {
+  channels: number;
+  sampleBytes: number;
+  scale: Scale;
+  decode(bytes: Buffer): Samples;
+}
+
+export const MAX_CHANNELS = 4096;
 const MAX_PIECE_SAMPLES = 1 << 21;
 
 export function numberedSensors(count: number): string[] {
@@ -28,4 +38,37 @@ export function blocksOfFrames(
     offsetUs,
     samples: everyNth(frames, channel, sensors.length),
   }));
+}
+
+/** The whole frames in a stretch of a file. */
+export function framesInFile(
+  path: string,
+  start: number,
+  bytes: number,
+  { channels, sampleBytes, scale, decode }: FrameLayout,
+  reporter: Reporter,
+): Recording {
+  const frameBytes = channels * sampleBytes;
+  const frames = Math.floor(bytes / frameBytes);
+  if (frames <= 0) throw badInput('it holds no samples.');
+  if (bytes % frameBytes > 0) reporter.warn(`it ends inside a frame, after ${frames} whole ones.`);
+  const sensors = numberedSensors(channels);
+  const step = framesPerPiece(channels, sampleBytes);
+  return {
+    sensors,
+    startUs: 0,
+    async *blocks() {
+      const reader = new ByteReader(fileBytes(path, start, start + frames * frameBytes, step * frameBytes));
+      try {
+        for (let first = 0; first < frames; first += step) {
+          const wanted = Math.min(step, frames - first) * frameBytes;
+          const piece = await reader.take(wanted);
+          if (piece.length < wanted) throw badInput(`it shrank while it was read, near frame ${first}.`);
+          yield* blocksOfFrames(decode(piece), first, sensors, scale);
+        }
+      } finally {
+        await reader.close();
+      }
+    },
+  };
 }

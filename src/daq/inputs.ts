@@ -1,21 +1,23 @@
 /** From the INPUT arguments of a command to streams of records. */
+import { statSync } from 'node:fs';
 import { realpath } from 'node:fs/promises';
-import { extname } from 'node:path';
+import { basename, dirname, extname, join } from 'node:path';
 import { CrackleError, messageOf } from '../errors.ts';
 import type { Waveform } from '../records/generated.ts';
 import type { Stream } from '../records/stream.ts';
 import type { Reporter } from '../reporter.ts';
 import { assetNames } from './asset-names.ts';
-import { type FoundFile, filesBelow, lookUp } from './find-files.ts';
-import { formats } from './formats/registry.ts';
-import { badInput, type InputOptions, NotARecording, type Recording } from './recording.ts';
-import { recordsOf } from './records.ts';
+import { byName, filesBelow, isFolder } from './find-files.ts';
+import { formats, RAW } from './formats/registry.ts';
+import { badInput, type InputOptions, NotARecording, type Reader, type Recording } from './recording.ts';
+import { type Run, recordsOf } from './records.ts';
 import { runIdOf } from './run-id.ts';
 
 export type { InputOptions };
 
 /** One recording. */
 export interface Source {
+  /** The source's name. A site file may give its records other assets. */
   readonly asset: string;
   readonly path: string;
   readonly sizeBytes: number;
@@ -23,11 +25,27 @@ export interface Source {
   records(): AsyncIterable<Stream<Waveform>>;
 }
 
-interface Opened extends FoundFile {
+/** The files of one recording, or what may be one. */
+interface Candidate {
+  path: string;
+  reader?: Reader;
+  /** By real path, so that a file that is reached twice counts once. */
+  parts: Map<string, string>;
+  /** Whether one of its files was an argument itself. */
+  named: boolean;
+  /** The arguments below which it was found. */
+  folders: Set<string>;
+}
+
+interface Opened {
+  path: string;
+  files: readonly string[];
+  sizeBytes: number;
   recording: Recording;
 }
 
-const READABLE = `Crackle reads ${formats.flatMap(({ extensions }) => extensions).join(', ')}.`;
+const READABLE = `Crackle reads ${formats.map(({ extensions }) => extensions[0]).join(', ')}, and raw binary with --sample-format.`;
+const MAX_PASSED_OVER_NAMED = 5;
 
 /** The recordings in these files and folders: in the order given, and by name within a folder. */
 export async function openInputs(
@@ -35,61 +53,109 @@ export async function openInputs(
   options: InputOptions,
   reporter: Reporter,
 ): Promise<Source[]> {
-  const byRealPath = new Map<string, Opened>();
-  for (const path of paths) {
-    const entry = await lookUp(path);
-    const opened =
-      entry === 'folder'
-        ? await openFolder(path, options, reporter)
-        : [await openFile(entry, options, reporter)];
-    for (const one of opened) {
-      const real = await realpath(one.path);
-      if (!byRealPath.has(real)) byRealPath.set(real, one);
-    }
-  }
-  const all = [...byRealPath.values()];
-  const assets = assetNames(all.map(({ path }) => path));
-  return all.map((opened, i) => sourceOf(opened, assets[i], reporter));
-}
-
-async function openFolder(folder: string, options: InputOptions, reporter: Reporter): Promise<Opened[]> {
+  const { candidates, emptyFolders } = await findCandidates(paths, options);
   const opened: Opened[] = [];
-  const others: string[] = [];
-  for (const file of await filesBelow(folder)) {
+  const passedOver: { folders: Set<string>; error: NotARecording }[] = [];
+  for (const candidate of candidates) {
     try {
-      opened.push(await openFile(file, options, reporter));
+      opened.push(await openCandidate(candidate, options, reporter));
+      for (const folder of candidate.folders) emptyFolders.delete(folder);
     } catch (error) {
-      if (!(error instanceof NotARecording)) throw error;
-      others.push(error.message);
+      if (!(error instanceof NotARecording) || candidate.named) throw error;
+      passedOver.push({ folders: candidate.folders, error });
     }
   }
-  const more = others.length > 1 ? ` (and ${others.length - 1} more)` : '';
-  if (opened.length === 0) throw badInput(`${folder} holds no recording. ${others[0] ?? READABLE}${more}`);
-  if (others.length > 0) reporter.warn(`passed over ${others[0]}${more}`);
-  return opened;
+  for (const folder of emptyFolders) {
+    const why = passedOver.find(({ folders }) => folders.has(folder))?.error.message ?? READABLE;
+    throw badInput(`${folder} holds no recording. ${why}`);
+  }
+  const doubtful = passedOver.filter(({ error }) => !error.sure);
+  for (const { error } of doubtful.slice(0, MAX_PASSED_OVER_NAMED))
+    reporter.warn(`passed over ${error.message}`);
+  if (doubtful.length > MAX_PASSED_OVER_NAMED) {
+    reporter.warn(
+      `passed over ${doubtful.length - MAX_PASSED_OVER_NAMED} more files that are no recordings.`,
+    );
+  }
+  const assets = assetNames(opened.map(({ path }) => path));
+  const wiringOf = await loadWiring(options);
+  return opened.map((one, i) => {
+    const asset = options.name ?? assets[i];
+    const wiring = wiringOf(asset);
+    // An undeclared channel is refused before any work.
+    for (const channel of one.recording.sensors) wiring?.(channel);
+    return sourceOf(one, { asset, wiring }, options, reporter);
+  });
 }
 
-async function openFile(file: FoundFile, options: InputOptions, reporter: Reporter): Promise<Opened> {
-  const { path } = file;
+/** For each source's name, its wiring in the site file, if there is one. */
+export async function loadWiring(options: InputOptions): Promise<(source: string) => Run['wiring']> {
+  if (options.site === undefined) return () => undefined;
+  const { loadSite, sensorOn } = await import('./site.ts');
+  const site = loadSite(options.site);
+  return (source) => (channel) => sensorOn(site, source, channel);
+}
+
+async function findCandidates(
+  paths: readonly string[],
+  options: InputOptions,
+): Promise<{ candidates: Candidate[]; emptyFolders: Set<string> }> {
+  const byRecording = new Map<string, Candidate>();
+  const emptyFolders = new Set<string>();
+  for (const given of paths) {
+    const named = !(await isFolder(given));
+    if (!named) emptyFolders.add(given);
+    for (const file of named ? [given] : await filesBelow(given)) {
+      const format = formats.find(({ extensions }) => extensions.includes(extname(file).toLowerCase()));
+      const reader = await (format ?? (named && options.sampleFormat ? RAW : undefined))?.load();
+      const path = (await reader?.recordingOf?.(file)) ?? file;
+      const key = path === file ? await realpath(file) : join(await realpath(dirname(path)), basename(path));
+      const candidate = byRecording.get(key) ?? { path, reader, parts: new Map(), named, folders: new Set() };
+      byRecording.set(key, candidate);
+      candidate.parts.set(await realpath(file), file);
+      if (named) candidate.named = true;
+      else candidate.folders.add(given);
+    }
+  }
+  return { candidates: [...byRecording.values()], emptyFolders };
+}
+
+async function openCandidate(
+  candidate: Candidate,
+  options: InputOptions,
+  reporter: Reporter,
+): Promise<Opened> {
+  const parts = [...candidate.parts.values()].sort(byName);
+  const shown = parts.length === 1 ? parts[0] : candidate.path;
   try {
-    const format = formats.find(({ extensions }) => extensions.includes(extname(path).toLowerCase()));
-    if (!format) throw new NotARecording(`its format is unknown. ${READABLE}`);
-    if (file.sizeBytes === 0) throw badInput('it is empty.');
-    const { open } = await format.load();
-    return { ...file, recording: await open(path, options, about(path, reporter)) };
+    if (!candidate.reader) throw new NotARecording(`its format is unknown. ${READABLE}`);
+    const recording = await candidate.reader.open(candidate.path, options, about(shown, reporter), parts);
+    const files = recording.files ?? parts;
+    const sizeBytes = files.reduce((sum, file) => sum + statSync(file).size, 0);
+    return { path: files.length === 1 ? files[0] : candidate.path, files, sizeBytes, recording };
   } catch (error) {
-    throw naming(path, error);
+    const empty = parts.length === 1 && !(error instanceof NotARecording) && statSync(shown).size === 0;
+    throw naming(shown, empty ? badInput('it is empty.') : error);
   }
 }
 
-function sourceOf({ path, sizeBytes, recording }: Opened, asset: string, reporter: Reporter): Source {
+function sourceOf(
+  { path, files, sizeBytes, recording }: Opened,
+  run: Omit<Run, 'runId'>,
+  options: InputOptions,
+  reporter: Reporter,
+): Source {
   return {
-    asset,
+    asset: run.asset,
     path,
     sizeBytes,
     async *records() {
       try {
-        yield* recordsOf(recording, { asset, runId: await runIdOf(path) }, about(path, reporter));
+        yield* recordsOf(
+          recording,
+          { ...run, runId: await runIdOf(files, options.variables) },
+          about(path, reporter),
+        );
       } catch (error) {
         throw naming(path, error);
       }
@@ -97,13 +163,21 @@ function sourceOf({ path, sizeBytes, recording }: Opened, asset: string, reporte
   };
 }
 
+/** Names the file in each warning, and gives it once, however many channels or records it holds for. */
 function about(path: string, reporter: Reporter): Reporter {
-  return { ...reporter, warn: (message) => reporter.warn(`${path}: ${message}`) };
+  const said = new Set<string>();
+  return {
+    ...reporter,
+    warn(message) {
+      if (!said.has(message)) reporter.warn(`${path}: ${message}`);
+      said.add(message);
+    },
+  };
 }
 
 /** Libraries report a damaged file with errors of their own, so every failure of a reader counts as bad input. */
 function naming(path: string, error: unknown): CrackleError {
-  if (error instanceof NotARecording) return new NotARecording(`${path}: ${error.message}`);
+  if (error instanceof NotARecording) return new NotARecording(`${path}: ${error.message}`, error);
   const what = error instanceof CrackleError ? error.message : `it cannot be read (${messageOf(error)}).`;
   return new CrackleError('input', `${path}: ${what}`, { cause: error });
 }

@@ -8,9 +8,41 @@ import type { Reporter } from '../reporter.ts';
 export interface InputOptions {
   sampleRateHz?: number;
   voltsPerCount?: number;
+  /** Of the amplifiers between the sensor and the digitiser. */
+  gainDb?: number;
+  /** The arrays, columns or channels that are signals. */
+  variables?: readonly string[];
+  /** The column, channel or parametric input that is the load. */
+  load?: string;
+  /** What the rows and the columns of a matrix are. */
+  axes?: (typeof AXES)[number];
+  /** The site file, which names assets and sensors and gives their gains. */
+  site?: string;
+  /** Takes the place of the name that each source has from its file. */
+  name?: string;
+  /** The rest describe raw binary. */
+  sampleFormat?: (typeof SAMPLE_FORMATS)[number];
+  bigEndian?: boolean;
+  channels?: number;
+  headerBytes?: number;
 }
 
-export type Scale = Omit<Signal, 'format' | 'samples'>;
+export const AXES = ['records,samples', 'samples,records', 'channels,samples', 'samples,channels'] as const;
+export const SAMPLE_FORMATS = [
+  'int8',
+  'uint8',
+  'int16',
+  'uint16',
+  'int24',
+  'int32',
+  'float32',
+  'float64',
+] as const;
+
+export interface Scale extends Omit<Signal, 'format' | 'samples'> {
+  /** The scale as it would be had the options given this gain. */
+  withGain?(gainDb: number): Scale;
+}
 
 /** A triggered record, or a stretch of a continuous signal. Its samples must not change afterwards. */
 export interface Block {
@@ -32,20 +64,38 @@ export interface Recording {
   readonly sensors: readonly string[];
   /** Whole microseconds from the epoch, or 0 when the recording has no date. */
   readonly startUs: number;
+  /** The files that hold the samples, where those are not the ones that were given. */
+  readonly files?: readonly string[];
   /** In order of time, across sensors. Each call reads from the beginning. */
   blocks(): AsyncIterable<Block>;
 }
 
-/** Checks a file's headers and leaves nothing open. Messages need not name the file: the caller adds it. */
-export type OpenRecording = (path: string, options: InputOptions, reporter: Reporter) => Promise<Recording>;
+/** Checks the headers and leaves nothing open. Messages need not name `path`: the caller adds it. */
+export type OpenRecording = (
+  path: string,
+  options: InputOptions,
+  reporter: Reporter,
+  /** The given files that make up the recording, by name. */
+  parts: readonly string[],
+) => Promise<Recording>;
+
+/** What the module of a format exports. */
+export interface Reader {
+  open: OpenRecording;
+  /** Where a recording spans files: the path that stands for the one that this file belongs to. */
+  recordingOf?(path: string): string | Promise<string>;
+}
 
 export function badInput(message: string): CrackleError {
   return new CrackleError('input', message);
 }
 
-/** A sound file that holds something else. In a folder it is passed over with a warning. */
+/** A sound file that holds something else. In a folder it is passed over: in silence, if it is surely no signal. */
 export class NotARecording extends CrackleError {
-  constructor(message: string) {
+  readonly sure: boolean;
+
+  constructor(message: string, { sure = false } = {}) {
     super('input', message);
+    this.sure = sure;
   }
 }

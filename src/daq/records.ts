@@ -7,12 +7,21 @@ import type { Reporter } from '../reporter.ts';
 import { type Block, badInput, type Recording } from './recording.ts';
 
 export interface Run {
+  /** The source's name, which is also the asset's unless `wiring` says otherwise. */
   asset: string;
   runId: string;
+  /** The sensor on a channel, or null if that is unused. */
+  wiring?(channel: string): Wire | null;
+}
+
+export interface Wire {
+  asset: string;
+  sensor: string;
+  gainDb?: number;
 }
 
 /** Where a sensor has got to. */
-interface Cursor {
+interface Cursor extends Wire {
   nextIndex: number;
   /** Offset of the next sample of a continuous signal. */
   nextUs?: number;
@@ -38,7 +47,7 @@ export async function* recordsOf(
 class Cutter {
   readonly #run: Run;
   readonly #startUs: number;
-  readonly #cursors = new Map<string, Cursor>();
+  readonly #cursors = new Map<string, Cursor | null>();
   #progressUs = Number.NEGATIVE_INFINITY;
   #endUs = Number.NEGATIVE_INFINITY;
   #lostSamples = 0;
@@ -47,10 +56,10 @@ class Cutter {
   constructor({ sensors, startUs }: Recording, run: Run) {
     this.#run = run;
     this.#startUs = startUs;
-    for (const sensor of sensors) this.#cursors.set(sensor, { nextIndex: 0 });
+    for (const channel of sensors) this.#cursorOn(channel);
   }
 
-  cut(block: Block): Records {
+  cut(block: Block): Iterable<Stream<Waveform>> {
     const endUs = block.offsetUs + (block.samples.length * 1e6) / block.scale.sampleRateHz;
     if (!Number.isSafeInteger(Math.round(this.#startUs + endUs))) {
       throw badInput(
@@ -58,16 +67,19 @@ class Cutter {
       );
     }
     this.#endUs = Math.max(this.#endUs, endUs);
-    const cursor = this.#cursors.get(block.sensor) ?? { nextIndex: 0 };
-    this.#cursors.set(block.sensor, cursor);
-    return block.trigger ? this.#triggered(block, cursor) : this.#continuous(block, cursor);
+    const cursor = this.#cursorOn(block.sensor);
+    if (!cursor) return [];
+    const scale = cursor.gainDb === undefined ? undefined : block.scale.withGain?.(cursor.gainDb);
+    const wired = scale ? { ...block, scale } : block;
+    return block.trigger ? this.#triggered(wired, cursor) : this.#continuous(wired, cursor);
   }
 
   *end(): Records {
     if (!Number.isFinite(this.#endUs)) throw badInput('it holds no samples.');
-    for (const [sensor, cursor] of this.#cursors) {
-      yield* this.#closeGap(sensor, cursor, this.#endUs);
-      yield { kind: 'end', ...this.#origin(sensor, this.#endUs) };
+    for (const cursor of this.#cursors.values()) {
+      if (!cursor) continue;
+      yield* this.#closeGap(cursor, this.#endUs);
+      yield { kind: 'end', ...this.#origin(cursor, this.#endUs) };
     }
   }
 
@@ -90,7 +102,7 @@ class Cutter {
       stated != null && stated >= 0 && stated < totalSamples ? Math.round(stated) : null;
     for (const [partOffset, part] of chunksOf(block.samples, 0, totalSamples)) {
       const trigger = { totalSamples, partOffset, pretriggerSamples, fractionUs, thresholdDb, hdtUs, pdtUs };
-      yield this.#waveform(block, part, block.offsetUs, cursor.nextIndex + partOffset, trigger);
+      yield this.#waveform(cursor, block, part, block.offsetUs, cursor.nextIndex + partOffset, trigger);
     }
     cursor.nextIndex += totalSamples;
   }
@@ -100,10 +112,10 @@ class Cutter {
     const timeUs = Math.floor(nowUs / PROGRESS_INTERVAL_US) * PROGRESS_INTERVAL_US;
     if (timeUs <= this.#progressUs) return;
     this.#progressUs = timeUs;
-    for (const [sensor, { nextUs }] of this.#cursors) {
+    for (const cursor of this.#cursors.values()) {
       // A continuous signal gets its progress from the detector, which knows of open bursts.
-      if (nextUs !== undefined) continue;
-      yield progressAt({ ...this.#run, sensor, timeUs });
+      if (!cursor || cursor.nextUs !== undefined) continue;
+      yield progressAt({ ...this.#origin(cursor, 0), timeUs });
     }
   }
 
@@ -121,9 +133,9 @@ class Cutter {
     const firstIndex = cursor.nextIndex + skipped;
     for (let from = 0; from < samples.length; ) {
       const to = endOfRun(samples, from, true);
-      if (to > from) yield* this.#closeGap(sensor, cursor, offsetUs + from * periodUs);
+      if (to > from) yield* this.#closeGap(cursor, offsetUs + from * periodUs);
       for (const [at, chunk] of chunksOf(samples, from, to)) {
-        yield this.#waveform(block, chunk, offsetUs + at * periodUs, firstIndex + at, null);
+        yield this.#waveform(cursor, block, chunk, offsetUs + at * periodUs, firstIndex + at, null);
       }
       from = endOfRun(samples, to, false);
       if (from > to) cursor.gap ??= { fromUs: offsetUs + to * periodUs, reason: 'missing' };
@@ -133,39 +145,51 @@ class Cutter {
     cursor.nextUs = offsetUs + samples.length * periodUs;
   }
 
-  *#closeGap(sensor: string, cursor: Cursor, offsetUs: number): Records {
+  *#closeGap(cursor: Cursor, offsetUs: number): Records {
     if (!cursor.gap) return;
     const { fromUs, reason } = cursor.gap;
     cursor.gap = undefined;
     yield {
       kind: 'gap',
-      ...this.#origin(sensor, fromUs),
+      ...this.#origin(cursor, fromUs),
       untilUs: this.#startUs + Math.round(offsetUs),
       reason,
     };
   }
 
   #waveform(
-    { sensor, scale, load, label }: Block,
+    cursor: Cursor,
+    { scale, load, label }: Block,
     samples: Samples,
     offsetUs: number,
     firstSampleIndex: number,
     trigger: Waveform['trigger'],
   ): Waveform {
+    const { sampleRateHz, voltsPerCount, calibrated, fullScaleVolts } = scale;
     return {
       kind: 'waveform',
-      ...this.#origin(sensor, offsetUs),
+      ...this.#origin(cursor, offsetUs),
       firstSampleIndex,
-      signal: { ...scale, ...packSamples(samples) },
+      signal: { sampleRateHz, voltsPerCount, calibrated, fullScaleVolts, ...packSamples(samples) },
       trigger,
       load: load !== undefined && Number.isFinite(load) ? load : null,
       label: label || null,
     };
   }
 
-  #origin(sensor: string, offsetUs: number): Omit<RunEnd, 'kind'> {
-    const { asset, runId } = this.#run;
-    return { asset, sensor, runId, timeUs: this.#startUs + Math.round(offsetUs) };
+  #cursorOn(channel: string): Cursor | null {
+    let cursor = this.#cursors.get(channel);
+    if (cursor === undefined) {
+      const { asset, wiring } = this.#run;
+      const wire = wiring ? wiring(channel) : { asset, sensor: channel };
+      cursor = wire && { asset: wire.asset, sensor: wire.sensor, gainDb: wire.gainDb, nextIndex: 0 };
+      this.#cursors.set(channel, cursor);
+    }
+    return cursor;
+  }
+
+  #origin({ asset, sensor }: Cursor, offsetUs: number): Omit<RunEnd, 'kind'> {
+    return { asset, sensor, runId: this.#run.runId, timeUs: this.#startUs + Math.round(offsetUs) };
   }
 }
 

@@ -1,20 +1,28 @@
 import { createHash } from 'node:crypto';
+import { statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { readAt, withFile } from './bytes.ts';
 
 const PROBES = 64;
 const PROBE_BYTES = 256 * 1024;
 
-/** From a file's name, size and content: all of it up to 16 MiB, and evenly spread pieces of a larger one. */
-export async function runIdOf(path: string): Promise<string> {
-  const hash = createHash('sha256');
-  await withFile(path, async (file) => {
-    const { size } = await file.stat();
-    hash.update(JSON.stringify([basename(path), size]));
-    const step = Math.max(PROBE_BYTES, (size - PROBE_BYTES) / (PROBES - 1));
-    for (let probe = 0; probe < PROBES && probe * step < size; probe++) {
-      hash.update(await readAt(file, Math.round(probe * step), PROBE_BYTES));
-    }
-  });
+/**
+ * From the files' names, sizes and content: all of it up to 16 MiB, and evenly spread pieces of more.
+ * Other variables of the same file are another run.
+ */
+export async function runIdOf(files: readonly string[], variables: readonly string[] = []): Promise<string> {
+  const sizes = files.map((path) => statSync(path).size);
+  const hash = createHash('sha256').update(
+    JSON.stringify([files.map((path) => basename(path)), sizes, variables]),
+  );
+  const probesPerFile = Math.ceil(PROBES / files.length);
+  for (let i = 0; i < files.length; i += Math.ceil(files.length / PROBES)) {
+    const step = Math.max(PROBE_BYTES, (sizes[i] - PROBE_BYTES) / Math.max(1, probesPerFile - 1));
+    await withFile(files[i], async (file) => {
+      for (let probe = 0; probe < probesPerFile && probe * step < sizes[i]; probe++) {
+        hash.update(await readAt(file, Math.round(probe * step), Math.min(PROBE_BYTES, sizes[i])));
+      }
+    });
+  }
   return hash.digest('hex').slice(0, 16);
 }

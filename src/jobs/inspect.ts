@@ -1,6 +1,7 @@
 import { type InputOptions, openInputs, type Source } from '../daq/inputs.ts';
 import type { Waveform } from '../records/generated.ts';
 import { type Samples, samplesOf } from '../records/samples.ts';
+import { sensorKey } from '../records/stream.ts';
 import type { Reporter } from '../reporter.ts';
 
 export interface ChannelSummary {
@@ -47,7 +48,7 @@ async function summarise(source: Source): Promise<ChannelSummary[]> {
   const gaps = new Map<string, number>();
   const channels: ChannelSummary[] = [];
   for await (const record of source.records()) {
-    const { sensor } = record;
+    const sensor = sensorKey(record);
     if (record.kind === 'waveform') {
       const tally = tallies.get(sensor) ?? new Tally(source.path, record);
       tallies.set(sensor, tally.add(record));

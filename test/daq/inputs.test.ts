@@ -65,6 +65,27 @@ describe('openInputs', () => {
     expect(new Set(input.waveforms.map(({ runId }) => runId)).size).toBe(5);
   });
 
+  it('names sensors, applies gains and drops channels as the site file says', async () => {
+    const sensors = '{ root: { channel: 1, gainDb: 20 }, tip: { channel: 3 } }';
+    const folder = await folderOf({
+      'site.yaml': `assets: { blade: { source: daq, sensors: ${sensors}, unusedChannels: [2] } }`,
+    });
+    const path = await saveWav(
+      join(folder, 'x.wav'),
+      [1, 2, 3].map((value) => Float32Array.of(value)),
+    );
+    const site = join(folder, 'site.yaml');
+    expect((await readInput(path, { site, name: 'daq' })).records).toMatchObject([
+      { asset: 'blade', sensor: 'root', signal: { voltsPerCount: 0.1, calibrated: true } },
+      { asset: 'blade', sensor: 'tip', signal: { voltsPerCount: 1, calibrated: false } },
+      { kind: 'end', sensor: 'root' },
+      { kind: 'end', sensor: 'tip' },
+    ]);
+    await expect(openInputs([path], { site }, silent)).rejects.toThrow(
+      /no sensor on channel 1 of the source "x"/,
+    );
+  });
+
   it('gives the same records wherever the file lies', async () => {
     const [one, other] = [await folderOf({ 't.wav': 1 }), await folderOf({ 'deep/t.wav': 1 })];
     expect((await readInput(one)).records).toEqual((await readInput(other)).records);

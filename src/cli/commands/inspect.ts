@@ -45,7 +45,7 @@ function describe(channels: ChannelSummary[]): string {
     channels.map((one) => used.map(([, cell]) => cell(one))),
   );
   if (channels.every(({ calibrated }) => calibrated)) return text;
-  return `${text}\n\nUncalibrated volts and decibels are only relative. Give the scale with --volts-per-count.`;
+  return `${text}\n\nUncalibrated volts and decibels are only relative. Give --gain-db for volts, or --volts-per-count for counts.`;
 }
 
 const amount = (value: number): string => value.toLocaleString('en');

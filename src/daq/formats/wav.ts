@@ -1,6 +1,6 @@
 import type { Samples } from '../../records/samples.ts';
-import { ByteReader, fileBytes, withFile } from '../bytes.ts';
-import { blocksOfFrames, framesPerPiece, numberedSensors } from '../frames.ts';
+import { withFile } from '../bytes.ts';
+import { framesInFile, MAX_CHANNELS } from '../frames.ts';
 import { decodeNumbers, toSamples } from '../number-types.ts';
 import { badInput, type OpenRecording } from '../recording.ts';
 import { scaleOf } from '../scale.ts';
@@ -10,7 +10,6 @@ const PCM = 1;
 const FLOAT = 3;
 const A_LAW = 6;
 const MU_LAW = 7;
-const MAX_CHANNELS = 4096;
 
 export const open: OpenRecording = async (path, options, reporter) => {
   const header = await withFile(path, (file) => readWavHeader(file, reporter));
@@ -27,36 +26,13 @@ export const open: OpenRecording = async (path, options, reporter) => {
     {
       sampleRateHz: header.sampleRateHz || undefined,
       voltsPerCount: header.voltsPerCount,
-      nominalVoltsPerCount: 1 / (fullScaleCounts ?? 1),
+      nominalVoltsPerCount: fullScaleCounts && 1 / fullScaleCounts,
       fullScaleCounts,
     },
     options,
     reporter,
   );
-  const frames = Math.floor(dataBytes / frameBytes);
-  if (frames === 0) throw badInput('it holds no samples.');
-  if (dataBytes % frameBytes > 0) reporter.warn(`it ends inside a frame, after ${frames} whole ones.`);
-  const sensors = numberedSensors(channels);
-  const step = framesPerPiece(channels, sampleBytes);
-  return {
-    sensors,
-    startUs: 0,
-    async *blocks() {
-      const reader = new ByteReader(
-        fileBytes(path, dataStart, dataStart + frames * frameBytes, step * frameBytes),
-      );
-      try {
-        for (let first = 0; first < frames; first += step) {
-          const wanted = Math.min(step, frames - first) * frameBytes;
-          const piece = await reader.take(wanted);
-          if (piece.length < wanted) throw badInput(`it shrank while it was read, near frame ${first}.`);
-          yield* blocksOfFrames(decode(piece), first, sensors, scale);
-        }
-      } finally {
-        await reader.close();
-      }
-    },
-  };
+  return framesInFile(path, dataStart, dataBytes, { channels, sampleBytes, decode, scale }, reporter);
 };
 
 interface Coding {

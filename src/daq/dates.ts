@@ -1,0 +1,8 @@
+/**
+ * Microseconds from the epoch for a date in English or in ISO order. Instruments note the wall clock without a
+ * zone; that is read as UTC, so that a recording has the same times on every machine.
+ */
+export function epochUsOf(dateAndTime: string, zone = 'Z'): number | undefined {
+  const ms = Date.parse(`${dateAndTime.trim()} ${zone}`);
+  return Number.isNaN(ms) ? undefined : ms * 1000;
+}

@@ -1,0 +1,80 @@
+import { existsSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import sqlite, { type Database, type JSValue, type Statement } from 'node-sqlite3-wasm';
+import { readAt, withFile } from '../bytes.ts';
+import { badInput } from '../recording.ts';
+
+/** An SQLite file, open for reading. Nothing is written to it or beside it. */
+export class SqliteFile {
+  readonly #database: Database;
+  readonly #statements = new Map<string, Statement>();
+  readonly #removeLinks: () => void;
+
+  static async open(path: string): Promise<SqliteFile> {
+    await withFile(path, async (file) => {
+      const [header, { size }] = [await readAt(file, 0, 100), await file.stat()];
+      if (header.length < 100 || header.toString('latin1', 0, 15) !== 'SQLite format 3') {
+        throw badInput('it does not begin as an SQLite database does.');
+      }
+      // SQLite would read the missing end of a page as zeros.
+      const pageBytes = header[16] * 256 + header[17] * 65_536;
+      if (
+        size % pageBytes !== 0 ||
+        (size < header.readUInt32BE(28) * pageBytes && !existsSync(`${path}-wal`))
+      ) {
+        throw badInput(`it is cut short at byte ${size}. Copy it again.`);
+      }
+    });
+    return new SqliteFile(path);
+  }
+
+  /** The library locks by making a folder beside the name that it opens, so it is given a link of its own. */
+  private constructor(path: string) {
+    const folder = mkdtempSync(join(tmpdir(), 'crackle-sqlite-'));
+    this.#removeLinks = () => rmSync(folder, { recursive: true, force: true });
+    process.once('exit', this.#removeLinks);
+    for (const ending of ['', '-wal']) {
+      if (existsSync(path + ending)) symlinkSync(resolve(path + ending), join(folder, `file${ending}`));
+    }
+    this.#database = new sqlite.Database(join(folder, 'file'), { readOnly: true });
+    // Without shared memory, this is the only mode in which a write-ahead log is read.
+    this.#database.exec('PRAGMA locking_mode = EXCLUSIVE');
+  }
+
+  /** The caller vouches for the type of a row. One query cannot be iterated twice at a time. */
+  rows<Row>(sql: string, ...values: JSValue[]): IterableIterator<Row> {
+    const statement = this.#statements.get(sql) ?? this.#database.prepare(sql);
+    this.#statements.set(sql, statement);
+    return statement.iterate(values) as IterableIterator<Row>;
+  }
+
+  columnsOf(table: string): string[] {
+    return Array.from(
+      this.rows<{ name: string }>('SELECT name FROM pragma_table_info(?)', table),
+      ({ name }) => name,
+    );
+  }
+
+  close(): void {
+    for (const statement of this.#statements.values()) {
+      try {
+        statement.finalize();
+      } catch {
+        // Finalising repeats the error of a query that failed, which has been thrown already.
+      }
+    }
+    this.#database.close();
+    process.off('exit', this.#removeLinks);
+    this.#removeLinks();
+  }
+}
+
+export async function withSqlite<T>(path: string, use: (file: SqliteFile) => T): Promise<T> {
+  const file = await SqliteFile.open(path);
+  try {
+    return use(file);
+  } finally {
+    file.close();
+  }
+}
