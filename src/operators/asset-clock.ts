@@ -17,6 +17,8 @@ export interface Timed {
   readonly sensor: string;
   readonly runId: string;
   readonly timeUs: number;
+  /** The end of a gap. */
+  readonly untilUs?: number | null;
 }
 
 interface Lane<Item> {
@@ -69,6 +71,7 @@ export function advance<Item extends Timed>(
   lane.ended = item.kind === 'end';
   lane.waiting.push([lane.reachedUs, item]);
   const late = lane.reachedUs < clock.nowUs;
+  lane.reachedUs = Math.max(lane.reachedUs, item.untilUs ?? item.timeUs);
 
   clock.nowUs = Math.max(clock.nowUs, safeTimeUs(clock, skewUs));
   const released = clock.nowUs === Number.POSITIVE_INFINITY ? flush(clock) : release(clock);

@@ -81,3 +81,12 @@ it('flushes a run that never ended when the next begins', () => {
   const items = [item('event', 'a', 105), item('event', 'a', 3, 'next')];
   expect(feed(items, started())).toMatchObject({ released: [items[0]], late: [] });
 });
+
+it('does not wait for a sensor during its gap', () => {
+  const items = [
+    { ...item('gap', 'b', 101), untilUs: 130 },
+    item('event', 'a', 105),
+    item('progress', 'a', 110),
+  ];
+  expect(feed(items, started()).released).toEqual(items);
+});

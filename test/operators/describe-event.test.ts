@@ -103,6 +103,97 @@ describe('the triggering hit', () => {
   });
 });
 
+describe('the features of a hit', () => {
+  const samples = new Int16Array(1000);
+  samples.set([-150, 0, 400, 0, -300, 0, 200, 0, 1000, -900, 100, 99], 100);
+  const told = { thresholdDb: 40, pretriggerSamples: 98, fractionUs: 0.25 };
+
+  it('are those of an instrument', () => {
+    expect(measure(samples, { sampleRateHz: 1e6, told })).toMatchObject({
+      riseTimeUs: 8,
+      durationUs: 10,
+      counts: 4,
+      signalStrengthNvs: expect.closeTo(3.05, 9),
+      raMsPerVolt: expect.closeTo(8, 9),
+      averageFrequencyHz: 400_000,
+      thresholdDb: expect.closeTo(40, 9),
+      crossingOffsetUs: 2.25,
+      saturated: false,
+      calibrated: true,
+      openae: null,
+    });
+  });
+
+  it('end the rise when the PDT passes without a higher sample', () => {
+    expect(measure(samples, { sampleRateHz: 1e6, told: { ...told, pdtUs: 5 } }).riseTimeUs).toBe(2);
+    expect(measure(samples, { sampleRateHz: 1e6, told, settings: { pdtUs: 6 } }).riseTimeUs).toBe(8);
+  });
+
+  it('equal a plain recount, wherever the hit falls among the SIMD lanes', () => {
+    const property = fc.property(fc.nat(), fc.integer({ min: 1, max: 40 }), (seed, hdtUs) => {
+      const random = new Random(seed);
+      const noise = new Int16Array(1 + random.below(700)).map(() => 450 * random.normal());
+      noise[random.below(noise.length)] = 30_000;
+      const padded = Int16Array.from([...noise, ...new Int16Array(random.below(4) + 2000)]);
+      const above = [...noise.keys()].filter((i) => Math.abs(noise[i]) >= 1000.5);
+      const last = above.find((at, i) => !(above[i + 1] - at <= hdtUs));
+      const hit = [...noise.subarray(above[0], last + 1)];
+      const thresholdDb = 20 * Math.log10(1000.5);
+      expect(measure(padded, { sampleRateHz: 1e6, told: { thresholdDb, hdtUs } })).toMatchObject({
+        pretriggerSamples: above[0],
+        durationUs: last - above[0],
+        counts: hit.filter((x, i) => x > 1000 && (i > 0 ? hit[i - 1] <= 1000 : above[0] > 0)).length,
+        amplitudeDb: expect.closeTo(20 * Math.log10(Math.max(...hit.map(Math.abs))), 9),
+        signalStrengthNvs: expect.closeTo(hit.reduce((sum, x) => sum + Math.abs(x), 0) / 1000, 6),
+      });
+    });
+    fc.assert(property, { seed: 1, numRuns: 200 });
+  });
+
+  it('put the onset at the arrival, ahead of a late crossing', () => {
+    const event = measure(record([{ atUs: 60, peak: 1000 }]), {
+      told: { thresholdDb: 58, pretriggerSamples: 250 },
+    });
+    expect(event.crossingOffsetUs).toBeGreaterThan(14);
+    expect(Math.abs(event.onsetOffsetUs - 10)).toBeLessThan(0.5);
+  });
+
+  it('flag a hit that reaches the end of the range, also on an offset', () => {
+    const clipped = (peak, offset) =>
+      Int16Array.from(record([{ atUs: 20, peak }], { offset }), (x) =>
+        Math.max(-32_768, Math.min(x, 32_767)),
+      );
+    expect(measure(clipped(50_000, 0)).saturated).toBe(true);
+    expect(measure(clipped(20_000, 15_000)).saturated).toBe(true);
+    expect(measure(clipped(20_000, -5000)).saturated).toBe(false);
+  });
+
+  it('include OpenAE on request', () => {
+    const tone = new Float32Array(1000).map((_, i) => 1000 * Math.cos((2 * Math.PI * 150 * i) / 1000));
+    const { openae } = measure(tone, {
+      sampleRateHz: 1e6,
+      told: { thresholdDb: 40 },
+      settings: { openae: true },
+    });
+    expect(Object.keys(openae)).toHaveLength(19);
+    expect(openae).toMatchObject({
+      rms: expect.closeTo(1e-3 / Math.SQRT2, 8),
+      crestFactor: expect.closeTo(Math.SQRT2, 5),
+      kurtosis: expect.closeTo(1.5, 5),
+      zeroCrossingRate: expect.closeTo(300_000, -4),
+      spectralPeakFrequency: 150_000,
+      spectralCentroid: expect.closeTo(150_000, 0),
+      spectralRolloff: 150_000,
+      partialPower: expect.closeTo(1, 5),
+      spectralEntropy: expect.closeTo(0, 5),
+    });
+    expect(measure(new Int16Array(9), { settings: { openae: true } }).openae).toMatchObject({
+      rms: 0,
+      kurtosis: null,
+    });
+  });
+});
+
 describe('the spectrum', () => {
   const spectrumAt = (sampleRateHz, atUs = 20) => {
     const samples = record([{ atUs, peak: 1000, hz: 150e3 }], { sampleRateHz, noise: 0 });
