@@ -1,8 +1,10 @@
+import { activity } from './activity.ts';
 import { assign } from './assign.ts';
 import { densenet } from './densenet.ts';
 import { detect } from './detect.ts';
 import { encode } from './encode.ts';
 import { fft } from './fft.ts';
+import { locate } from './locate.ts';
 import { markov } from './markov.ts';
 import type { AnyOperator } from './operator.ts';
 
@@ -14,4 +16,6 @@ export const builtInOperators: Readonly<Record<string, AnyOperator>> = {
   assign,
   markov,
   densenet,
+  locate,
+  activity,
 };
