@@ -1,0 +1,122 @@
+/** What is known of one sensor, and how each record changes that. */
+import type { DamageState, Diagnosis, Progress, Transition } from '../records/generated.ts';
+import type { StreamRecord } from '../records/stream.ts';
+import { countEvent, type EventRate, eventsPerMinute, newEventRate } from './event-rate.ts';
+import type { Quality } from './quality.ts';
+
+/** Plain data, which survives JSON. */
+export interface SensorView {
+  readonly asset: string;
+  readonly sensor: string;
+  /** The plant's version when this last changed. */
+  version: number;
+  quality: Quality;
+  /** When its last record came, by the wall clock. */
+  heardAtMs: number | null;
+  runId: string | null;
+  /** How far its event time has come. */
+  timeUs: number | null;
+  /** What its source last said that it is doing. */
+  source: 'running' | 'flatline' | 'paused' | 'ended';
+  /** How long the pause lasts, where the source has said so. */
+  pauseMs: number | null;
+  progress: Progress | null;
+  rate: EventRate | null;
+  eventsPerMinute: number | null;
+  /** The last event that had a state. Noise and novel signals have none. */
+  state: DamageState | null;
+  /** The last transition, with the Markov chain and its forecast. */
+  chain: Transition | null;
+  /** The last diagnosis of each task. */
+  diagnoses: Diagnosis[];
+}
+
+export type SensorRecord = Extract<StreamRecord, { sensor: string; runId: string }>;
+
+export function newSensorView(asset: string, sensor: string): SensorView {
+  return {
+    asset,
+    sensor,
+    version: 0,
+    quality: 'waiting',
+    heardAtMs: null,
+    runId: null,
+    timeUs: null,
+    source: 'running',
+    pauseMs: null,
+    progress: null,
+    rate: null,
+    eventsPerMinute: null,
+    state: null,
+    chain: null,
+    diagnoses: [],
+  };
+}
+
+/** Takes an event or a marker of the `events` topic, which is where a sensor shows that it is alive. */
+export function hear(view: SensorView, record: SensorRecord, atMs: number): void {
+  if (record.runId !== view.runId || !view.rate) {
+    Object.assign(view, { runId: record.runId, timeUs: null, source: 'running', progress: null });
+    view.rate = newEventRate(record.timeUs);
+  }
+  view.heardAtMs = atMs;
+  view.timeUs = Math.max(view.timeUs ?? record.timeUs, record.timeUs);
+
+  if (record.kind === 'end') view.source = 'ended';
+  else if (record.kind === 'gap' && record.reason === 'pause') {
+    view.source = 'paused';
+    view.pauseMs = record.untilUs === null ? null : (record.untilUs - record.timeUs) / 1000;
+  } else if (record.kind === 'gap' && record.reason === 'flatline') {
+    view.source = record.untilUs === null ? 'flatline' : 'running';
+  } else if (view.source !== 'flatline' || record.kind === 'event') view.source = 'running';
+
+  if (record.kind === 'progress') view.progress = record;
+  if (record.kind === 'event') countEvent(view.rate, record.timeUs);
+  view.eventsPerMinute = eventsPerMinute(view.rate, view.timeUs);
+}
+
+export function learn(view: SensorView, record: DamageState | Transition | Diagnosis): void {
+  if (record.kind === 'transition') view.chain = record;
+  else if (record.kind === 'diagnosis')
+    view.diagnoses = replacing(view.diagnoses, record, ({ task }) => task);
+  else if (record.flag === 'ok') view.state = record;
+}
+
+/** The list with this item in place of the one of the same name, sorted by name. */
+export function replacing<T>(items: readonly T[], item: T, nameOf: (item: T) => string): T[] {
+  const others = items.filter((other) => nameOf(other) !== nameOf(item));
+  return [...others, item].sort((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1));
+}
+
+/** The chain, unless it is of another model or run than the state, so that their ranks would not agree. */
+export function chainOf({ chain, state }: SensorView): Transition | null {
+  return chain && chain.modelId === state?.modelId && chain.runId === state.runId ? chain : null;
+}
+
+/** The share of the window's events that are severe. Null without a chain, or if the model has no severe state. */
+export function severeShare(view: SensorView): number | null {
+  const chain = chainOf(view);
+  return chain && severePart(chain, chain.counts);
+}
+
+/** The probability that an event that is not severe is followed by one that is. */
+export function escalation(view: SensorView): number | null {
+  const chain = chainOf(view);
+  return chain && severePart(chain, chain.counts.slice(0, chain.severeFrom ?? 0));
+}
+
+/** The probability of a severe state, as many events ahead as the forecast looks. */
+export function severeForecast(view: SensorView): number | null {
+  const chain = chainOf(view);
+  return chain && severePart(chain, [chain.forecast]);
+}
+
+export function dataAgeS({ heardAtMs }: SensorView, nowMs: number): number | null {
+  return heardAtMs === null ? null : Math.max(0, nowMs - heardAtMs) / 1000;
+}
+
+function severePart({ severeFrom }: Transition, rows: readonly number[][]): number | null {
+  const sumFrom = (state: number): number =>
+    rows.flatMap((row) => row.slice(state)).reduce((sum, value) => sum + value, 0);
+  return severeFrom === null || sumFrom(0) === 0 ? null : sumFrom(severeFrom) / sumFrom(0);
+}
