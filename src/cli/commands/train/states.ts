@@ -1,40 +1,32 @@
 import { Command } from 'commander';
-import { addInputOptions, type InputFlags, inputOptionsOf } from '../../input-options.ts';
-import { example, forceOption, jsonOption, seedOption, topologyOption } from '../../options.ts';
-import { terminal } from '../../reporter.ts';
+import { addEventOptions, type EventFlags, eventOptionsOf } from '../../event-options.ts';
+import { example, forceOption, jsonOption, seedOption } from '../../options.ts';
 
-interface Flags extends InputFlags {
+interface Flags extends EventFlags {
   out: string;
   force?: boolean;
   json?: boolean;
   seed: number;
-  topology: string;
 }
 
-export const trainStatesCommand = addInputOptions(
+export const trainStatesCommand = addEventOptions(
   new Command('states')
     .description('learn damage states from unlabelled events: autoencoder, clusters and severity ranks')
-    .argument('<input...>', 'recordings, run folders or exported events')
     .requiredOption('--out <model>', 'the model folder to write')
     .addOption(seedOption())
-    .addOption(topologyOption())
     .addOption(forceOption())
     .addOption(jsonOption()),
 )
-  .addHelpText('after', example('crackle train states coupons/ --out models/states'))
+  .addHelpText(
+    'after',
+    example(
+      'crackle train states coupons/ --out models/states',
+      'crackle train states --brokers 127.0.0.1:9092 --from now-30d --asset blade-7 --out models/blade-7',
+    ),
+  )
   .action(async (inputs: string[], flags: Flags) => {
     const { trainStates } = await import('../../../jobs/train-states.ts');
-    const { loadTopology } = await import('../../../runtime/topology-file.ts');
     const { statesModelText } = await import('../../states-text.ts');
-    const { out, force, seed } = flags;
-    const topology = await loadTopology(flags.topology);
-    const folder = await trainStates(inputs, {
-      ...inputOptionsOf(flags),
-      out,
-      force,
-      seed,
-      topology,
-      reporter: terminal,
-    });
+    const folder = await trainStates(inputs, { ...flags, ...(await eventOptionsOf(flags)) });
     console.log(flags.json ? JSON.stringify({ id: folder.id, ...folder.manifest }) : statesModelText(folder));
   });
