@@ -1,7 +1,7 @@
 import { indexOfLargest, softmax } from './inference.ts';
 
-/** From a quarter to 16, in steps of 2%. */
-const TEMPERATURES = Array.from({ length: 211 }, (_, step) => 0.25 * 1.02 ** step);
+/** From a tenth to 16, in steps of 2%. */
+const TEMPERATURES = Array.from({ length: 257 }, (_, step) => 0.1 * 1.02 ** step);
 
 /**
  * The divisor of the logits that makes probabilities match how often the network is right on held-out events

@@ -2,6 +2,7 @@ import { sampleCount } from '../../records/samples.ts';
 import { shortTimeFft } from '../../signal/short-time-fft.ts';
 import { SAMPLES_PER_STEP } from './densenet.ts';
 import { type Framing, frameOf, type Hit } from './framing.ts';
+import { fitPredictor, NO_WHITENING } from './whitening.ts';
 
 /** The paper's input length. */
 export const MAX_SAMPLES = 5120;
@@ -11,7 +12,7 @@ const WHOLE_EVENTS = 0.75;
 /** An input whose rate is too low to carry this share of a class's energy does not fit the model. */
 const NEEDED_ENERGY = 0.95;
 const FFT_SIZE = 256;
-const SPECTRA_PER_CLASS = 500;
+const STUDIED_HITS = 2000;
 
 /** The window that covers most events, at the lowest rate among them, so that the rate cannot give a class away. */
 export function chooseFraming(classes: readonly (readonly Hit[])[]): Framing {
@@ -30,20 +31,24 @@ export function chooseFraming(classes: readonly (readonly Hit[])[]): Framing {
   );
   const after = typical(WHOLE_EVENTS, (hit) => sampleCount(hit.signal) - hit.pretriggerSamples);
   const length = Math.min(MAX_SAMPLES, before + after);
-  const samples = Math.max(MIN_SAMPLES, SAMPLES_PER_STEP * Math.ceil(length / SAMPLES_PER_STEP));
-  const window = { sampleRateHz, samples, pretriggerSamples: Math.round(before) };
-  const edges = classes.map((members) => binHolding(NEEDED_ENERGY, meanPower(members, window)));
-  return { ...window, bandHz: (Math.max(...edges) * sampleRateHz) / FFT_SIZE };
+  const samples = Math.max(MIN_SAMPLES, SAMPLES_PER_STEP * Math.round(length / SAMPLES_PER_STEP));
+  const window = { sampleRateHz, samples, pretriggerSamples: Math.round(before), predictor: NO_WHITENING };
+  // Normalised, so that every hit counts alike however loud.
+  const studied = classes.map((members) => {
+    const every = Math.ceil((members.length * classes.length) / STUDIED_HITS);
+    return members.filter((_, i) => i % every === 0).map((hit) => frameOf(hit, window).waveform);
+  });
+  const topBin = Math.max(...studied.map((waveforms) => binHolding(NEEDED_ENERGY, totalPower(waveforms))));
+  return { ...window, predictor: fitPredictor(studied.flat()), bandHz: (topBin * sampleRateHz) / FFT_SIZE };
 }
 
-/** Every hit counts alike, however loud. */
-function meanPower(hits: readonly Hit[], framing: Omit<Framing, 'bandHz'>): Float64Array {
+function totalPower(waveforms: readonly Float32Array[]): Float64Array {
   const fft = shortTimeFft(FFT_SIZE);
   const total = new Float64Array(fft.bins);
   // The margins give the ends of a waveform their full weight under the tapers.
-  const padded = new Float32Array(framing.samples + FFT_SIZE);
-  for (let i = 0; i < hits.length; i += Math.ceil(hits.length / SPECTRA_PER_CLASS)) {
-    padded.set(frameOf(hits[i], framing).waveform, FFT_SIZE / 2);
+  const padded = new Float32Array(waveforms[0].length + FFT_SIZE);
+  for (const waveform of waveforms) {
+    padded.set(waveform, FFT_SIZE / 2);
     const rows = fft.power(padded, FFT_SIZE / 2);
     for (let cell = 0; cell < rows.length; cell++) total[cell % fft.bins] += rows[cell];
   }

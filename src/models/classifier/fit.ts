@@ -35,6 +35,8 @@ export interface Fitted {
 const WARM_UP_SHARE = 0.03;
 /** The deviation of the noise on the `levels` input, which stands for differences in coupling. */
 const LEVEL_JITTER_DB = 3;
+/** The share of each target that is spread over all classes, so that a few wrong labels cannot dominate the loss. */
+const LABEL_SMOOTHING = 0.1;
 const STATISTICS_BATCH = 32;
 const STATISTICS_BATCHES = 16;
 
@@ -89,8 +91,8 @@ function batchDrawer(
   return (size) => {
     while (deck.length < size) deck = random.shuffled(rows).concat(deck);
     const batch = deck.splice(-size);
-    const targets = new Float32Array(size * classes);
-    for (const [i, { truth }] of batch.entries()) targets[i * classes + truth] = 1;
+    const targets = new Float32Array(size * classes).fill(LABEL_SMOOTHING / classes);
+    for (const [i, { truth }] of batch.entries()) targets[i * classes + truth] += 1 - LABEL_SMOOTHING;
     const varied = batch.map(({ waveform, level }) => ({
       waveform: augmented(waveform, random),
       level: level + LEVEL_JITTER_DB * random.normal(),

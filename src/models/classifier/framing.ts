@@ -4,12 +4,14 @@ import type { AeEvent } from '../../records/generated.ts';
 import { samplesOf } from '../../records/samples.ts';
 import { decibelsOf } from '../../signal/decibels.ts';
 import { resample } from '../../signal/resample.ts';
+import { whiten } from './whitening.ts';
 
 export const framing = z.object({
   sampleRateHz: z.number().positive(),
   samples: z.int().positive(),
   /** How many of the samples come before the trigger. */
   pretriggerSamples: z.int().min(0),
+  predictor: z.tuple([z.number(), z.number()]),
   /** An input must reach this frequency, below which each class has most of its energy. */
   bandHz: z.number().min(0),
 });
@@ -20,13 +22,13 @@ export type Framing = z.infer<typeof framing>;
 export type Hit = Pick<AeEvent, 'signal' | 'pretriggerSamples'>;
 
 export interface Frame {
-  /** Has a mean of 0 and an RMS of 1, so that gain and coupling do not change it. Silence is all zeros. */
+  /** Has an RMS of 1, so that gain and coupling do not change it. Silence is all zeros. */
   readonly waveform: Float32Array;
-  /** The RMS that was divided out, in dB re 1 µV; null where the input's scale is unknown, and for silence. */
+  /** The RMS as recorded, in dB re 1 µV; null where the input's scale is unknown, and for silence. */
   readonly levelDb: number | null;
 }
 
-/** Resamples, aligns on the trigger, crops or pads with zeros, and normalises. */
+/** Resamples, aligns on the trigger, crops or pads with zeros, whitens and normalises. */
 export function frameOf({ signal, pretriggerSamples }: Hit, to: Omit<Framing, 'bandHz'>): Frame {
   const step = signal.sampleRateHz / to.sampleRateHz;
   const start = Math.round(pretriggerSamples - to.pretriggerSamples * step);
@@ -37,14 +39,21 @@ export function frameOf({ signal, pretriggerSamples }: Hit, to: Omit<Framing, 'b
   let sum = 0;
   for (let i = 0; i < values.length; i++) sum += values[i];
   const offset = sum / values.length;
-  let energy = 0;
-  for (let i = 0; i < values.length; i++) energy += (values[i] - offset) ** 2;
-  const rms = Math.sqrt(energy / to.samples);
+  for (let i = 0; i < values.length; i++) values[i] -= offset;
+  const rms = Math.sqrt(energyOf(values) / to.samples);
+  whiten(values, to.predictor);
+  const whitenedRms = Math.sqrt(energyOf(values) / to.samples);
 
   const waveform = new Float32Array(to.samples);
   // Resampling leaves rounding noise on a constant, which must not be scaled up into a signal.
-  if (!(rms > 1e-6 * Math.abs(offset))) return { waveform, levelDb: null };
-  const scale = Math.sign(signal.voltsPerCount) / rms;
-  for (let i = 0; i < values.length; i++) waveform[lead + i] = (values[i] - offset) * scale;
+  if (!(rms > 1e-6 * Math.abs(offset) && whitenedRms > 0)) return { waveform, levelDb: null };
+  const scale = 1 / whitenedRms;
+  for (let i = 0; i < values.length; i++) waveform[lead + i] = values[i] * scale;
   return { waveform, levelDb: signal.calibrated ? decibelsOf(rms * Math.abs(signal.voltsPerCount)) : null };
+}
+
+function energyOf(values: Float32Array): number {
+  let energy = 0;
+  for (let i = 0; i < values.length; i++) energy += values[i] * values[i];
+  return energy;
 }

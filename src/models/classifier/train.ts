@@ -29,8 +29,8 @@ export interface TrainedClassifier {
 }
 
 const PAPER = { epochs: 150, batchSize: 8, learningRate: 0.0009, layersPerBlock: 6, validationShare: 0.1 };
-/** By default a network sees about this many waveforms, as more take longer and gain nothing. */
-const WAVEFORMS_SEEN = 24_000;
+/** By default a network sees about this many waveforms, which bounds the time that training takes. */
+const WAVEFORMS_SEEN = 16_000;
 
 /**
  * Trains AE-DenseNet twice. The first network is scored on recordings that it has not seen, which also calibrates

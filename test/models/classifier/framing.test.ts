@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest';
 import { frameOf } from '../../../src/models/classifier/framing.ts';
+import { fitPredictor, whiten } from '../../../src/models/classifier/whitening.ts';
 import { packSamples } from '../../../src/records/samples.ts';
+import { Random } from '../../../src/signal/random.ts';
 
-const framing = { sampleRateHz: 1e6, samples: 256, pretriggerSamples: 32 };
+const framing = { sampleRateHz: 1e6, samples: 256, pretriggerSamples: 32, predictor: [0.9, -0.2] };
 
 /** A smooth pulse of 100 kHz, 40 µs after the trigger. */
 function hit({
@@ -48,4 +50,14 @@ test.each([
 
 test('an input of unknown scale has no level', () => {
   expect(frameOf(hit({ calibrated: false }), framing).levelDb).toBeNull();
+});
+
+test('whitening finds a resonance and recovers the noise that drove it', () => {
+  const random = new Random(1);
+  const noise = new Float32Array(20_000).map(() => random.normal());
+  const ringing = noise.slice();
+  for (let i = 2; i < ringing.length; i++) ringing[i] += 1.2 * ringing[i - 1] - 0.7 * ringing[i - 2];
+  expect(fitPredictor([ringing])).toEqual([expect.closeTo(1.2, 1.5), expect.closeTo(-0.7, 1.5)]);
+  whiten(ringing, [1.2, -0.7]);
+  expect([...ringing.subarray(2, 100)]).toEqual([...noise.subarray(2, 100)].map((x) => expect.closeTo(x, 4)));
 });
