@@ -78,7 +78,7 @@ export function describeEvent(burst: Burst, settings: EventSettings): AeEvent {
   const trace = new Trace(samplesOf(signal));
   const rule = hitRule(burst, trace.length, settings);
   const hit = triggeringHit(trace, rule);
-  const pretriggerSamples = rule.trigger ?? hit.start;
+  const pretriggerSamples = rule.trigger ?? hit.firstCrossing;
   const onset = trigger ? onsetOf(trace, hit, periodUs) : pretriggerSamples;
   const offsetUs = (index: number): number =>
     (index - pretriggerSamples) * periodUs + (trigger?.fractionUs ?? 0);
@@ -88,8 +88,8 @@ export function describeEvent(burst: Burst, settings: EventSettings): AeEvent {
   for (let bin = 0; bin < spectrum.length; bin++) spectrum[bin] *= voltsPerCount;
 
   const peakVolts = hit.peak * voltsPerCount;
-  const riseTimeUs = (hit.riseEnd - hit.start) * periodUs;
-  const durationUs = peakVolts > 0 ? (hit.end - 1 - hit.start) * periodUs : 0;
+  const riseTimeUs = (hit.riseEnd - hit.firstCrossing) * periodUs;
+  const durationUs = peakVolts > 0 ? (hit.lastCrossing - hit.firstCrossing) * periodUs : 0;
   return {
     kind: 'event',
     asset,
@@ -107,7 +107,7 @@ export function describeEvent(burst: Burst, settings: EventSettings): AeEvent {
     raMsPerVolt: peakVolts > 0 ? riseTimeUs / 1000 / peakVolts : 0,
     averageFrequencyHz: durationUs > 0 ? (hit.counts / durationUs) * 1e6 : 0,
     thresholdDb: decibelsOf(hit.threshold * voltsPerCount),
-    crossingOffsetUs: offsetUs(hit.start),
+    crossingOffsetUs: offsetUs(hit.firstCrossing),
     onsetOffsetUs: offsetUs(onset),
     saturated: isSaturated(trace, hit, signal),
     calibrated: signal.calibrated,
@@ -142,7 +142,7 @@ function hitRule(
 }
 
 /** The first crossing stands in where no quiet comes before it. */
-function onsetOf(trace: Trace, { start }: Hit, periodUs: number): number {
+function onsetOf(trace: Trace, { firstCrossing: start }: Hit, periodUs: number): number {
   const from = Math.max(0, start - Math.ceil(ONSET_BEFORE_US / periodUs));
   const picked = pickOnset(trace.samples(from, start + Math.ceil(ONSET_AFTER_US / periodUs)));
   return picked === 0 ? start : Math.min(start, from + picked);

@@ -11,32 +11,41 @@ export interface HitRule {
   readonly pdt: number;
 }
 
-/** The samples from the first crossing of the threshold, with either sign, to the last. */
+/** A hit lasts from its first crossing of the threshold, with either sign, until one HDT after its last. */
 export interface Hit extends Totals {
   readonly threshold: number;
+  readonly firstCrossing: number;
+  readonly lastCrossing: number;
+  /** The range of the totals. */
   readonly start: number;
-  /** One past the last crossing. */
   readonly end: number;
   readonly riseEnd: number;
   /** Upward crossings of the positive threshold. */
   readonly counts: number;
 }
 
+/** A sample must exceed a threshold, which is often a whole count that has been through decibels and back. */
+const EXCEEDS = 1 + 1e-6;
+
 export function triggeringHit(trace: Trace, { trigger, threshold: given, hdt, pdt }: HitRule): Hit {
   // What crosses later than one HDT after the trigger is another hit.
   const from = trigger ?? 0;
   const { peak } = trace.totals(from, trigger === null ? trace.length : from + hdt + 1);
-  const threshold = given !== null && given <= peak ? given : thresholdBetween(trace.noiseRms(), peak);
-  const start = trace.firstReaching(threshold, from);
-  let last = start;
-  for (let previous = -1; last > previous; ) {
-    previous = last;
-    last = trace.lastReaching(threshold, last, last + hdt + 1);
+  const isKnown = given !== null && given * EXCEEDS <= peak;
+  const threshold = isKnown ? given * EXCEEDS : thresholdBetween(trace.noiseRms(), peak);
+  const firstCrossing = trace.firstReaching(threshold, from);
+  let lastCrossing = firstCrossing;
+  for (let previous = -1; lastCrossing > previous; ) {
+    previous = lastCrossing;
+    lastCrossing = trace.lastReaching(threshold, previous, previous + hdt + 1);
   }
-  const end = Math.min(last + 1, trace.length);
+  // A threshold of our own may be high, and must not cut off the front of the wave.
+  const start = trigger ?? (isKnown ? firstCrossing : Math.max(0, firstCrossing - hdt));
+  const end = Math.min(lastCrossing + hdt + 1, trace.length);
   const totals = trace.totals(start, end);
-  const riseEnd = endOfRise(trace, start, trace.firstReaching(totals.peak, start, end), pdt);
-  return { ...totals, threshold, start, end, riseEnd, counts: trace.upwardCrossings(threshold, start, end) };
+  const riseEnd = endOfRise(trace, firstCrossing, trace.firstReaching(totals.peak, start, end), pdt);
+  const counts = trace.upwardCrossings(threshold, firstCrossing, lastCrossing + 1);
+  return { ...totals, threshold, firstCrossing, lastCrossing, start, end, riseEnd, counts };
 }
 
 /**

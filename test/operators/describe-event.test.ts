@@ -105,7 +105,7 @@ describe('the triggering hit', () => {
 
 describe('the features of a hit', () => {
   const samples = new Int16Array(1000);
-  samples.set([-150, 0, 400, 0, -300, 0, 200, 0, 1000, -900, 100, 99], 100);
+  samples.set([-150, 0, 400, 0, -300, 0, 200, 0, 1000, -900, 101, 100], 100);
   const told = { thresholdDb: 40, pretriggerSamples: 98, fractionUs: 0.25 };
 
   it('are those of an instrument', () => {
@@ -113,10 +113,10 @@ describe('the features of a hit', () => {
       riseTimeUs: 8,
       durationUs: 10,
       counts: 4,
-      signalStrengthNvs: expect.closeTo(3.05, 9),
+      signalStrengthNvs: expect.closeTo(3.151, 9),
       raMsPerVolt: expect.closeTo(8, 9),
       averageFrequencyHz: 400_000,
-      thresholdDb: expect.closeTo(40, 9),
+      thresholdDb: expect.closeTo(40, 4),
       crossingOffsetUs: 2.25,
       saturated: false,
       calibrated: true,
@@ -138,13 +138,14 @@ describe('the features of a hit', () => {
       const above = [...noise.keys()].filter((i) => Math.abs(noise[i]) >= 1000.5);
       const last = above.find((at, i) => !(above[i + 1] - at <= hdtUs));
       const hit = [...noise.subarray(above[0], last + 1)];
+      const withTail = noise.subarray(above[0], last + hdtUs + 1);
       const thresholdDb = 20 * Math.log10(1000.5);
       expect(measure(padded, { sampleRateHz: 1e6, told: { thresholdDb, hdtUs } })).toMatchObject({
         pretriggerSamples: above[0],
         durationUs: last - above[0],
         counts: hit.filter((x, i) => x > 1000 && (i > 0 ? hit[i - 1] <= 1000 : above[0] > 0)).length,
         amplitudeDb: expect.closeTo(20 * Math.log10(Math.max(...hit.map(Math.abs))), 9),
-        signalStrengthNvs: expect.closeTo(hit.reduce((sum, x) => sum + Math.abs(x), 0) / 1000, 6),
+        signalStrengthNvs: expect.closeTo(withTail.reduce((sum, x) => sum + Math.abs(x), 0) / 1000, 6),
       });
     });
     fc.assert(property, { seed: 1, numRuns: 200 });
