@@ -1,8 +1,13 @@
+import { spawnSync } from 'node:child_process';
+import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
+import { writeModelFolder } from '../../src/jobs/model-files.ts';
 import { Classifier } from '../../src/models/classifier/classifier.ts';
 import { trainClassifierModel } from '../../src/models/classifier/train.ts';
 import { packModel } from '../../src/models/folder.ts';
+import { packageFile } from '../../src/package-files.ts';
 import { classifierModel, TONES, toneEvents } from '../support/classifier.ts';
+import { scratchFolder } from '../support/command-line.ts';
 import { drive } from '../support/drive.ts';
 import { differences } from '../support/same-records.ts';
 
@@ -60,4 +65,24 @@ test('a network that cannot run is refused when opened, and the others still run
   const broken = packModel(folder.manifest, { 'network.onnx': Buffer.from('no network') });
   await expect(Classifier.open(broken)).rejects.toThrow(`model ${broken.id} could not run`);
   expect(await severity.probabilities(toneEvents(1))).toHaveLength(1);
+});
+
+test('a process that exits while a classifier computes keeps its exit code', async () => {
+  const path = scratchFolder();
+  await writeModelFolder(path, {}, async () => ({ folder }));
+  const program = `
+    const { loadModels } = await import(process.argv[1]);
+    const [model] = await loadModels([process.argv[2]]);
+    const signal = { format: 'int16', samples: Buffer.alloc(512), sampleRateHz: 1e6 };
+    for (let i = 0; i < 20; i++) model.probabilities(new Array(256).fill({ signal, pretriggerSamples: 0 }));
+    setTimeout(() => process.exit(3), 20);`;
+  const loader = pathToFileURL(packageFile('dist/jobs/load-models.js')).href;
+  const { status, stderr } = spawnSync(process.execPath, [
+    '--input-type=module',
+    '-e',
+    program,
+    loader,
+    path,
+  ]);
+  expect([status, `${stderr}`]).toEqual([3, '']);
 });

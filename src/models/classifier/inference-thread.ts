@@ -1,7 +1,6 @@
 /** ONNX Runtime blocks the thread that it runs on, so classifiers share one thread of their own and never delay an alarm. */
-import { Worker } from 'node:worker_threads';
-import { packageFile } from '../../package-files.ts';
-import { disableTelemetry } from '../network/session.ts';
+import type { Worker } from 'node:worker_threads';
+import { startNetworkWorker } from '../network/worker.ts';
 import type { Inputs } from './inference.ts';
 
 export interface Request {
@@ -33,9 +32,7 @@ export function askInferenceThread(request: Request): Promise<Reply> {
 }
 
 function start(): Thread {
-  disableTelemetry();
-  // The host program's flags, such as a loader or --eval, are not meant for this file.
-  const worker = new Worker(packageFile('dist/models/classifier/inference-worker.js'), { execArgv: [] });
+  const worker = startNetworkWorker('dist/models/classifier/inference-worker.js');
   const waiting: Thread['waiting'] = [];
   let failure = 'its thread stopped';
   worker.on('message', (reply: Reply) => {

@@ -3,6 +3,7 @@ import { parentPort } from 'node:worker_threads';
 import { LRUCache } from 'lru-cache';
 import { messageOf } from '../../errors.ts';
 import { Session } from '../network/session.ts';
+import { uninterrupted } from '../network/worker.ts';
 import { infer } from './inference.ts';
 import type { Reply, Request } from './inference-thread.ts';
 
@@ -22,5 +23,5 @@ async function answer({ modelId, network, inputs }: Request): Promise<Reply> {
 // One request at a time, so that replies keep their order and no session is released while it runs.
 let previous = Promise.resolve();
 parentPort?.on('message', (request: Request) => {
-  previous = previous.then(async () => parentPort?.postMessage(await answer(request)));
+  previous = previous.then(async () => parentPort?.postMessage(await uninterrupted(() => answer(request))));
 });

@@ -1,21 +1,25 @@
-export interface ClassScore {
-  readonly label: string;
-  readonly events: number;
-  /** The paper's equation 1; null if the class was never predicted. */
-  readonly precision: number | null;
-  /** The paper's equation 2; null if no event has this label. */
-  readonly recall: number | null;
-}
+import { z } from 'zod';
 
-export type ClassifierScores = {
-  readonly events: number;
-  readonly accuracy: number;
+const classScore = z.object({
+  label: z.string(),
+  events: z.int(),
+  /** The paper's equation 1; null if the class was never predicted. */
+  precision: z.number().nullable(),
+  /** The paper's equation 2; null if no event has this label. */
+  recall: z.number().nullable(),
+});
+
+export const classifierScores = z.object({
+  events: z.int(),
+  accuracy: z.number(),
   /** The mean recall, which a large class cannot inflate. */
-  readonly balancedAccuracy: number;
-  readonly classes: readonly ClassScore[];
+  balancedAccuracy: z.number(),
+  classes: z.array(classScore),
   /** Counts, with a row per true class and a column per predicted class, both in the order of `classes`. */
-  readonly confusion: readonly (readonly number[])[];
-};
+  confusion: z.array(z.array(z.int())),
+});
+
+export type ClassifierScores = z.infer<typeof classifierScores>;
 
 /** Counts predictions against the truth. */
 export class Confusion {
@@ -33,7 +37,7 @@ export class Confusion {
 
   scores(): ClassifierScores {
     const confusion = this.#counts.map((row) => [...row]);
-    const classes = this.#labels.map((label, i): ClassScore => {
+    const classes = this.#labels.map((label, i) => {
       const events = total(confusion[i]);
       const predicted = total(confusion.map((row) => row[i]));
       const share = (count: number): number | null => (count > 0 ? confusion[i][i] / count : null);
