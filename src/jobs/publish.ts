@@ -71,7 +71,7 @@ export function publish(publication: Publication): Promise<Published> {
   });
 }
 
-async function* paced(
+export async function* paced(
   records: AsyncIterable<StreamRecord>,
   pace: number,
   signal?: AbortSignal,

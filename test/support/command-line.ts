@@ -2,17 +2,19 @@ import { execFile } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { packageFile } from '../../src/package-files.ts';
 
 export const BIN = packageFile('dist/cli/main.js');
 
-/** Runs the built command line, and gives its exit code and output. */
+/** Runs the built command line, and gives its exit code and output. The promise also has its `stdin`. */
 export function tryCrackle(...args) {
-  return new Promise((resolve) => {
-    execFile(process.execPath, [BIN, ...args.map(String)], { maxBuffer: 2 ** 28 }, (error, stdout, stderr) =>
-      resolve({ code: error ? (error.code ?? error.signal) : 0, stdout, stderr }),
-    );
-  });
+  const running = promisify(execFile)(process.execPath, [BIN, ...args.map(String)], { maxBuffer: 2 ** 28 });
+  const result = running.then(
+    (output) => ({ code: 0, ...output }),
+    ({ code, signal, stdout, stderr }) => ({ code: code ?? signal, stdout, stderr }),
+  );
+  return Object.assign(result, { stdin: running.child.stdin });
 }
 
 /** Runs the built command line, which must succeed, and gives its standard output. */

@@ -49,14 +49,13 @@ export class Transactions {
     this.#patience = patience;
   }
 
-  /** The one place where work becomes visible: all of it, or none. */
+  /** The one place where work becomes visible: all of it, or none. A source has consumed nothing. */
   async commit(
     messages: readonly Outgoing[],
-    offsets: Rd.TopicPartitionOffset[],
-    member: Membership,
+    offsets: Rd.TopicPartitionOffset[] = [],
+    member?: Membership,
   ): Promise<void> {
     const producer = this.#producer;
-    const { consumer } = member.fetcher;
 
     // 1. Begin only now that the computing is done, so that the transaction is short.
     await call((done) => producer.beginTransaction(done));
@@ -64,13 +63,15 @@ export class Transactions {
     // 2. Send the results, the dead letters and the changed state.
     for (const { topic, partition, value, key } of messages) producer.produce(topic, partition, value, key);
 
-    // 3. Add the input offsets. They carry the group's generation, so the broker refuses a replaced worker.
-    await patiently(this.#patience, (timeout) =>
-      call((done) => producer.sendOffsetsToTransaction(offsets, consumer, timeout, done)),
-    );
+    if (member) {
+      // 3. Add the input offsets. They carry the group's generation, so the broker refuses a replaced worker.
+      await patiently(this.#patience, (timeout) =>
+        call((done) => producer.sendOffsetsToTransaction(offsets, member.fetcher.consumer, timeout, done)),
+      );
 
-    // 4. A consumer that was dropped from its group may have sent no generation, which the broker lets pass.
-    member.checkStanding();
+      // 4. A consumer that was dropped from its group may have sent no generation, which the broker lets pass.
+      member.checkStanding();
+    }
 
     // 5. Commit. Whoever takes these partitions over waits for the outcome before restoring their state.
     await patiently(this.#patience, (timeout) => call((done) => producer.commitTransaction(timeout, done)));

@@ -1,0 +1,30 @@
+import { statSync } from 'node:fs';
+import { watchFolder } from '../../daq/live/watched-folder.ts';
+import { CrackleError } from '../../errors.ts';
+import { withCourier } from '../../runtime/kafka/courier.ts';
+import { openEdge } from './edge.ts';
+import { type LivePublication, untilStopped } from './live-publication.ts';
+
+export interface FolderPublication extends LivePublication {
+  readonly folder: string;
+  readonly settleS: number;
+}
+
+/** Publishes each file that a DAQ finishes in a folder, until stopped. It needs no spool, as the files wait. */
+export async function publishFolder(publication: FolderPublication): Promise<void> {
+  const { folder, source, input, reporter } = publication;
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new CrackleError('input', `There is no folder ${folder} to watch.`);
+  }
+  const onAway = (reason: string): void => reporter.warn(`${reason} The files wait in ${folder}.`);
+  const work = withCourier({ ...publication, onAway }, async (courier) => {
+    const edge = openEdge(publication.detectWith);
+    for await (const { records, notes } of watchFolder(
+      { ...input, ...publication, name: source },
+      courier.notes,
+    )) {
+      await courier.deliver(await edge(records), notes);
+    }
+  });
+  await untilStopped(work);
+}
