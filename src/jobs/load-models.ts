@@ -5,10 +5,10 @@ import { openModel } from '../models/open-model.ts';
 import { readModelFolder } from './model-files.ts';
 
 /** Reads model folders that are to run side by side, so at most one per task. */
-export function readModelFolders(paths: readonly string[]): ModelFolder[] {
+export function readModelFolders(paths: readonly string[], read = readModelFolder): ModelFolder[] {
   const byTask = new Map<string, { path: string; folder: ModelFolder }>();
   for (const path of paths) {
-    const folder = readModelFolder(path);
+    const folder = read(path);
     const { task } = folder.manifest;
     const other = byTask.get(task);
     if (other && other.folder.id !== folder.id) {
@@ -22,6 +22,6 @@ export function readModelFolders(paths: readonly string[]): ModelFolder[] {
   return [...byTask.values()].map(({ folder }) => folder);
 }
 
-export async function loadModels(paths: readonly string[]): Promise<Model[]> {
-  return Promise.all(readModelFolders(paths).map(openModel));
+export async function loadModels(paths: readonly string[], read = readModelFolder): Promise<Model[]> {
+  return Promise.all(readModelFolders(paths, read).map(openModel));
 }

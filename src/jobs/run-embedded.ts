@@ -25,7 +25,7 @@ export interface EmbeddedRun {
 export interface RunSummary {
   readonly formatVersion: 1;
   readonly topology: string;
-  readonly models: readonly Model[];
+  readonly models: readonly Pick<Model, 'id' | 'task'>[];
   readonly sensors: readonly SensorFindings[];
   /** How often each irregularity in the input was handled. */
   readonly notices: ReadonlyMap<string, number>;

@@ -1,5 +1,5 @@
 import { CrackleError } from '../errors.ts';
-import { fixedCatalog, type Model } from '../models/catalog.ts';
+import type { Model } from '../models/catalog.ts';
 import { type Reporter, silent } from '../reporter.ts';
 import type { Connection } from '../runtime/kafka/client.ts';
 import { withCluster } from '../runtime/kafka/cluster.ts';
@@ -7,6 +7,7 @@ import { isAbort, runStage } from '../runtime/kafka/run-stage.ts';
 import { ensureTopics, topicsOf } from '../runtime/kafka/topics.ts';
 import { Metrics } from '../runtime/metrics.ts';
 import { serveMetrics } from '../runtime/metrics-server.ts';
+import { workerCatalog } from '../runtime/models/worker-models.ts';
 import { nodesOf, type Stage } from '../runtime/topology.ts';
 import type { Topology } from '../runtime/topology-file.ts';
 
@@ -39,8 +40,9 @@ export async function runKafka(run: KafkaRun): Promise<void> {
     await withCluster({ ...run, signal }, async (cluster) => {
       const checkTopics = (): Promise<number> => ensureTopics(cluster, topicsOf(topology), run.partitions);
       await checkTopics();
+      const models = await workerCatalog(cluster, run.models, reporter);
       reporter.info(`Running ${topology.name} in namespace ${run.namespace}. Metrics: ${server.url}/metrics`);
-      const shared = { cluster, models: fixedCatalog(run.models), metrics, reporter, signal, checkTopics };
+      const shared = { cluster, models, metrics, reporter, signal, checkTopics };
       // One stage's failure stops the others, which still commit what they have.
       await Promise.all(
         stages.map((stage) => runStage({ ...shared, stage }).catch((error) => failed.abort(error))),

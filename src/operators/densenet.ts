@@ -2,7 +2,8 @@ import { z } from 'zod';
 import { Classifier } from '../models/classifier/classifier.ts';
 import { indexOfLargest } from '../models/classifier/inference.ts';
 import type { AeEvent, Diagnosis } from '../records/generated.ts';
-import { isData, originOf } from '../records/stream.ts';
+import { originOf } from '../records/stream.ts';
+import { eventsByModel } from './live-models.ts';
 import { defineOperator, flatMapData } from './operator.ts';
 
 export const densenet = defineOperator({
@@ -11,16 +12,7 @@ export const densenet = defineOperator({
   writes: 'diagnosis',
   settings: z.strictObject({}),
   async process(records, context) {
-    const byModel = new Map<Classifier, AeEvent[]>();
-    for (const event of records.filter(isData)) {
-      for (const model of context.models.live(event.asset)) {
-        if (!(model instanceof Classifier)) continue;
-        const error = model.misfit(event);
-        if (error) context.reject(event, error);
-        else if (!byModel.get(model)?.push(event)) byModel.set(model, [event]);
-      }
-    }
-
+    const byModel = eventsByModel(records, context, (live) => live instanceof Classifier);
     const diagnoses = new Map<AeEvent, Diagnosis[]>();
     // An event's diagnoses are in order of task, whatever the order in which the models went live.
     for (const [model, events] of [...byModel].sort(([a], [b]) => (a.task < b.task ? -1 : 1))) {

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { StatesModel } from '../models/states/model.ts';
-import { misfit, normalised } from '../models/states/spectra.ts';
+import { normalised } from '../models/states/spectra.ts';
 import type { AeEvent, Latent } from '../records/generated.ts';
 import { bytesOf } from '../records/samples.ts';
-import { isData, originOf } from '../records/stream.ts';
+import { originOf } from '../records/stream.ts';
+import { eventsByModel } from './live-models.ts';
 import { defineOperator, flatMapData } from './operator.ts';
 
 export const encode = defineOperator({
@@ -13,17 +14,8 @@ export const encode = defineOperator({
   writes: 'latent',
   settings: z.strictObject({}),
   async process(records, context) {
-    const byModel = new Map<StatesModel, AeEvent[]>();
-    for (const event of records.filter(isData)) {
-      const model = context.models.live(event.asset).find((live) => live instanceof StatesModel);
-      if (!model) continue;
-      const error = misfit(event, model.band);
-      if (error) context.reject(event, error);
-      else if (!byModel.get(model)?.push(event)) byModel.set(model, [event]);
-    }
-
     const latents = new Map<AeEvent, Latent[]>();
-    for (const [model, events] of byModel) {
+    for (const [model, events] of eventsByModel(records, context, (live) => live instanceof StatesModel)) {
       const encodings = await model.encode(events.map((event) => normalised(event, model.band)));
       for (const [i, event] of events.entries()) {
         const { eventId, amplitudeDb, energyEu, peakFrequencyHz, load } = event;

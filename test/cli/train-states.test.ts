@@ -1,30 +1,13 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { Random } from '../../src/signal/random.ts';
 import { crackle, readJsonLines, scratchFolder, tryCrackle } from '../support/command-line.ts';
-import { saveNpz } from '../support/recordings.ts';
+import { saveHits } from '../support/ringing-hits.ts';
 
 const folder = scratchFolder();
 const at = (name) => join(folder, name);
 
-/** Triggered records that ring at 140 and at 230 kHz in turn. */
-function saveHits(name, count, sampleRateHz) {
-  const random = new Random(count);
-  const hits = Array.from({ length: count }, (_, index) => {
-    const frequencyHz = (index % 2 ? 230_000 : 140_000) + random.uniform(-2000, 2000);
-    return new Int16Array(sampleRateHz / 1000).map((_, sample) => {
-      const timeS = sample / sampleRateHz;
-      return (
-        9000 * (timeS / 15e-6) * Math.exp(-timeS / 15e-6) * Math.sin(2 * Math.PI * frequencyHz * timeS) +
-        5 * random.normal()
-      );
-    });
-  });
-  return saveNpz(at(name), hits, { sample_rate_hz: sampleRateHz, volts_per_count: 1e-6 });
-}
-
-const printed = await crackle('train', 'states', await saveHits('a.npz', 60, 1e6), '--out', at('model'));
+const printed = await crackle('train', 'states', await saveHits(at('a.npz'), 60, 1e6), '--out', at('model'));
 
 it('prints R² beside its references, and the ranked states', () => {
   expect(printed).toMatch(/R² of PCA \(76\) +R² of the mean spectrum/);
@@ -32,7 +15,7 @@ it('prints R² beside its references, and the ranked states', () => {
 });
 
 it('scores and runs the model on a recording of a higher sample rate', async () => {
-  const input = await saveHits('b.npz', 30, 5e6);
+  const input = await saveHits(at('b.npz'), 30, 5e6);
   const { r2, events, modelId } = JSON.parse(
     await crackle('evaluate', input, '--model', at('model'), '--json'),
   );
@@ -47,7 +30,7 @@ it('scores and runs the model on a recording of a higher sample rate', async () 
 it('refuses a recording that does not cover the band, in one line', async () => {
   const { code, stderr } = await tryCrackle(
     'evaluate',
-    await saveHits('c.npz', 4, 5e5),
+    await saveHits(at('c.npz'), 4, 5e5),
     '--model',
     at('model'),
   );
@@ -67,7 +50,7 @@ it('leaves no folder when training fails', async () => {
   const { code, stderr } = await tryCrackle(
     'train',
     'states',
-    await saveHits('d.npz', 5, 1e6),
+    await saveHits(at('d.npz'), 5, 1e6),
     '--out',
     at('few'),
   );

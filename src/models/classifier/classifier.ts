@@ -25,6 +25,7 @@ export type ClassifierSections = z.infer<typeof sections>;
 export class Classifier implements Model {
   readonly id: string;
   readonly task: string;
+  readonly folder: ModelFolder;
   readonly classes: readonly string[];
   readonly #preprocessing: ClassifierSections['preprocessing'];
   readonly #temperature: number;
@@ -34,6 +35,7 @@ export class Classifier implements Model {
     const { task, preprocessing, outputs } = manifestAs(folder, sections);
     this.id = folder.id;
     this.task = task;
+    this.folder = folder;
     this.classes = outputs.classes;
     this.#preprocessing = preprocessing;
     this.#temperature = outputs.temperature;

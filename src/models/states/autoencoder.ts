@@ -35,6 +35,7 @@ const LEAST_GAIN = 0.001;
 
 export interface Encoding {
   readonly vector: Float32Array;
+  readonly reconstruction: Float32Array;
   /** Mean squared error over bins (the paper's equation 1). */
   readonly error: number;
 }
@@ -68,21 +69,22 @@ export async function trainAutoencoder(
 
   const frozen = new Graph(trainer.weights());
   await trainer.release();
-  const { latent, error } = autoencoder(
+  const { loss: _, ...outputs } = autoencoder(
     frozen.input('spectra', [ANY_SIZE, start.mean.length]),
     mixed,
     settings,
   );
-  return { onnx: frozen.toOnnx({ latent, error }), losses };
+  return { onnx: frozen.toOnnx(outputs), losses };
 }
 
 export async function encodeRows(network: Session, rows: readonly Float32Array[]): Promise<Encoding[]> {
   const encodings: Encoding[] = [];
   for (const spectra of batchesOf(rows)) {
-    const { latent, error } = await network.run({ spectra });
-    const size = latent.length / error.length;
+    const { latent, reconstruction, error } = await network.run({ spectra });
+    const rowOf = (matrix: Float32Array, i: number): Float32Array =>
+      matrix.subarray((i * matrix.length) / error.length, ((i + 1) * matrix.length) / error.length);
     for (let i = 0; i < error.length; i++) {
-      encodings.push({ vector: latent.subarray(i * size, (i + 1) * size), error: error[i] });
+      encodings.push({ vector: rowOf(latent, i), reconstruction: rowOf(reconstruction, i), error: error[i] });
     }
   }
   return encodings;
@@ -96,7 +98,7 @@ export function autoencoder(
   spectra: Tensor,
   start: Components,
   { weightDecay, sparsityWeight, sparsityProportion: rho }: Hyperparameters,
-): { latent: Tensor; error: Tensor; loss(): Tensor } {
+): { latent: Tensor; reconstruction: Tensor; error: Tensor; loss(): Tensor } {
   const { graph } = spectra;
   const bins = start.mean.length;
   const encoderGain = INITIAL_SPREAD / Math.sqrt(start.variance / start.count);
@@ -104,7 +106,8 @@ export function autoencoder(
   const encoder = graph.weight('encoder', [start.count, bins], (i) => start.axes[i]);
   const decoder = graph.weight('decoder', [start.count, bins], (i) => start.axes[i]);
 
-  const centred = sub(spectra, graph.constant(start.mean, [bins]));
+  const centre = graph.constant(start.mean, [bins]);
+  const centred = sub(spectra, centre);
   const drive = add(
     matMul(centred, encoder, { transposeB: true }),
     graph.weight('encoderBias', [start.count]),
@@ -128,7 +131,7 @@ export function autoencoder(
     // Summed over bins: beside an error averaged over them, the penalties leave only the mean spectrum.
     return add(mul(mean(error), bins), penalties);
   };
-  return { latent, error, loss };
+  return { latent, reconstruction: add(decoded, centre), error, loss };
 }
 
 /** The Kullback-Leibler divergence of the latents' mean activations from `rho`. */

@@ -6,7 +6,7 @@ import { Session } from '../network/session.ts';
 import { REFERENCES_FILE, type StatesModel } from './model.ts';
 import { isSevere } from './ranks.ts';
 import { type Reconstruction, ReconstructionTally } from './reconstruction.ts';
-import { misfit, normalised, type SpectralEvent } from './spectra.ts';
+import { normalised, type SpectralEvent } from './spectra.ts';
 
 const BATCH_EVENTS = 512;
 
@@ -49,7 +49,7 @@ export async function evaluateStates(
   };
   try {
     for await (const event of events) {
-      const error = misfit(event, model.band);
+      const error = model.misfit(event);
       if (error) throw error;
       waiting.push({ row: normalised(event, model.band), peakFrequencyHz: event.peakFrequencyHz });
       if (waiting.length === BATCH_EVENTS) await score(waiting.splice(0));

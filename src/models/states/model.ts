@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { CrackleError } from '../../errors.ts';
 import type { DamageState, Latent } from '../../records/generated.ts';
 import { float32Of } from '../../records/samples.ts';
 import type { Model } from '../catalog.ts';
@@ -9,7 +10,7 @@ import { nearest } from './centroids.ts';
 import { isNoise, material, modeAt } from './material.ts';
 import { state } from './ranks.ts';
 import { reconstruction } from './reconstruction.ts';
-import { type Band, band } from './spectra.ts';
+import { type Band, band, misfit, normalised, type SpectralEvent } from './spectra.ts';
 
 export const STATES_TASK = 'states';
 export const AUTOENCODER_FILE = 'autoencoder.onnx';
@@ -67,6 +68,18 @@ export class StatesModel implements Model {
 
   get latents(): number {
     return this.#centroids[0].length;
+  }
+
+  misfit(event: SpectralEvent): CrackleError | undefined {
+    return misfit(event, this.band);
+  }
+
+  /** Each event's normalised spectrum, and what the autoencoder makes of it. The events must fit. */
+  async reconstruct(
+    events: readonly SpectralEvent[],
+  ): Promise<{ spectrum: Float32Array; reconstruction: Float32Array }[]> {
+    const rows = events.map((event) => normalised(event, this.band));
+    return (await this.encode(rows)).map(({ reconstruction }, i) => ({ spectrum: rows[i], reconstruction }));
   }
 
   /** The rows are normalised spectra of this model's band. */

@@ -64,7 +64,9 @@ export class PartitionTask {
     if (origins.size === 0) return;
 
     const [first] = messages;
-    const outputs = await this.task.process([...origins.keys()]).catch((cause: unknown) => {
+    const records = [...origins.keys()];
+    await this.#setting.models.refresh?.(records);
+    const outputs = await this.task.process(records).catch((cause: unknown) => {
       if (!(cause instanceof CrackleError)) throw cause;
       const where = `${placeOf(this)}, offsets ${first.offset} to ${this.position - 1}`;
       throw new CrackleError(cause.code, `${where}: ${cause.message}`, { cause });

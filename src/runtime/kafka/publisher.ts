@@ -1,4 +1,5 @@
 import { CrackleError } from '../../errors.ts';
+import type { AnyRecord } from '../../records/generated.ts';
 import type { StreamRecord } from '../../records/stream.ts';
 import { encodeRecord } from '../codec.ts';
 import { clientSettings, closeProducer, connected, type Rd, rdkafka } from './client.ts';
@@ -52,13 +53,16 @@ export class Publisher {
   }
 
   /** Queues a record for its asset's partition, and gives its size in bytes. */
-  async send(topic: string, record: StreamRecord): Promise<number> {
+  send(topic: string, record: StreamRecord): Promise<number> {
+    return this.write(topic, partitionOf(record.asset, this.#partitions), record.asset, record);
+  }
+
+  async write(topic: string, partition: number, key: string, record: AnyRecord): Promise<number> {
     await this.#until(
       () => this.#bytesInFlight < IN_FLIGHT_BYTES && this.#messagesInFlight < IN_FLIGHT_MESSAGES,
     );
     const value = encodeRecord(record);
-    const partition = partitionOf(record.asset, this.#partitions);
-    this.#producer.produce(this.#cluster.named(topic), partition, value, record.asset);
+    this.#producer.produce(this.#cluster.named(topic), partition, value, key);
     this.#bytesInFlight += value.length;
     this.#messagesInFlight++;
     return value.length;

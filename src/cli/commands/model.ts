@@ -1,0 +1,10 @@
+import { Command } from 'commander';
+import { example } from '../options.ts';
+import { listCommand, promoteCommand, rollbackCommand } from './model/live.ts';
+
+export const modelCommand = new Command('model')
+  .description('look at models, name their states, and choose which are live')
+  .addCommand(listCommand)
+  .addCommand(promoteCommand)
+  .addCommand(rollbackCommand)
+  .addHelpText('after', example('crackle model promote models/new --brokers 127.0.0.1:9092'));

@@ -1,0 +1,105 @@
+/** Runs a namespace's history through other models or another topology. It only reads from that namespace. */
+import { CrackleError } from '../../errors.ts';
+import type { Model, ModelCatalog } from '../../models/catalog.ts';
+import type { Selection } from '../../records/selection.ts';
+import { type Reporter, silent } from '../../reporter.ts';
+import { EmbeddedRunner } from '../../runtime/embedded-runner.ts';
+import type { Connection } from '../../runtime/kafka/client.ts';
+import { type Cluster, withCluster } from '../../runtime/kafka/cluster.ts';
+import { History } from '../../runtime/kafka-history.ts';
+import { LiveCatalog } from '../../runtime/models/live-catalog.ts';
+import { ModelRegistry } from '../../runtime/models/registry.ts';
+import type { Output } from '../../runtime/task.ts';
+import type { Topology } from '../../runtime/topology-file.ts';
+import { loadModels } from '../load-models.ts';
+import { findModel, hasTopic } from '../promote.ts';
+import { paced } from '../publish.ts';
+import { type AlarmComparison, Comparison, type TaskComparison } from './comparison.ts';
+import { freeNamespace, writeReplay } from './namespace.ts';
+
+const COMPARED_TOPICS = ['states', 'diagnoses', 'alarms'];
+
+export interface ReplayOptions extends Connection {
+  readonly topology: Topology;
+  /** Folders, or ids of models that the namespace holds. Other tasks keep the models that are live now. */
+  readonly models?: readonly string[];
+  readonly selection?: Selection;
+  /** A namespace that does not exist yet. By default the live one's name with `.replay-1`, `.replay-2` and so on. */
+  readonly into?: string;
+  /** Starts from the raw waveforms, and not from the events that were detected live. */
+  readonly detectAgain?: boolean;
+  /** How many times faster than it was recorded. Without it, at full speed. */
+  readonly pace?: number;
+  readonly reporter?: Reporter;
+}
+
+export interface Replay {
+  /** Where the results are. */
+  readonly namespace: string;
+  readonly events: number;
+  readonly tasks: TaskComparison[];
+  readonly alarms: AlarmComparison[];
+  /** In words, what retention had removed from the range. */
+  readonly losses: string[];
+}
+
+export function replay(options: ReplayOptions): Promise<Replay> {
+  const { topology, selection = {}, pace, reporter = silent } = options;
+  const topic = options.detectAgain ? 'waveforms' : 'events';
+  return withCluster(options, async (cluster) => {
+    // All are taken at one moment, so that what arrives during the replay counts on neither side.
+    const source = await History.of(cluster, topic, selection);
+    const live = await liveResults(cluster, selection);
+    const namespace = await freeNamespace(cluster, options.into);
+    const registry = await ModelRegistry.read(cluster, reporter);
+    const given = await loadModels(options.models ?? [], (model) => findModel(model, registry));
+    const runner = new EmbeddedRunner(topology, await catalogWith(given, registry, reporter));
+    reporter.info(`Replaying ${cluster.named(topic)} into the namespace ${namespace}.`);
+
+    async function* outputs(): AsyncGenerator<Output> {
+      if (!pace) return yield* runner.run(topic, source.records(reporter));
+      // One at a time, as a batch would hold each record back until it is full.
+      for await (const record of paced(source.records(reporter, 'byTime'), pace))
+        yield* runner.run(topic, [record]);
+    }
+    const comparison = new Comparison();
+    let events = 0;
+    const wrote = await writeReplay({ ...options, namespace }, topology, outputs(), (record) => {
+      if (record.kind === 'event') events++;
+      comparison.add('replay', record);
+    });
+    if (!wrote) {
+      throw new CrackleError(
+        'input',
+        `${cluster.named(topic)} holds nothing to replay in this range. Check --from, --to, --asset and --sensor.`,
+      );
+    }
+    for (const history of live)
+      for await (const record of history.records(reporter)) comparison.add('live', record);
+    const { tasks, alarms } = comparison;
+    return { namespace, events, tasks, alarms, losses: [source, ...live].flatMap(({ losses }) => losses) };
+  });
+}
+
+async function liveResults(cluster: Cluster, selection: Selection): Promise<History[]> {
+  const histories = [];
+  for (const topic of COMPARED_TOPICS) {
+    if (await hasTopic(cluster, topic)) histories.push(await History.of(cluster, topic, selection));
+  }
+  return histories;
+}
+
+async function catalogWith(
+  given: readonly Model[],
+  registry: ModelRegistry,
+  reporter: Reporter,
+): Promise<ModelCatalog> {
+  const live = new LiveCatalog(registry, given, reporter);
+  await live.takeUp();
+  const isGiven = (task: string): boolean => given.some((model) => model.task === task);
+  return {
+    live: (asset) => [...given, ...live.live(asset).filter(({ task }) => !isGiven(task))],
+    earlier: (asset, task) => (isGiven(task) ? [] : live.earlier(asset, task)),
+    byId: (id) => live.byId(id),
+  };
+}
