@@ -9,6 +9,7 @@ import { percent, table } from './table.ts';
 
 /** Kaufman and Rousseeuw's limit, under which a clustering shows no substantial structure. */
 const WEAK_SILHOUETTE = 0.25;
+const STEADY_EVENTS = 200;
 
 export function statesModelText(folder: ModelFolder): string {
   const { preprocessing, outputs, scores } = manifestAs(folder, statesManifest);
@@ -16,6 +17,7 @@ export function statesModelText(folder: ModelFolder): string {
   const latents = states[0].centroid.length;
   return [
     `States model ${folder.id}: ${preprocessing.bins} bins to ${kilohertz(topHz(preprocessing))}, ${latents} latents, ${outputs.material.name} profile`,
+    ...(scores.search ? [searchTable(scores.search)] : []),
     reconstructionTable(latents, {
       training: scores.training,
       [`held out (${scores.heldOut.what})`]: scores.heldOut,
@@ -43,7 +45,7 @@ export function statesModelText(folder: ModelFolder): string {
           .join(', '),
       ]),
     ),
-    ...cautions({ outputs, scores }),
+    ...cautions({ preprocessing, outputs, scores }),
   ].join('\n\n');
 }
 
@@ -78,8 +80,42 @@ function reconstructionTable(latents: number, sets: Record<string, Reconstructio
   );
 }
 
-function* cautions({ outputs, scores }: Pick<StatesManifest, 'outputs' | 'scores'>): Generator<string> {
-  const { material, states, severeFrom } = outputs;
+function searchTable(trials: readonly Record<string, number>[]): string {
+  const least = Math.min(...trials.map(({ mse }) => mse));
+  return table(
+    [
+      'Trial',
+      'Latents',
+      'L2 weight',
+      'Sparsity weight',
+      'Sparsity proportion',
+      'Most epochs',
+      'MSE',
+      'R²',
+      '',
+    ],
+    trials.map(({ latents, weightDecay, sparsityWeight, sparsityProportion, maxEpochs, mse, r2 }, index) => [
+      index + 1,
+      latents,
+      weightDecay.toExponential(2),
+      sparsityWeight.toFixed(3),
+      sparsityProportion.toFixed(3),
+      maxEpochs,
+      mse.toPrecision(3),
+      r2.toFixed(4),
+      mse === least ? 'chosen' : '',
+    ]),
+  );
+}
+
+function* cautions({ preprocessing, outputs, scores }: StatesManifest): Generator<string> {
+  const { material, states, severeFrom, severeDeclared } = outputs;
+  if (preprocessing.maskedBins) {
+    yield `${preprocessing.maskedBins.length} of the ${preprocessing.bins} bins are masked, and the scores are of the masked spectra.`;
+  }
+  if (scores.training.events < STEADY_EVENTS) {
+    yield `${scores.training.events} events are few: expect the states to change when you train on a few hundred.`;
+  }
   if (scores.noiseShare > 0) {
     const advice =
       scores.noiseShare > 0.5 ? ' If they are damage, train with a profile for this material.' : '';
@@ -89,7 +125,9 @@ function* cautions({ outputs, scores }: Pick<StatesManifest, 'outputs' | 'scores
   if (silhouette <= WEAK_SILHOUETTE) {
     yield `The clusters are weak (silhouette ${WEAK_SILHOUETTE} or less): the states cut one cloud of spectra into parts, and need not be separate kinds of damage.`;
   }
-  if (severeFrom === null) {
-    yield `The model has no severe state: none has ${percent(SEVERE_SHARE)} of its energy in the severe bands and ${100 * SEVERE_LEAD} points more there than the mildest.`;
+  if (severeDeclared) {
+    yield 'Which states are severe was set by hand.';
+  } else if (severeFrom === null) {
+    yield `The model has no severe state: none has ${percent(SEVERE_SHARE)} of its energy in the severe bands and ${100 * SEVERE_LEAD} points more there than the mildest. If you know one to be severe, say so: crackle model edit MODEL --severe-from RANK --out NEW`;
   }
 }

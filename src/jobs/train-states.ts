@@ -1,12 +1,11 @@
 import type { ModelFolder } from '../models/folder.ts';
-import { trainStatesModel } from '../models/states/train.ts';
+import { type StatesOptions, trainStatesModel } from '../models/states/train.ts';
 import { writeModelFolder } from './model-files.ts';
 import { type EventOptions, readEvents } from './read-events.ts';
 
-export interface TrainStatesOptions extends EventOptions {
+export interface TrainStatesOptions extends EventOptions, Omit<StatesOptions, 'material'> {
   out: string;
   force?: boolean;
-  seed?: number;
 }
 
 /** Learns damage states from the events in the inputs, and stores the model at `out`. */
@@ -14,11 +13,11 @@ export async function trainStates(
   inputs: readonly string[],
   options: TrainStatesOptions,
 ): Promise<ModelFolder> {
-  const { out, seed, topology, reporter } = options;
+  const { out, topology, reporter } = options;
   const { folder } = await writeModelFolder(out, options, async () => ({
     folder: await trainStatesModel(
       readEvents(inputs, options),
-      { seed, material: topology?.profile },
+      { ...options, material: topology?.profile },
       reporter,
     ),
   }));

@@ -12,7 +12,7 @@ export const assign = defineOperator({
   settings: z.strictObject({}),
   process: (records, context) =>
     flatMapData(records, (latent): DamageState[] => {
-      const { eventId, modelId, amplitudeDb, energyEu, peakFrequencyHz, load } = latent;
+      const { eventId, modelId, amplitudeDb, energyEu, peakFrequencyHz, frequencyContent, load } = latent;
       const refuse = (error: CrackleError): [] => {
         context.reject(latent, error);
         return [];
@@ -26,7 +26,7 @@ export const assign = defineOperator({
         const message = `The latent vector of event ${eventId} does not hold the ${model.latents} values of model ${modelId}. Check what writes to this topic.`;
         return refuse(new CrackleError('record', message));
       }
-      const features = { amplitudeDb, energyEu, peakFrequencyHz, load };
+      const features = { amplitudeDb, energyEu, peakFrequencyHz, frequencyContent, load };
       return [{ kind: 'state', ...originOf(latent), eventId, modelId, ...model.assign(latent), ...features }];
     }),
 });

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { StatesModel } from '../models/states/model.ts';
-import { normalised } from '../models/states/spectra.ts';
+import { meanFrequencyContent, normalised } from '../models/states/spectra.ts';
 import type { AeEvent, Latent } from '../records/generated.ts';
 import { bytesOf } from '../records/samples.ts';
 import { originOf } from '../records/stream.ts';
@@ -16,7 +16,8 @@ export const encode = defineOperator({
   async process(records, context) {
     const latents = new Map<AeEvent, Latent[]>();
     for (const [model, events] of eventsByModel(records, context, (live) => live instanceof StatesModel)) {
-      const encodings = await model.encode(events.map((event) => normalised(event, model.band)));
+      const rows = events.map((event) => normalised(event, model.band));
+      const encodings = await model.encode(rows);
       for (const [i, event] of events.entries()) {
         const { eventId, amplitudeDb, energyEu, peakFrequencyHz, load } = event;
         const latent: Latent = {
@@ -30,6 +31,7 @@ export const encode = defineOperator({
           load,
           vector: bytesOf(encodings[i].vector),
           reconstructionError: encodings[i].error,
+          frequencyContent: meanFrequencyContent(rows[i]),
         };
         latents.set(event, [latent]);
       }

@@ -3,12 +3,18 @@ import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { withCluster } from '../../src/runtime/kafka/cluster.ts';
 import { isReplay } from '../../src/runtime/replay-marker.ts';
-import { crackle, scratchFolder, tryCrackle } from '../support/command-line.ts';
+import { crackle, readJsonLines, scratchFolder, tryCrackle } from '../support/command-line.ts';
 import { describeOnKafka, eventually, newNamespace } from '../support/kafka.ts';
 import { flowingHits, saveHits } from '../support/ringing-hits.ts';
 import { differences } from '../support/same-records.ts';
 
 const json = async (...args) => JSON.parse(await crackle(...args, '--json'));
+async function replayedStates({ brokers }, { namespace }) {
+  const out = join(scratchFolder(), 'states.jsonl');
+  await crackle('export', 'states', '--brokers', brokers, '--namespace', namespace, '--out', out);
+  return readJsonLines(out);
+}
+
 const idsOf = (records) => records.map(({ eventId }) => eventId);
 
 describeOnKafka('retraining on a live namespace', () => {
@@ -40,8 +46,8 @@ describeOnKafka('retraining on a live namespace', () => {
     expect(paired).toBeGreaterThan(0);
     expect(severeAgreement).toBeGreaterThan(0.8);
     expect([live[0].modelId, replay[0].modelId]).toEqual([first.id, second.id]);
-    const replayed = newNamespace(space.brokers, tried.namespace);
-    expect(await replayed.exported('states')).toHaveLength(tried.events);
+    const replayed = { brokers: space.brokers, namespace: tried.namespace };
+    expect(await replayedStates(space, tried)).toHaveLength(tried.events);
     expect(await Promise.all([replayed, space].map((one) => withCluster(one, isReplay)))).toEqual([
       true,
       false,
@@ -113,12 +119,12 @@ describeOnKafka('retraining on a live namespace', () => {
 
     const detected = await json('replay', '--detect-again', '--pace', 100, ...flags);
     expect(detected).toMatchObject({ events: 40, losses: [] });
-    expect(
-      differences(await newNamespace(space.brokers, detected.namespace).exported('states'), states),
-    ).toEqual([]);
+    expect(differences(await replayedStates(space, detected), states)).toEqual([]);
 
     const admin = space.kafkajs.admin();
     await admin.connect();
+    // kafkajs deletes only from a topic that it has looked up.
+    await admin.fetchTopicOffsets(`${space.namespace}.events`);
     await admin.deleteTopicRecords({
       topic: `${space.namespace}.events`,
       partitions: [{ partition: 0, offset: '20' }],

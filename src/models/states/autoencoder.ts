@@ -30,7 +30,7 @@ const LEARNING_RATE = 3e-4;
 /** The first standard deviation of a latent before its sigmoid: small enough for the sigmoid to be nearly straight. */
 const INITIAL_SPREAD = 0.2;
 /** Training stops when this many epochs together lower the loss by less than `LEAST_GAIN` of the spectra's variance. */
-const PATIENCE_EPOCHS = 10;
+const PATIENCE_EPOCHS = 5;
 const LEAST_GAIN = 0.001;
 
 export interface Encoding {

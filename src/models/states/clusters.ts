@@ -5,7 +5,7 @@ import { nearest, squaredDistance } from './centroids.ts';
 
 const RESTARTS = 4;
 /** Restarts run on a sample of this size, and only the winner is refined on every point. */
-const SEARCH_POINTS = 3000;
+const SEARCH_POINTS = 2000;
 /** The silhouette compares every pair of points. On this many its standard error is about 0.005. */
 const SILHOUETTE_POINTS = 1500;
 
@@ -15,8 +15,13 @@ export interface Clustering {
   readonly silhouettes: { k: number; silhouette: number }[];
 }
 
-/** The points must have at least as many distinct values as the largest of `counts`. */
-export function cluster(points: number[][], counts: readonly number[], random: Random): Clustering {
+/** Takes the best of `counts`, or the `fixed` one. The points must have as many distinct values as any count. */
+export function cluster(
+  points: number[][],
+  counts: readonly number[],
+  random: Random,
+  fixed?: number,
+): Clustering {
   const sample = random.shuffled(points).slice(0, SEARCH_POINTS);
   const judged = sample.slice(0, SILHOUETTE_POINTS);
   const distances = pairDistances(judged);
@@ -25,7 +30,9 @@ export function cluster(points: number[][], counts: readonly number[], random: R
     const labels = judged.map((point) => nearest(centroids, point).index);
     return { k, centroids, silhouette: meanSilhouette(distances, labels, k) };
   });
-  const best = candidates.reduce((a, b) => (b.silhouette > a.silhouette ? b : a));
+  const best =
+    candidates.find(({ k }) => k === fixed) ??
+    candidates.reduce((a, b) => (b.silhouette > a.silhouette ? b : a));
   return {
     centroids: kmeans(points, best.k, { initialization: best.centroids, tolerance: 1e-9 }).centroids,
     silhouettes: candidates.map(({ k, silhouette }) => ({ k, silhouette })),

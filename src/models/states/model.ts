@@ -24,6 +24,8 @@ export const statesManifest = z.object({
     /** From least to most severe. */
     states: z.array(state).min(1),
     severeFrom: z.int().nullable(),
+    /** Set when an engineer gave `severeFrom`, and not the spectra. */
+    severeDeclared: z.boolean().optional(),
     /** An event past either limit is unlike the training data. */
     novelAbove: z.object({ error: z.number(), distance: z.number() }),
   }),
@@ -33,6 +35,12 @@ export const statesManifest = z.object({
     heldOut: reconstruction.extend({ what: z.string() }),
     silhouettes: z.array(z.object({ k: z.int(), silhouette: z.number() })),
     noiseShare: z.number(),
+    /** Held-out spectra beside their reconstructions (the paper's Figure 7), from a good one to nearly the worst. */
+    examples: z.array(
+      z.object({ spectrum: z.array(z.number()), reconstruction: z.array(z.number()), error: z.number() }),
+    ),
+    /** The trials of a search, each with its hyperparameters and held-out `mse` and `r2`. */
+    search: z.array(z.record(z.string(), z.number())).optional(),
   }),
 });
 export type StatesManifest = z.infer<typeof statesManifest>;

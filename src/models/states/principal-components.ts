@@ -6,7 +6,7 @@ import { Session } from '../network/session.ts';
 import { batchesOf, meanRow } from './spectra.ts';
 
 /** The variance that the axes capture settles long before the axes do, and only it matters here. */
-const ITERATIONS = 30;
+const ITERATIONS = 20;
 
 export interface Components {
   readonly count: number;

@@ -1,12 +1,14 @@
 /** Turns clusters into damage states: describes each, orders them by severity, and decides which are severe. */
 import { z } from 'zod';
 import { isNoise, type Material, modeAt } from './material.ts';
-import { type Band, kilohertz, meanRow } from './spectra.ts';
+import { type Band, deviationRow, forCharts, kilohertz, meanFrequencyContent, meanRow } from './spectra.ts';
 
 /** A severe state has at least this share of its energy in the severe bands, */
 export const SEVERE_SHARE = 0.5;
 /** and this much more than the mildest state: k-means yields a top rank on any data. */
 export const SEVERE_LEAD = 0.25;
+
+const ACCUMULATION_STEPS = 100;
 
 export const state = z.object({
   name: z.string(),
@@ -19,12 +21,18 @@ export const state = z.object({
   severeShare: z.number(),
   /** The share of its events that peak in each damage mode, the most common first. */
   modes: z.array(z.object({ name: z.string(), share: z.number() })),
+  /** Of its events' normalised spectra, by bin (the paper's equations 7 and 8). */
+  meanSpectrum: z.array(z.number()),
+  deviationSpectrum: z.array(z.number()),
+  /** Its accumulated mean frequency content (equation 6), at even steps through all the training events. */
+  accumulated: z.array(z.number()),
 });
 export type State = z.infer<typeof state>;
 
 export interface Cluster {
   readonly centroid: number[];
-  readonly members: readonly { row: Float32Array; peakFrequencyHz: number }[];
+  /** `progress` is the share of the training events that came before. */
+  readonly members: readonly { row: Float32Array; peakFrequencyHz: number; progress: number }[];
 }
 
 /** The states from least to most severe. */
@@ -33,7 +41,8 @@ export function rankStates(clusters: readonly Cluster[], band: Band, material: M
   const severeShareOf = severeShareMeter(band, material);
   const states = clusters
     .map(({ centroid, members }): State => {
-      const spectrum = meanRow(members.map(({ row }) => row));
+      const rows = members.map(({ row }) => row);
+      const spectrum = meanRow(rows);
       const peakHz = spectrum.indexOf(Math.max(...spectrum)) * band.binHz;
       const peaks = members.map(({ peakFrequencyHz }) => modeAt(material, peakFrequencyHz));
       const modes = material.modes
@@ -50,6 +59,9 @@ export function rankStates(clusters: readonly Cluster[], band: Band, material: M
         peakHz,
         severeShare: members.reduce((sum, { row }) => sum + severeShareOf(row), 0) / members.length,
         modes,
+        meanSpectrum: forCharts(spectrum),
+        deviationSpectrum: forCharts(deviationRow(rows, spectrum)),
+        accumulated: accumulated(members),
       };
     })
     .sort((a, b) => a.severeShare - b.severeShare || a.peakHz - b.peakHz);
@@ -68,6 +80,14 @@ export function firstSevere(ranked: readonly Pick<State, 'severeShare'>[]): numb
 
 export function isSevere(rank: number, severeFrom: number | null): boolean {
   return severeFrom !== null && rank >= severeFrom;
+}
+
+function accumulated(members: Cluster['members']): number[] {
+  const steps = new Float64Array(ACCUMULATION_STEPS);
+  for (const { row, progress } of members)
+    steps[Math.floor(progress * steps.length)] += meanFrequencyContent(row);
+  for (let step = 1; step < steps.length; step++) steps[step] += steps[step - 1];
+  return forCharts(steps);
 }
 
 /** After the one or two modes in which two thirds of its events peak. */

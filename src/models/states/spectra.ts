@@ -5,7 +5,12 @@ import type { AeEvent } from '../../records/generated.ts';
 import { float32Of } from '../../records/samples.ts';
 
 /** The part of the spectrum that a model reads: its first `bins` bins. */
-export const band = z.object({ binHz: z.number().positive(), bins: z.int().positive() });
+export const band = z.object({
+  binHz: z.number().positive(),
+  bins: z.int().positive(),
+  /** These are set to zero (the paper's section 2.3). */
+  maskedBins: z.array(z.int()).optional(),
+});
 export type Band = z.infer<typeof band>;
 
 export type SpectralEvent = Pick<
@@ -54,11 +59,19 @@ export function misfit(event: SpectralEvent, needed: Band): CrackleError | undef
 }
 
 /** The band's magnitudes as shares of the largest, so that gain and distance from the source drop out. */
-export function normalised({ spectrum }: SpectralEvent, { bins }: Band): Float32Array {
+export function normalised({ spectrum }: SpectralEvent, { bins, maskedBins = [] }: Band): Float32Array {
   const row = float32Of(spectrum).slice(0, bins);
   const peak = largest(row);
   if (peak > 0) for (let bin = 0; bin < bins; bin++) row[bin] /= peak;
+  for (const bin of maskedBins) row[bin] = 0;
   return row;
+}
+
+/** The paper's equation 5. */
+export function meanFrequencyContent(row: Float32Array): number {
+  let sum = 0;
+  for (let bin = 0; bin < row.length; bin++) sum += row[bin];
+  return sum / row.length;
 }
 
 /** Rows of one length, laid end to end as a network takes them. */
@@ -77,6 +90,19 @@ export function meanRow(rows: readonly Float32Array[]): Float32Array {
   const sums = new Float64Array(rows[0].length);
   for (const row of rows) for (let bin = 0; bin < sums.length; bin++) sums[bin] += row[bin];
   return Float32Array.from(sums, (sum) => sum / rows.length);
+}
+
+/** The standard deviation of each bin about `mean` (the paper's equation 8). */
+export function deviationRow(rows: readonly Float32Array[], mean: Float32Array): Float32Array {
+  const sums = new Float64Array(mean.length);
+  for (const row of rows)
+    for (let bin = 0; bin < sums.length; bin++) sums[bin] += (row[bin] - mean[bin]) ** 2;
+  return Float32Array.from(sums, (sum) => Math.sqrt(sum / rows.length));
+}
+
+/** Values for the manifest, which more digits would only fill. */
+export function forCharts(values: Iterable<number>): number[] {
+  return Array.from(values, (value) => Number(value.toPrecision(4)));
 }
 
 function largest(values: Float32Array): number {

@@ -1,7 +1,16 @@
 /** Gathers the spectra to train on, in bounded memory, and sets some aside for scoring. */
 import { CrackleError } from '../../errors.ts';
 import type { Random } from '../../signal/random.ts';
-import { type Band, bandOf, kilohertz, misfit, normalised, type SpectralEvent, topHz } from './spectra.ts';
+import {
+  type Band,
+  bandOf,
+  kilohertz,
+  meanRow,
+  misfit,
+  normalised,
+  type SpectralEvent,
+  topHz,
+} from './spectra.ts';
 
 export const MIN_EVENTS = 20;
 /** Past this many events, training takes an even sample of them. */
@@ -56,6 +65,21 @@ export async function gatherTrainingSet(
       return { asset, sensor, runId, peakFrequencyHz, row: normalised(event, band) };
     });
   return { band, examples, widestHz, eventsRead: position };
+}
+
+/** The paper's threshold read as a mask: drops the bins whose mean normalised magnitude is under it. */
+export function masked(set: TrainingSet, threshold: number): TrainingSet {
+  const mean = meanRow(set.examples.map(({ row }) => row));
+  const maskedBins = [...mean.keys()].filter((bin) => mean[bin] < threshold);
+  const left = mean.length - maskedBins.length;
+  if (left < MIN_BINS) {
+    throw new CrackleError(
+      'usage',
+      `A mask of ${threshold} leaves ${left} bins, and training takes at least ${MIN_BINS}. Lower it: the paper has 0.01.`,
+    );
+  }
+  for (const { row } of set.examples) for (const bin of maskedBins) row[bin] = 0;
+  return { ...set, band: { ...set.band, maskedBins } };
 }
 
 /** Holds out whole recordings, as hits of one recording are alike. Failing that, the last events. */

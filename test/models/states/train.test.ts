@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { PAPER_HYPERPARAMETERS } from '../../../src/models/states/autoencoder.ts';
 import { evaluateStates } from '../../../src/models/states/evaluate.ts';
 import { trainStatesModel } from '../../../src/models/states/train.ts';
 import { bytesOf } from '../../../src/records/samples.ts';
@@ -38,6 +39,49 @@ describe('training states', () => {
     const model = await statesModel(resonantEvents(60, [40_000, 250_000]), { material });
     expect(namesOf(model)).toEqual(['near 250 kHz', 'shear']);
     expect(model.outputs.severeFrom).toBe(1);
+  });
+
+  it('takes the number of states that it is given', async () => {
+    const events = resonantEvents(60, [150_000, 360_000]);
+    const { outputs, folder } = await statesModel(events, { states: 6 });
+    expect(outputs.states).toHaveLength(6);
+    expect(folder.manifest.scores.silhouettes.map(({ k }) => k)).toEqual([2, 3, 4, 5, 6]);
+    await expect(trainStatesModel(events, { states: 1 })).rejects.toThrow(/from 2 to 12/);
+  });
+
+  it("searches from the paper's hyperparameters, and trains with the best", async () => {
+    const events = resonantEvents(40, [110_000, 115_000], { bins: 32 });
+    const { scores, training } = (await trainStatesModel(events, { search: 7 })).manifest;
+    expect(scores.search).toHaveLength(7);
+    expect(scores.search[0]).toMatchObject({ ...PAPER_HYPERPARAMETERS, latents: 32 });
+    const { mse, r2, ...best } = scores.search.toSorted((a, b) => a.mse - b.mse)[0];
+    expect(training).toMatchObject(best);
+  });
+
+  it('masks the quiet bins, in training and when it runs', async () => {
+    const events = resonantEvents(40, [150_000, 360_000]);
+    const model = await statesModel(events, { maskBelow: 0.1 });
+    const [{ spectrum, reconstruction }] = await model.reconstruct(events);
+    expect([spectrum[0], spectrum[127], Math.max(...spectrum)]).toEqual([0, 0, 1]);
+    expect([...reconstruction]).toEqual([...spectrum].map((value) => expect.closeTo(value, 1)));
+    await expect(trainStatesModel(events, { maskBelow: 0.9 })).rejects.toThrow(/leaves 0 bins/);
+  });
+
+  it("keeps each state's mean, deviation and accumulated content", async () => {
+    const flat = (low, high, peakFrequencyHz) => ({
+      ...resonantEvents(1, [0], { binHz: 50_000 })[0],
+      peakFrequencyHz,
+      spectrum: bytesOf(new Float32Array(10).fill(low).fill(high, 4)),
+    });
+    const mild = Array.from({ length: 50 }, (_, i) => flat(1, i % 2 ? 0.1 : 0.2, 150_000));
+    const [first, second] = (
+      await statesModel([...mild, ...Array(50).fill(flat(0, 1, 300_000))], { states: 2 })
+    ).outputs.states;
+    expect([first.meanSpectrum[0], first.meanSpectrum[9]]).toEqual([1, 0.15]);
+    expect([first.deviationSpectrum[0], first.deviationSpectrum[9]]).toEqual([0, 0.05]);
+    expect([49, 99].flatMap((step) => [first.accumulated[step], second.accumulated[step]])).toEqual([
+      24.5, 0, 24.5, 30,
+    ]);
   });
 
   it('flags a resonance that it has never heard', async () => {

@@ -1,18 +1,33 @@
 import { Command } from 'commander';
 import { addEventOptions, type EventFlags, eventOptionsOf } from '../../event-options.ts';
-import { example, forceOption, jsonOption, seedOption } from '../../options.ts';
+import { example, forceOption, jsonOption, positiveNumber, seedOption, wholeNumber } from '../../options.ts';
+import { printModel } from '../model/folder.ts';
 
 interface Flags extends EventFlags {
   out: string;
   force?: boolean;
   json?: boolean;
   seed: number;
+  states?: number;
+  search?: number;
+  maskBelow?: number;
 }
 
 export const trainStatesCommand = addEventOptions(
   new Command('states')
     .description('learn damage states from unlabelled events: autoencoder, clusters and severity ranks')
     .requiredOption('--out <model>', 'the model folder to write')
+    .option('--states <k>', 'the number of states (default: the best silhouette of 2 to 5)', wholeNumber)
+    .option(
+      '--search <trials>',
+      "tune the five hyperparameters by Bayesian optimisation, starting from the paper's",
+      wholeNumber,
+    )
+    .option(
+      '--mask-below <level>',
+      'drop the bins whose mean normalised magnitude is under this',
+      positiveNumber,
+    )
     .addOption(seedOption())
     .addOption(forceOption())
     .addOption(jsonOption()),
@@ -26,7 +41,6 @@ export const trainStatesCommand = addEventOptions(
   )
   .action(async (inputs: string[], flags: Flags) => {
     const { trainStates } = await import('../../../jobs/train-states.ts');
-    const { statesModelText } = await import('../../states-text.ts');
     const folder = await trainStates(inputs, { ...flags, ...(await eventOptionsOf(flags)) });
-    console.log(flags.json ? JSON.stringify({ id: folder.id, ...folder.manifest }) : statesModelText(folder));
+    await printModel(folder, flags);
   });
