@@ -4,7 +4,9 @@ import { demoCommand } from './commands/demo.ts';
 import { evaluateCommand } from './commands/evaluate.ts';
 import { exportCommand } from './commands/export.ts';
 import { inspectCommand } from './commands/inspect.ts';
+import { modelCommand } from './commands/model.ts';
 import { publishCommand } from './commands/publish.ts';
+import { replayCommand } from './commands/replay.ts';
 import { runCommand } from './commands/run.ts';
 import { simulateCommand } from './commands/simulate.ts';
 import { trainCommand } from './commands/train.ts';
@@ -20,4 +22,6 @@ export const commands: readonly Command[] = [
   brokerCommand,
   publishCommand,
   exportCommand,
+  modelCommand,
+  replayCommand,
 ];

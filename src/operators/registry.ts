@@ -1,5 +1,6 @@
 import { activity } from './activity.ts';
 import { assign } from './assign.ts';
+import { cutover } from './cutover.ts';
 import { densenet } from './densenet.ts';
 import { detect } from './detect.ts';
 import { encode } from './encode.ts';
@@ -18,4 +19,5 @@ export const builtInOperators: Readonly<Record<string, AnyOperator>> = {
   densenet,
   locate,
   activity,
+  cutover,
 };
