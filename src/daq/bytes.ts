@@ -1,6 +1,9 @@
 /** Reading files piece by piece, so that memory does not grow with their size. */
 import { createReadStream } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
+import { pipeline, type Transform } from 'node:stream';
+import { messageOf } from '../errors.ts';
+import { badInput } from './recording.ts';
 
 export const READ_BYTES = 1 << 20;
 
@@ -12,6 +15,18 @@ export async function* fileBytes(
   pieceBytes = READ_BYTES,
 ): AsyncGenerator<Buffer> {
   if (end > start) yield* createReadStream(path, { start, end: end - 1, highWaterMark: pieceBytes });
+}
+
+export async function* inflated(
+  deflated: AsyncIterable<Buffer>,
+  createInflater: (options: { chunkSize: number }) => Transform,
+  name: string,
+): AsyncGenerator<Buffer> {
+  try {
+    yield* pipeline(deflated, createInflater({ chunkSize: READ_BYTES / 4 }), () => {});
+  } catch (error) {
+    throw badInput(`${name} is damaged (${messageOf(error)}). Copy or save the file again.`);
+  }
 }
 
 export async function withFile<T>(path: string, use: (file: FileHandle) => Promise<T>): Promise<T> {
@@ -31,6 +46,8 @@ export async function readAt(file: FileHandle, position: number, length: number)
 
 /** Hands out a stream in pieces of any size, and copies only those that span its chunks. */
 export class ByteReader {
+  /** Bytes taken or skipped so far. */
+  position = 0;
   readonly #chunks: AsyncIterator<Buffer>;
   #rest: Buffer = Buffer.alloc(0);
 
@@ -41,18 +58,33 @@ export class ByteReader {
   /** Fewer than `length` bytes only at the end of the stream. */
   async take(length: number): Promise<Buffer> {
     const parts: Buffer[] = [];
-    for (let wanted = length; wanted > 0; ) {
+    await this.#pass(length, parts);
+    return parts.length === 1 ? parts[0] : Buffer.concat(parts);
+  }
+
+  async takeAll(length: number): Promise<Buffer> {
+    const bytes = await this.take(length);
+    if (bytes.length < length)
+      throw badInput('a part of it ends sooner than its header states. Copy or save it again.');
+    return bytes;
+  }
+
+  skip(length: number): Promise<void> {
+    return this.#pass(length);
+  }
+
+  async #pass(length: number, kept?: Buffer[]): Promise<void> {
+    for (const end = this.position + length; this.position < end; ) {
       if (this.#rest.length === 0) {
         const next = await this.#chunks.next();
-        if (next.done) break;
+        if (next.done) return;
         this.#rest = next.value;
       }
-      const part = this.#rest.subarray(0, wanted);
+      const part = this.#rest.subarray(0, end - this.position);
       this.#rest = this.#rest.subarray(part.length);
-      wanted -= part.length;
-      parts.push(part);
+      this.position += part.length;
+      kept?.push(part);
     }
-    return parts.length === 1 ? parts[0] : Buffer.concat(parts);
   }
 
   async close(): Promise<void> {

@@ -31,12 +31,16 @@ export function blocksOfFrames(
   sensors: readonly string[],
   scale: Scale,
 ): Block[] {
+  const Channel = frames instanceof Int16Array ? Int16Array : Float32Array;
   const offsetUs = (firstFrame * 1e6) / scale.sampleRateHz;
   return sensors.map((sensor, channel) => ({
     sensor,
     scale,
     offsetUs,
-    samples: everyNth(frames, channel, sensors.length),
+    samples:
+      sensors.length === 1
+        ? frames
+        : everyNth(frames, channel, sensors.length, new Channel(frames.length / sensors.length)),
   }));
 }
 

@@ -1,7 +1,14 @@
+/** How far back a late reading is moved, so that a damaged file cannot make the sorting slow. */
+const MAX_DISORDER = 1000;
+
 /** Readings of the load, each of which holds until the next. */
 export class Loads {
   readonly #timesUs: number[] = [];
   readonly #values: number[] = [];
+
+  get values(): readonly number[] {
+    return this.#values;
+  }
 
   /** Readings may come a little out of order. */
   add(offsetUs: number, value: number): void {
@@ -21,5 +28,3 @@ export class Loads {
     return this.#values[low - 1];
   }
 }
-
-const MAX_DISORDER = 10_000;

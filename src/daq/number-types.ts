@@ -43,13 +43,10 @@ export function toSamples(numbers: Numbers): Samples {
   return narrow ? new Int16Array(numbers) : new Float32Array(numbers);
 }
 
-/** Every `step`th sample from `first`: one channel of interleaved frames, or one row of a column-major matrix. */
-export function everyNth(samples: Samples, first: number, step: number): Samples {
-  if (step === 1) return samples;
-  const count = Math.floor(samples.length / step);
-  const picked = samples instanceof Int16Array ? new Int16Array(count) : new Float32Array(count);
-  for (let i = 0, at = first; i < count; i++, at += step) picked[i] = samples[at];
-  return picked;
+/** Copies every `step`th sample from `first`: a channel of interleaved frames, or a row of a column-major matrix. */
+export function everyNth(samples: Samples, first: number, step: number, target: Samples, start = 0): Samples {
+  for (let at = first, i = start; at < samples.length; at += step) target[i++] = samples[at];
+  return target;
 }
 
 /** Integers of 3 and of 5 to 8 bytes, which have no typed array of numbers. */

@@ -1,182 +1,200 @@
-/** The array layout: named arrays in a container such as .npz. See docs/inputs.md. */
-import type { Samples } from '../../records/samples.ts';
-import { MAX_CHUNK_BYTES } from '../../records/stream.ts';
+/** From the arrays of a NumPy, MATLAB or HDF5 file to a recording. See docs/inputs.md. */
 import type { Reporter } from '../../reporter.ts';
-import { everyNth, type Numbers, toSamples } from '../number-types.ts';
-import { type Block, badInput, type InputOptions, NotARecording, type Recording } from '../recording.ts';
+import { blocksOfFrames, framesPerPiece, MAX_CHANNELS, numberedSensors } from '../frames.ts';
+import { mergeByTime } from '../merge.ts';
+import { toSamples } from '../number-types.ts';
+import { type Block, badInput, type InputOptions, type Recording, type Scale } from '../recording.ts';
 import { scaleOf } from '../scale.ts';
+import { spacingOf } from '../time-axis.ts';
+import { rateOf, undatedSpacingUs } from '../units.ts';
+import { type Matrix, orderByTime, rowsOf } from './array-rows.ts';
+import { Companions, chooseSignals, numbersOf, sizeOf, type Variable, type Variables } from './variables.ts';
 
-export interface StoredArray {
-  readonly shape: readonly number[];
-  /** Whether the first index runs fastest in storage. */
-  readonly columnMajor: boolean;
-  /** All values in the order of storage, `count` at a time. */
-  pieces(count: number): AsyncIterable<Numbers>;
-  /** All values as text, if they are stored as text. */
-  texts?(): Promise<string[]>;
+interface Series extends Matrix {
+  name: string;
+  /** Whether each is a triggered record, and not a continuous channel. */
+  triggered: boolean;
 }
 
-/** Arrays by name. Each is opened only if it is used, so that others in the container can be of any type. */
-export type Variables = ReadonlyMap<string, () => Promise<StoredArray>>;
-
-const SENSOR = '1';
-const PIECE_SAMPLES = MAX_CHUNK_BYTES / 2;
 const MAX_RECORDS = 2 ** 25;
 const MAX_RECORD_SAMPLES = 2 ** 27;
-const MAX_HELD_SAMPLES = 2 ** 28;
+/** No record is this short, and no triggered record that long. */
+const FEW = 16;
+const VERY_MANY = 2 ** 18;
+const RATE_NAMES = ['fs', 'sample_rate', 'samplerate', 'sampling_rate', 'samplingrate', 'sampling_frequency'];
+const INTERVAL_NAMES = ['dt', 'tinterval', 'xinc'];
 
 export async function openArrayLayout(
   variables: Variables,
   options: InputOptions,
   reporter: Reporter,
 ): Promise<Recording> {
-  const waveforms = await variables.get('waveforms')?.();
-  if (!waveforms) {
-    throw new NotARecording(`it has no array named waveforms, only: ${[...variables.keys()].join(', ')}.`);
-  }
-  const { shape } = waveforms;
-  if (shape.length < 1 || shape.length > 2 || waveforms.texts) {
-    throw badInput(`waveforms must be numbers, as samples or records × samples. Its shape is (${shape}).`);
-  }
-  if (sizeOf(waveforms) === 0) throw badInput('it holds no samples.');
-  const continuous = shape.length === 1 || shape[1] === 1;
-  const count = continuous ? 1 : shape[0];
-  if (count > MAX_RECORDS || (!continuous && shape[1] > MAX_RECORD_SAMPLES)) {
-    throw badInput(
-      `waveforms is ${shape.join(' × ')}, past the limit of ${MAX_RECORDS} records of ${MAX_RECORD_SAMPLES} samples.`,
+  const all = (await chooseSignals(variables, options)).map((signal) => seriesOf(signal, options, reporter));
+  const [first] = all;
+  const about = new Companions(variables, first.name);
+  const stated = {
+    sampleRateHz:
+      (await about.numbers('sample_rate_hz', 1))?.(0) ??
+      options.sampleRateHz ??
+      (await impliedRate(about, first)),
+    voltsPerCount: (await about.numbers('volts_per_count', 1))?.(0),
+  };
+  const scaleFor = ({ array }: Series): Scale =>
+    scaleOf({ ...stated, nominalVoltsPerCount: array.floats ? undefined : 1 }, options, reporter);
+  const recordings: Recording[] = [];
+  for (const series of all) {
+    const own = all.length > 1 ? new Companions(variables, series.name) : about;
+    const read = series.triggered ? openRecords : openChannels;
+    const sensors = numberedSensors(series.triggered ? 1 : series.count);
+    const named = sensors.map((number) => (sensors.length > 1 ? `${series.name}/${number}` : series.name));
+    recordings.push(
+      await read(series, all.length > 1 ? named : sensors, scaleFor(series), own, options, reporter),
     );
   }
-  const column = columnsOf(variables);
-  const scale = scaleOf(
-    {
-      sampleRateHz: (await column.numbers('sample_rate_hz', 1))?.(0),
-      voltsPerCount: (await column.numbers('volts_per_count', 1))?.(0),
-    },
-    options,
-    reporter,
-  );
-  const timeS = await column.numbers('time_s', count);
-  const load = await column.numbers('load', count);
-  const label = await column.labels('label', count);
-  const about = (row: number): Omit<Block, 'samples' | 'offsetUs'> => ({
-    sensor: SENSOR,
-    scale,
-    load: load?.(row),
-    label: label?.(row),
-  });
+  if (recordings.length === 1) return recordings[0];
+  return {
+    sensors: recordings.flatMap(({ sensors }) => sensors),
+    startUs: 0,
+    blocks: () => mergeByTime(recordings.map((recording) => recording.blocks())),
+  };
+}
 
-  async function* stretches(array: StoredArray): AsyncGenerator<Block> {
-    const firstUs = (timeS?.(0) ?? 0) * 1e6;
-    let index = 0;
-    for await (const piece of array.pieces(PIECE_SAMPLES)) {
-      const offsetUs = Math.round(firstUs) + (index * 1e6) / scale.sampleRateHz;
-      yield { ...about(0), samples: toSamples(piece), offsetUs };
-      index += piece.length;
-    }
+function seriesOf({ name, array }: Variable, options: InputOptions, reporter: Reporter): Series {
+  const shape = array.shape.length > 2 ? array.shape.filter((length) => length !== 1) : array.shape;
+  if (shape.length > 2 || array.texts) {
+    throw badInput(
+      `${name} must be a vector or a matrix of numbers. Its shape is ${array.shape.join(' × ')}.`,
+    );
   }
-  if (continuous) return { sensors: [SENSOR], startUs: 0, blocks: () => stretches(waveforms) };
+  if (sizeOf(array) === 0) throw badInput(`${name} holds no samples.`);
+  if (array.vectors)
+    return { name, array, count: sizeOf(array), length: 0, interleaved: false, triggered: true };
+  const [rows = 1, columns = 1] = shape;
+  const standard = /(^|\/)waveforms$/.test(name);
+  // MATLAB has no vectors, only matrices of one row or column.
+  const oneRow = rows === 1 && (array.columnMajor || !standard);
+  let axes = options.axes;
+  if (columns === 1 || (!standard && columns <= FEW && rows > columns)) axes ??= 'samples,channels';
+  if (oneRow || (!standard && rows <= FEW && columns >= VERY_MANY)) axes ??= 'channels,samples';
+  if (!axes && !standard)
+    reporter.warn(
+      `${name} is read as ${rows} records of ${columns} samples. Confirm or change that with --axes.`,
+    );
+  const samplesFirst = axes?.startsWith('samples') ?? false;
+  const [count, length] = samplesFirst ? [columns, rows] : [rows, columns];
+  const triggered = !axes?.includes('channels');
+  if (triggered ? count > MAX_RECORDS || length > MAX_RECORD_SAMPLES : count > MAX_CHANNELS) {
+    throw badInput(
+      `${name} is ${shape.join(' × ')}, past the limit of ${MAX_CHANNELS} channels, or ${MAX_RECORDS} records of ${MAX_RECORD_SAMPLES} samples.`,
+    );
+  }
+  return {
+    name,
+    array,
+    count,
+    length,
+    triggered,
+    interleaved: count > 1 && samplesFirst !== array.columnMajor,
+  };
+}
 
-  // Undated records come at a steady, slow pace, so that no rule reads a burst of activity into them.
-  const spacingS = Math.ceil(shape[1] / scale.sampleRateHz);
+/** From a variable with a usual name. Its unit is not stated, so only a value that makes sense in Hz or seconds counts. */
+async function impliedRate(about: Companions, { length }: Series): Promise<number | undefined> {
+  const firstValues = async (names: string[], size: number): Promise<ArrayLike<number>> => {
+    const found = await about.find(...names).catch(() => undefined);
+    const fits = found && sizeOf(found.array) === size && !found.array.texts && !found.array.vectors;
+    return fits ? numbersOf(found, 1 << 16) : [];
+  };
+  const step =
+    spacingOf(await firstValues(['time_s', 'time', 't', 'timestamps'], length))?.step ?? Number.NaN;
+  const rates = [
+    (await firstValues(RATE_NAMES, 1))[0],
+    rateOf((await firstValues(INTERVAL_NAMES, 1))[0]),
+    rateOf(step),
+  ];
+  return rates.find((rate) => rate >= 1000);
+}
+
+async function openRecords(
+  series: Series,
+  sensors: string[],
+  scale: Scale,
+  about: Companions,
+  options: InputOptions,
+  reporter: Reporter,
+): Promise<Recording> {
+  const { count } = series;
+  const timeS = await about.numbers('time_s', count);
+  const load = await loadOf(about, count, options);
+  const pretrigger = await about.numbers('pretrigger_samples', count);
+  const label = await about.labels(count);
   const order = timeS && orderByTime(timeS, count);
   if (order) reporter.warn('time_s is not in order. The records are read in order of time.');
-  const pretrigger = await column.numbers('pretrigger_samples', count);
-  const rows = order || waveforms.columnMajor ? heldRows(waveforms, order) : streamedRows(waveforms);
+  const rows = rowsOf(series, order);
   return {
-    sensors: [SENSOR],
+    sensors,
     startUs: 0,
-    async *blocks(): AsyncGenerator<Block> {
+    async *blocks() {
+      let undatedUs = 0;
       for await (const [row, samples] of rows()) {
-        const offsetUs = (timeS?.(row) ?? row * spacingS) * 1e6;
-        yield { ...about(row), samples, offsetUs, trigger: { pretriggerSamples: pretrigger?.(row) } };
+        const offsetUs = timeS ? timeS(row) * 1e6 : undatedUs;
+        const trigger = { pretriggerSamples: pretrigger?.(row) };
+        yield {
+          sensor: sensors[0],
+          scale,
+          samples,
+          offsetUs,
+          trigger,
+          load: load?.(row),
+          label: label?.(row),
+        };
+        undatedUs += undatedSpacingUs(samples.length, scale.sampleRateHz);
       }
     },
   };
 }
 
-type Rows = () => AsyncGenerator<[row: number, samples: Samples]>;
+async function openChannels(
+  { array, count, length, interleaved }: Series,
+  sensors: string[],
+  scale: Scale,
+  about: Companions,
+  options: InputOptions,
+): Promise<Recording> {
+  const times = await about.find('time_s');
+  const firstUs = Math.round(Math.max(0, times ? (await numbersOf(times, 1))[0] : 0) * 1e6);
+  const loads = await about.find(options.load ?? 'load');
+  const load = await loadOf(about, loads ? sizeOf(loads.array) : 1, options);
+  // The readings of the load are taken to be spread evenly over the signal.
+  const loadsPerSample = loads ? sizeOf(loads.array) / length : 0;
+  const label = (await about.labels(1))?.(0);
+  const step = framesPerPiece(count, array.floats ? 4 : 2);
 
-function streamedRows(array: StoredArray): Rows {
-  const length = array.shape[1];
-  return async function* () {
-    let row = 0;
-    for await (const piece of array.pieces(Math.ceil(PIECE_SAMPLES / length) * length)) {
-      const samples = toSamples(piece);
-      for (let at = 0; at < samples.length; at += length) yield [row++, samples.subarray(at, at + length)];
+  async function* frames(names: string[], from: number): AsyncGenerator<Block> {
+    let first = 0;
+    for await (const piece of array.pieces(step * names.length, from, from + length * names.length)) {
+      for (const block of blocksOfFrames(toSamples(piece), first, names, scale)) {
+        yield {
+          ...block,
+          offsetUs: firstUs + block.offsetUs,
+          label,
+          load: load?.(Math.floor(first * loadsPerSample)),
+        };
+      }
+      first += step;
     }
-  };
-}
-
-/** Rows that are not stored in the order in which they are wanted have to be held in memory. */
-function heldRows(array: StoredArray, order?: Uint32Array): Rows {
-  const [count, length] = array.shape;
-  if (count * length > MAX_HELD_SAMPLES) {
-    throw badInput(
-      `over ${MAX_HELD_SAMPLES} samples can only be read as a stream. Save the records one after another (C order), sorted by time.`,
-    );
   }
-  return async function* () {
-    let all: Samples | undefined;
-    let filled = 0;
-    for await (const piece of array.pieces(PIECE_SAMPLES)) {
-      const samples = toSamples(piece);
-      all ??= new (samples instanceof Int16Array ? Int16Array : Float32Array)(count * length);
-      all.set(samples, filled);
-      filled += samples.length;
-    }
-    for (let i = 0; all && i < count; i++) {
-      const row = order?.[i] ?? i;
-      yield [
-        row,
-        array.columnMajor ? everyNth(all, row, count) : all.slice(row * length, (row + 1) * length),
-      ];
-    }
-  };
+  const apart = (): AsyncIterable<Block> =>
+    mergeByTime(sensors.map((sensor, i) => frames([sensor], i * length)));
+  return { sensors, startUs: 0, blocks: interleaved || count === 1 ? () => frames(sensors, 0) : apart };
 }
 
-/** The rows by time, or nothing if they are in order already. */
-function orderByTime(timeS: (row: number) => number, count: number): Uint32Array | undefined {
-  let sorted = true;
-  for (let row = 0; row < count; row++) {
-    if (!Number.isFinite(timeS(row)))
-      throw badInput(`time_s[${row}] is ${timeS(row)}. Give every record a time.`);
-    if (row > 0 && timeS(row) < timeS(row - 1)) sorted = false;
-  }
-  if (sorted) return undefined;
-  return Uint32Array.from({ length: count }, (_, row) => row).sort((a, b) => timeS(a) - timeS(b) || a - b);
-}
-
-type Column<T> = (name: string, count: number) => Promise<((row: number) => T) | undefined>;
-
-/** Optional arrays with one value per record, or one for all. */
-function columnsOf(variables: Variables): { numbers: Column<number>; labels: Column<string> } {
-  const column =
-    <T>(read: (array: StoredArray, name: string) => Promise<ArrayLike<T>>): Column<T> =>
-    async (name, count) => {
-      const array = await variables.get(name)?.();
-      if (!array) return undefined;
-      const size = sizeOf(array);
-      if (size !== count && size !== 1)
-        throw badInput(`${name} has ${size} values where ${count} are needed.`);
-      const values = await read(array, name);
-      return (row) => values[size === 1 ? 0 : row];
-    };
-  const numbers = async (array: StoredArray, name: string): Promise<Numbers> => {
-    if (array.texts) throw badInput(`${name} is text. Save it as numbers.`);
-    let all: Numbers = [];
-    for await (const piece of array.pieces(sizeOf(array))) all = piece;
-    return all;
-  };
-  return {
-    numbers: column(numbers),
-    labels: column(
-      async (array, name) =>
-        array.texts?.() ??
-        Array.from(await numbers(array, name), (value) => (Number.isNaN(value) ? '' : `${value}`)),
-    ),
-  };
-}
-
-export function sizeOf({ shape }: Pick<StoredArray, 'shape'>): number {
-  return shape.reduce((product, length) => product * length, 1);
+async function loadOf(
+  about: Companions,
+  count: number,
+  options: InputOptions,
+): Promise<((row: number) => number) | undefined> {
+  const load = await about.numbers(options.load ?? 'load', count);
+  if (!load && options.load) throw badInput(`it has no array ${options.load} for --load.`);
+  return load;
 }

@@ -1,8 +1,10 @@
 /** NumPy's .npy format, versions 1 to 3: a Python dictionary as text, then the values. */
-import { ByteReader } from '../bytes.ts';
+import { stat } from 'node:fs/promises';
+import { ByteReader, fileBytes } from '../bytes.ts';
 import { decodeNumbers, type NumberType } from '../number-types.ts';
-import { badInput } from '../recording.ts';
-import { type StoredArray, sizeOf } from './array-layout.ts';
+import { badInput, NotARecording, type OpenRecording } from '../recording.ts';
+import { openArrayLayout } from './array-layout.ts';
+import { type StoredArray, sizeOf } from './variables.ts';
 
 const MAGIC = '\x93NUMPY';
 const MAX_HEADER_BYTES = 1 << 20;
@@ -14,28 +16,34 @@ interface Header {
   columnMajor: boolean;
 }
 
+export const open: OpenRecording = async (path, options, reporter) => {
+  const array = await openNpy('the array', () => fileBytes(path), (await stat(path)).size);
+  if (array.texts) throw new NotARecording('it holds text.', { sure: true });
+  return openArrayLayout(
+    new Map([['the array', async () => array]]),
+    { ...options, variables: ['the array'] },
+    reporter,
+  );
+};
+
 /** `bytes` gives the array's file from its beginning each time it is called. */
-export async function openNpy(name: string, bytes: () => AsyncIterable<Buffer>): Promise<StoredArray> {
+export async function openNpy(
+  name: string,
+  bytes: () => AsyncIterable<Buffer>,
+  sizeBytes: number,
+): Promise<StoredArray> {
   const first = new ByteReader(bytes());
   const { descr, shape, columnMajor } = await readHeader(name, first).finally(() => first.close());
   const size = sizeOf({ shape });
 
-  async function* items(count: number, itemBytes: number): AsyncGenerator<Buffer> {
+  async function* items(count: number, itemBytes: number, from = 0, to = size): AsyncGenerator<Buffer> {
     const reader = new ByteReader(bytes());
     try {
-      await readHeader(name, reader);
-      for (let done = 0; done < size; done += count) {
-        const wanted = Math.min(count, size - done) * itemBytes;
-        const piece = await reader.take(wanted);
-        if (piece.length < wanted) {
-          throw badInput(
-            `${name} ends after ${done + Math.floor(piece.length / itemBytes)} of its ${size} values.`,
-          );
-        }
+      await reader.skip(first.position + from * itemBytes);
+      for (let done = from; done < to; done += count) {
+        const piece = await reader.takeAll(Math.min(count, to - done) * itemBytes);
         // Reaching the end of the stream lets a container verify its checksum.
-        if (done + count >= size && (await reader.take(1)).length > 0) {
-          throw badInput(`${name} holds more than the ${size} values that its header states.`);
-        }
+        if (done + count >= size) await reader.skip(Number.POSITIVE_INFINITY);
         yield piece;
       }
     } finally {
@@ -52,8 +60,13 @@ export async function openNpy(name: string, bytes: () => AsyncIterable<Buffer>):
   }
   const type: NumberType = { kind: kind ?? 'uint', bytes: kind ? width : 4, bigEndian: order === '>' };
 
+  const itemBytes = code === 'U' ? 4 * width : width;
+  const present = Math.floor((sizeBytes - first.position) / itemBytes);
+  if (present < size)
+    throw badInput(`${name} ends after ${present} of its ${size} values. Copy or save it again.`);
+  if (present > size) throw badInput(`${name} holds more than the ${size} values that its header states.`);
+
   async function texts(): Promise<string[]> {
-    const itemBytes = code === 'U' ? 4 * width : width;
     const all: string[] = [];
     for await (const piece of items(4096, itemBytes)) {
       for (let at = 0; at < piece.length; at += itemBytes) {
@@ -70,8 +83,9 @@ export async function openNpy(name: string, bytes: () => AsyncIterable<Buffer>):
     shape,
     columnMajor,
     texts: kind ? undefined : texts,
-    async *pieces(count) {
-      for await (const piece of items(count, width)) yield decodeNumbers(piece, type);
+    floats: kind === 'float',
+    async *pieces(count, from, to) {
+      for await (const piece of items(count, width, from, to)) yield decodeNumbers(piece, type);
     },
   };
 }

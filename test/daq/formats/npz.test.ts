@@ -82,10 +82,10 @@ describe('.npz', () => {
   it.each([
     [{ sample_rate_hz: undefined }, /--sample-rate/],
     [{ sample_rate_hz: npyOf(0) }, /sample rate of 0 Hz/],
-    [{ waveforms: undefined, x: rows }, /no array named waveforms, only: sample_rate_hz, x/],
+    [{ waveforms: undefined, x: rows }, /no other signal among: sample_rate_hz, x/],
     [{ waveforms: { ...rows, shape: [2, 4] } }, /ends after 6 of its 8 values/],
     [{ waveforms: { ...rows, shape: [2, 2] } }, /more than the 4 values/],
-    [{ waveforms: { ...rows, shape: [1e12, 3] } }, /past the limit/],
+    [{ waveforms: { ...rows, shape: [1e12, 3] } }, /ends after 6 of its 3000000000000 values/],
     [{ waveforms: { ...rows, descr: '<c8' } }, /has the type <c8/],
     [{ label: { ...rows, descr: '|O' } }, /pickled/],
     [{ time_s: npyOf([1, 2, 3]) }, /time_s has 3 values where 2/],

@@ -1,0 +1,196 @@
+/** A table of samples: a column for each channel, perhaps with one of times. A very wide one has a record per row. */
+import { MAX_CHUNK_BYTES } from '../../records/stream.ts';
+import { type Reporter, silent } from '../../reporter.ts';
+import { chooseChannels } from '../choice.ts';
+import { framesPerPiece } from '../frames.ts';
+import {
+  type Block,
+  badInput,
+  type InputOptions,
+  NotARecording,
+  type OpenRecording,
+  type Recording,
+} from '../recording.ts';
+import { NO_RATE, scaleOf } from '../scale.ts';
+import { numberOf } from '../text/dialect.ts';
+import { type Column, type Layout, layoutOf } from '../text/layout.ts';
+import { firstLines, wholeLines } from '../text/lines.ts';
+import { columnOf, numberRows } from '../text/number-rows.ts';
+import { Clock, type Spacing, spacingOf } from '../time-axis.ts';
+import { rateOf, secondsIn, undatedSpacingUs, voltsIn } from '../units.ts';
+
+const HEAD_BYTES = MAX_CHUNK_BYTES;
+const MAX_CHANNEL_COLUMNS = 128;
+const TIME_NAME =
+  /^(t|x|x.?axis|x.?value|s|seconds?|(time|zeit|temps|tiempo|tempo|tid|tijd)(stamp)?([\W_].*)?)$/i;
+const FEATURE_NAME = /^(rise|coun|ener|dur|amp|abs-energy|rms|thr|asl|trai)/i;
+const INTERVAL_NAME = /^(sampl\w* (interval|period)|x?increment|delta_x|dt)\b/i;
+const RATE_NAME = /^(sampl\w*[ _](rate|freq\w*)(_hz)?|fs)\b/i;
+
+interface TimeColumn extends Spacing {
+  column: Column;
+  /** Nothing where it counts samples. */
+  unitS?: number;
+}
+
+export const open: OpenRecording = async (path, options, reporter) => {
+  const lines = await firstLines(path, HEAD_BYTES, 8);
+  const layout = layoutOf(lines);
+  if (
+    layout.columns.filter(({ name }) => FEATURE_NAME.test(name) && !/^amplitude|\d$/i.test(name)).length >
+      1 &&
+    !options.variables
+  ) {
+    throw new NotARecording('it is a table of hit features, without waveforms.', { sure: true });
+  }
+  if (layout.columns.length > MAX_CHANNEL_COLUMNS && options.axes !== 'samples,channels') {
+    return recordPerRow(path, layout, options, reporter);
+  }
+  const time = await findTime(lines, layout);
+  if (layout.textColumns.length > 0 && !time?.unitS && !options.variables) {
+    throw new NotARecording(
+      'it is a table with text, and without times. If it holds a signal, name the column with --variable.',
+      { sure: true },
+    );
+  }
+  // pandas numbers its rows in a first column without a heading.
+  const isRowNumber = ({ cell, name }: Column): boolean =>
+    cell === 0 && name === '' && Boolean(time?.column.name);
+  const others = layout.columns.filter((column) => column !== time?.column && !isRowNumber(column));
+  const distinct = new Set(others.map(({ name }) => name)).size === others.length;
+  const channels = others.map((column, i) => ({ ...column, name: (distinct && column.name) || `${i + 1}` }));
+  const { signals, load } = chooseChannels(channels, options);
+  if (signals.length === 0) throw new NotARecording('it has no column of samples.');
+  const sampleRateHz = time?.unitS ? rateOf(time.step * time.unitS) : statedRate(layout);
+  if ((sampleRateHz ?? options.sampleRateHz) === undefined) throw new NotARecording(NO_RATE);
+  const scale = scaleOf({ sampleRateHz }, options, reporter);
+  const columns = [...signals, ...(time ? [time.column] : []), ...(load ? [load] : [])];
+  const size = framesPerPiece(columns.length, 4);
+
+  async function* blocks(): AsyncGenerator<Block> {
+    const clock = time && new Clock(time);
+    const periodUs = 1e6 / scale.sampleRateHz;
+    let firstS: number | undefined;
+    let index = 0;
+    let rowsRead = 0;
+    for await (const batch of numberRows(wholeLines(path), { ...layout, columns }, size, reporter)) {
+      const rows = batch.length / columns.length;
+      const timeAt = (row: number): number => batch[row * columns.length + signals.length];
+      firstS ??= time?.unitS ? timeAt(0) * time.unitS : 0;
+      const beforeZero = Math.round(-firstS * scale.sampleRateHz);
+      const samples = signals.map(({ unit }, slot) => columnOf(batch, slot, columns.length, voltsIn(unit)));
+      for (const { from, to, skipped } of unbrokenRuns(rows, timeAt, clock)) {
+        if (skipped < 0)
+          throw badInput(
+            `its time runs backwards in row ${rowsRead + to + 1} of the numbers. Save each capture to its own file.`,
+          );
+        // One short sweep around a trigger at time zero is an oscilloscope's record of a hit.
+        const capture =
+          rowsRead === 0 && to - from === rows && rows < size && beforeZero > 0 && beforeZero < rows;
+        for (const [i, { name }] of signals.entries()) {
+          yield {
+            sensor: name,
+            scale,
+            samples: samples[i].subarray(from, to),
+            offsetUs: Math.max(0, firstS) * 1e6 + index * periodUs,
+            trigger: capture ? { pretriggerSamples: beforeZero } : undefined,
+            load: load && batch[(from + 1) * columns.length - 1],
+          };
+        }
+        index += to - from + skipped;
+      }
+      rowsRead += rows;
+    }
+  }
+  return { sensors: signals.map(({ name }) => name), startUs: 0, blocks };
+};
+
+/** The rows between the jumps in time, each with the number of samples that are missing after it. */
+function* unbrokenRuns(
+  rows: number,
+  timeAt: (row: number) => number,
+  clock?: Clock,
+): Generator<{ from: number; to: number; skipped: number }> {
+  let from = 0;
+  for (let row = 0; clock && row < rows; row++) {
+    const skipped = clock.skippedBefore(timeAt(row));
+    if (skipped === 0) continue;
+    yield { from, to: row, skipped };
+    from = row;
+  }
+  yield { from, to: rows, skipped: 0 };
+}
+
+async function findTime(lines: readonly string[], layout: Layout): Promise<TimeColumn | undefined> {
+  if (layout.columns.length < 2) return undefined;
+  const headed = layout.columns.find(
+    ({ name, unit }) => secondsIn(unit) !== undefined || TIME_NAME.test(name),
+  );
+  const column = headed ?? layout.columns[0];
+  const text = [Buffer.from(lines.join('\n'))];
+  let times: Float64Array = new Float64Array();
+  for await (const batch of numberRows(text, { ...layout, columns: [column] }, lines.length, silent))
+    times = batch;
+  const spacing = spacingOf(times);
+  if (!spacing) {
+    if (headed)
+      throw new NotARecording(`its column ${headed.name} does not rise evenly, so its rows are no samples.`, {
+        sure: layout.textColumns.length > 0,
+      });
+    return undefined;
+  }
+  // Times without a unit are seconds, unless that would make the rate absurdly low: then they may count samples.
+  const plausible = spacing.step < (headed ? 0.5 : 0.01);
+  return { ...spacing, column, unitS: secondsIn(column.unit) ?? (plausible ? 1 : undefined) };
+}
+
+/** From a setting above the numbers, whose value is beside or below its name. */
+function statedRate({ notes, dialect }: Layout): number | undefined {
+  for (const [row, cells] of notes.entries()) {
+    for (const [i, cell] of cells.entries()) {
+      const text = dialect.separator === ' ' ? cells.slice(i).join(' ') : cell;
+      const interval = INTERVAL_NAME.test(text);
+      if (!interval && !RATE_NAME.test(text)) continue;
+      const setting = `${text} ${cells.slice(i + 1).find(Boolean) ?? notes[row + 1]?.[i] ?? ''}`.slice(
+        0,
+        256,
+      );
+      const [, digits = '', after] = /(\d[\d.,]*(?:e[-+]?\d+)?)\s*([^\s\d]*)/i.exec(setting) ?? [];
+      const value = numberOf(digits, dialect) ?? numberOf(digits, { ...dialect, decimalComma: true });
+      const unit = after || /[([](.*?)[)\]]/.exec(setting)?.[1] || '';
+      if (!value) continue;
+      return interval
+        ? rateOf(value * (secondsIn(unit) ?? 1))
+        : value * 1000 ** ('kMG'.indexOf(/^[kMG](?=Hz|S)/.exec(unit)?.[0] ?? ' ') + 1);
+    }
+  }
+  return undefined;
+}
+
+function recordPerRow(path: string, layout: Layout, options: InputOptions, reporter: Reporter): Recording {
+  const sampleRateHz = statedRate(layout);
+  if ((sampleRateHz ?? options.sampleRateHz) === undefined) throw new NotARecording(NO_RATE);
+  if (options.axes && options.axes !== 'records,samples')
+    throw badInput(`--axes ${options.axes} is not supported for text. Save it as .npy.`);
+  const scale = scaleOf({ sampleRateHz }, options, reporter);
+  // A frame saved by pandas has the row numbers under an empty heading, and columns such as a label beside the samples.
+  const numbered = layout.columns.filter(({ name }) => /\d$/.test(name));
+  const columns = numbered.length > MAX_CHANNEL_COLUMNS ? numbered : layout.columns;
+  const spacingUs = undatedSpacingUs(columns.length, scale.sampleRateHz);
+  return {
+    sensors: ['1'],
+    startUs: 0,
+    async *blocks() {
+      let row = 0;
+      for await (const values of numberRows(wholeLines(path), { ...layout, columns }, 1, reporter)) {
+        yield {
+          sensor: '1',
+          scale,
+          samples: new Float32Array(values),
+          offsetUs: row++ * spacingUs,
+          trigger: {},
+        };
+      }
+    },
+  };
+}

@@ -1,0 +1,214 @@
+/** MATLAB's level 5 format (versions 5 to 7): tagged elements, each of which may be deflated. */
+import { stat } from 'node:fs/promises';
+import { createInflate } from 'node:zlib';
+import type { Reporter } from '../../reporter.ts';
+import { ByteReader, fileBytes, inflated, READ_BYTES, readAt, withFile } from '../bytes.ts';
+import { decodeNumbers, type Numbers, type NumberType } from '../number-types.ts';
+import { badInput } from '../recording.ts';
+import { type Leaf, listArray, textsOfCodes } from './matlab-lists.ts';
+import { MAX_NESTING, MAX_VARIABLES, type StoredArray, sizeOf, type Variables } from './variables.ts';
+
+const HEADER_BYTES = 128;
+const [MATRIX, COMPRESSED, UTF8] = [14, 15, 16];
+const [CELL, STRUCT, CHAR, DOUBLE, SINGLE, LAST_NUMERIC] = [1, 2, 4, 6, 7, 15];
+const COMPLEX = 0x800;
+const MAX_LEAVES = 1 << 22;
+const TYPES: Partial<Record<number, [NumberType['kind'], number]>> = {
+  1: ['int', 1],
+  2: ['uint', 1],
+  3: ['int', 2],
+  4: ['uint', 2],
+  5: ['int', 4],
+  6: ['uint', 4],
+  7: ['float', 4],
+  9: ['float', 8],
+  12: ['int', 8],
+  13: ['uint', 8],
+  [UTF8]: ['uint', 1],
+  17: ['uint', 2],
+  18: ['uint', 4],
+};
+
+/** A plain array, somewhere in the bytes of a top-level element. */
+interface Stored extends Leaf {
+  position: number;
+  bytes: number;
+  code: number;
+  type: NumberType;
+  /** Whether it is in a cell or in an array of structures, whose like members make one list. */
+  listed: boolean;
+}
+
+export async function listMat5(path: string, bigEndian: boolean, reporter: Reporter): Promise<Variables> {
+  const variables = new Map<string, () => Promise<StoredArray>>();
+  const { size } = await stat(path);
+  for (let at = HEADER_BYTES; at < size; ) {
+    const tag = await withFile(path, (file) => readAt(file, at, 8));
+    const [code, length = size] = Array.from(decodeNumbers(tag, { kind: 'uint', bytes: 4, bigEndian }));
+    const [start, end] = [at, at + 8 + length];
+    if (end > size || (code !== MATRIX && code !== COMPRESSED)) {
+      const problem = `it is cut short or damaged in the variable at byte ${at}.`;
+      if (variables.size === 0) throw badInput(`${problem} Copy or save it again.`);
+      reporter.warn(`${problem} Those before it are read.`);
+      break;
+    }
+    const bytes = (): AsyncIterable<Buffer> =>
+      code === MATRIX
+        ? fileBytes(path, start, end)
+        : inflated(fileBytes(path, start + 8, end), createInflate, `the variable at byte ${start}`);
+    const walk = new Walk(new ByteReader(bytes()), bigEndian);
+    await walk.matrix('', false, 0).finally(() => walk.reader.close());
+    for (const [name, leaves] of walk.found) variables.set(name, async () => arrayOf(leaves, bytes));
+    if (variables.size > MAX_VARIABLES) throw badInput(`it is past the limit of ${MAX_VARIABLES} variables.`);
+    at = end;
+  }
+  return variables;
+}
+
+function arrayOf(leaves: Stored[], bytes: () => AsyncIterable<Buffer>): StoredArray {
+  const large = leaves.reduce((sum, leaf) => sum + leaf.bytes, 0) > READ_BYTES;
+  /** Reads on after the last value so that zlib verifies its checksum, but not past a large array for a small one. */
+  async function* read(spans: Iterable<[position: number, length: number]>): AsyncGenerator<Buffer> {
+    const reader = new ByteReader(bytes());
+    try {
+      for (const [position, length] of spans) {
+        await reader.skip(position - reader.position);
+        yield await reader.takeAll(length);
+      }
+      await reader.skip(large ? Number.POSITIVE_INFINITY : READ_BYTES);
+    } finally {
+      await reader.close();
+    }
+  }
+  async function* wholeLeaves(): AsyncGenerator<Numbers> {
+    let i = 0;
+    for await (const piece of read(leaves.map(({ position, bytes }) => [position, bytes]))) {
+      const { code, type } = leaves[i++];
+      yield code === UTF8
+        ? Array.from(`${piece}`.split(''), (letter) => letter.charCodeAt(0))
+        : decodeNumbers(piece, type);
+    }
+  }
+  const [{ shape, floats, text, type, position, listed }] = leaves;
+  if (listed) return listArray(leaves, wholeLeaves);
+  return {
+    shape: text ? [shape[0]] : shape,
+    columnMajor: true,
+    floats,
+    texts: text ? () => textsOfCodes(wholeLeaves(), leaves) : undefined,
+    async *pieces(count, from = 0, to = sizeOf({ shape })) {
+      function* spans(): Generator<[number, number]> {
+        for (let at = from; at < to; at += count)
+          yield [position + at * type.bytes, Math.min(count, to - at) * type.bytes];
+      }
+      for await (const piece of read(spans())) yield decodeNumbers(piece, type);
+    },
+  };
+}
+
+/** Finds the plain arrays in one top-level variable, and leaves their values unread. */
+class Walk {
+  readonly reader: ByteReader;
+  readonly found = new Map<string, Stored[]>();
+  readonly #bigEndian: boolean;
+  #count = 0;
+
+  constructor(reader: ByteReader, bigEndian: boolean) {
+    this.reader = reader;
+    this.#bigEndian = bigEndian;
+  }
+
+  /** Gives the position of its end, which it may not have reached. */
+  async matrix(path: string, listed: boolean, depth: number): Promise<number> {
+    if (depth > MAX_NESTING || ++this.#count > MAX_LEAVES) {
+      throw badInput(`${path} is past the limit of ${MAX_NESTING} levels or ${MAX_LEAVES} parts.`);
+    }
+    const tag = await this.#tag();
+    const end = this.reader.position + tag.bytes;
+    if (tag.code !== MATRIX) throw this.#damaged(path);
+    const type: NumberType = { kind: 'uint', bytes: 1, bigEndian: false };
+    const empty = {
+      shape: [0, 0],
+      floats: true,
+      text: false,
+      position: end,
+      bytes: 0,
+      code: 0,
+      type,
+      listed,
+    };
+    if (tag.bytes === 0) return this.#add(path, empty, end);
+    const [flags] = this.#words(await this.#element());
+    const kind = flags & 0xff;
+    if (kind > LAST_NUMERIC) return end;
+    const shape = this.#words(await this.#element());
+    const ownName = (await this.#element()).toString('latin1');
+    const name = path || ownName;
+    const size = sizeOf({ shape });
+    if (kind === CELL || kind === STRUCT) {
+      const members = kind === CELL ? [name] : (await this.#fields()).map((field) => `${name}/${field}`);
+      for (let i = 0; i < size && members.length > 0; i++) {
+        for (const member of members) {
+          const memberEnd = await this.matrix(member, listed || kind === CELL || size > 1, depth + 1);
+          if (memberEnd < this.reader.position || memberEnd > end) throw this.#damaged(member);
+          await this.reader.skip(memberEnd - this.reader.position);
+        }
+      }
+    } else if (name && (kind === CHAR || kind >= DOUBLE) && !(flags & COMPLEX)) {
+      if (size === 0) return this.#add(name, { ...empty, position: this.reader.position }, end);
+      const { code, bytes } = await this.#tag();
+      const [stored, width] = TYPES[code] ?? [];
+      const { position } = this.reader;
+      if (!stored || !width || (bytes !== size * width && code !== UTF8) || position + bytes > end)
+        throw this.#damaged(name);
+      const leaf = {
+        shape,
+        floats: kind === DOUBLE || kind === SINGLE,
+        text: kind === CHAR,
+        position,
+        bytes,
+        code,
+        listed,
+      };
+      this.#add(name, { ...leaf, type: { kind: stored, bytes: width, bigEndian: this.#bigEndian } }, end);
+    }
+    return end;
+  }
+
+  #add(name: string, leaf: Stored, end: number): number {
+    if (!this.found.get(name)?.push(leaf)) this.found.set(name, [leaf]);
+    return end;
+  }
+
+  async #fields(): Promise<string[]> {
+    const [width] = this.#words(await this.#element());
+    const names = (await this.#element()).toString('latin1');
+    return Array.from(
+      { length: width > 0 ? names.length / width : 0 },
+      (_, i) => names.slice(i * width, (i + 1) * width).split('\0')[0],
+    );
+  }
+
+  /** An element of up to four bytes shares one word between its type and its length. */
+  async #tag(): Promise<{ code: number; bytes: number }> {
+    const [word] = this.#words(await this.reader.takeAll(4));
+    if (word >>> 16) return { code: word & 0xffff, bytes: word >>> 16 };
+    return { code: word, bytes: this.#words(await this.reader.takeAll(4))[0] };
+  }
+
+  async #element(): Promise<Buffer> {
+    const { bytes } = await this.#tag();
+    if (bytes > READ_BYTES) throw this.#damaged('');
+    const body = await this.reader.takeAll(bytes);
+    await this.reader.skip(-this.reader.position & 7);
+    return body;
+  }
+
+  #words(bytes: Buffer): number[] {
+    return Array.from(decodeNumbers(bytes, { kind: 'uint', bytes: 4, bigEndian: this.#bigEndian }));
+  }
+
+  #damaged(name: string): Error {
+    return badInput(`${name || 'a variable'} is damaged. Copy or save the file again.`);
+  }
+}
