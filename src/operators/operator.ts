@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import type { CrackleError } from '../errors.ts';
 import type { ModelCatalog } from '../models/catalog.ts';
+import type { Command } from '../records/generated.ts';
 import { type DataKind, isData, type RecordOf, type Stream, type StreamRecord } from '../records/stream.ts';
 
 /**
@@ -22,10 +23,14 @@ export interface Operator<In extends DataKind, Out extends DataKind, Settings, S
     records: readonly Stream<RecordOf<In>>[],
     context: Context<Settings, State>,
   ): Stream<RecordOf<Out>>[] | Promise<Stream<RecordOf<Out>>[]>;
+  /** Takes a command at its place among the records. Without this hook, commands pass the operator by. */
+  obey?(command: Command, context: Context<Settings, State>): (Stream<RecordOf<Out>> | Command)[];
 }
 
 /** An operator as a runner sees it. */
-export interface AnyOperator extends Omit<Operator<DataKind, DataKind, unknown, unknown>, 'process'> {
+export interface AnyOperator
+  extends Omit<Operator<DataKind, DataKind, unknown, unknown>, 'process' | 'obey'> {
+  obey?(command: Command, context: Context): StreamRecord[];
   process(records: readonly StreamRecord[], context: Context): StreamRecord[] | Promise<StreamRecord[]>;
 }
 

@@ -1,4 +1,4 @@
-import type { AnyRecord, Gap, Progress, RunEnd } from './generated.ts';
+import type { AnyRecord, Command, Gap, Progress, RunEnd } from './generated.ts';
 
 /** What a stream carries besides data. Every operator passes these on, in order. */
 export type Marker = Progress | Gap | RunEnd;
@@ -8,7 +8,7 @@ export type RecordOf<K extends Kind> = Extract<AnyRecord, { kind: K }>;
 
 /** A record that flows between operators: it belongs to an asset and has an event time. */
 export type StreamRecord = Extract<AnyRecord, { asset: string; timeUs: number }>;
-export type DataRecord = Exclude<StreamRecord, Marker>;
+export type DataRecord = Exclude<StreamRecord, Marker | Command>;
 export type DataKind = DataRecord['kind'];
 
 /** The records of a topic whose data is `Data`. */
@@ -21,8 +21,8 @@ export function isMarker(record: { kind: string }): record is Marker {
   return record.kind === 'progress' || record.kind === 'gap' || record.kind === 'end';
 }
 
-export function isData<Data extends { kind: string }>(record: Stream<Data>): record is Data {
-  return !isMarker(record);
+export function isData<Data extends { kind: string }>(record: Stream<Data> | Command): record is Data {
+  return !isMarker(record) && record.kind !== 'command';
 }
 
 /** The key of a sensor's state. Names are the user's text, so no separator is safe between them. */

@@ -1,5 +1,6 @@
 import type { CrackleError } from '../errors.ts';
 import type { ModelCatalog } from '../models/catalog.ts';
+import type { AnyOperator, Context } from '../operators/operator.ts';
 import type { StreamRecord } from '../records/stream.ts';
 import { type SavedState, StateStore } from './state-store.ts';
 import { type Flow, type Node, nodesOf } from './topology.ts';
@@ -54,7 +55,7 @@ export class Task {
   async #run(node: Node, input: readonly StreamRecord[], outputs: Output[]): Promise<void> {
     const host = this.#host;
     const startMs = performance.now();
-    const records = await node.operator.process(input, {
+    const records = await apply(node.operator, input, {
       name: node.name,
       settings: node.settings,
       state: this.#store(node.name),
@@ -73,4 +74,23 @@ export class Task {
     if (!store) throw new RangeError(`${operator} does not read ${this.flow.topic}`);
     return store;
   }
+}
+
+/** Gives an operator the records between commands, and each command in its turn. */
+async function apply(
+  operator: AnyOperator,
+  input: readonly StreamRecord[],
+  context: Context,
+): Promise<StreamRecord[]> {
+  const parts: StreamRecord[][] = [];
+  let from = 0;
+  for (const [at, record] of input.entries()) {
+    if (record.kind !== 'command') continue;
+    if (at > from) parts.push(await operator.process(input.slice(from, at), context));
+    parts.push(operator.obey?.(record, context) ?? [record]);
+    from = at + 1;
+  }
+  if (from === 0) return operator.process(input, context);
+  if (from < input.length) parts.push(await operator.process(input.slice(from), context));
+  return parts.flat();
 }
