@@ -8,6 +8,10 @@ operators:
     stage: states
   assign:
   markov:
+  cutover:
 
   densenet:
     stage: diagnosis
+  diagnosis-cutover:
+    operator: cutover
+    of: diagnoses

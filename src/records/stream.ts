@@ -6,8 +6,8 @@ export type Marker = Progress | Gap | RunEnd;
 export type Kind = AnyRecord['kind'];
 export type RecordOf<K extends Kind> = Extract<AnyRecord, { kind: K }>;
 
-/** A record that flows between operators: it belongs to an asset and has an event time. */
-export type StreamRecord = Extract<AnyRecord, { asset: string; timeUs: number }>;
+/** A record that flows between operators: it has an asset, a time and, unless it outlives runs, a run. */
+export type StreamRecord = Extract<AnyRecord, { asset: string; timeUs: number }> & { runId?: string };
 export type DataRecord = Exclude<StreamRecord, Marker | Command>;
 export type DataKind = DataRecord['kind'];
 
