@@ -5,6 +5,7 @@ import { densenet } from './densenet.ts';
 import { detect } from './detect.ts';
 import { encode } from './encode.ts';
 import { fft } from './fft.ts';
+import { lifecycle } from './lifecycle.ts';
 import { locate } from './locate.ts';
 import { markov } from './markov.ts';
 import type { AnyOperator } from './operator.ts';
@@ -19,5 +20,6 @@ export const builtInOperators: Readonly<Record<string, AnyOperator>> = {
   densenet,
   locate,
   activity,
+  lifecycle,
   cutover,
 };
