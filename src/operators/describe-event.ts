@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { AeEvent, OpenAeFeatures, Signal, Trigger } from '../records/generated.ts';
 import { bytesOf, samplesOf } from '../records/samples.ts';
-import { magnitudesOnGrid } from '../signal/chirp-z.ts';
 import { decibelsOf, voltsOf } from '../signal/decibels.ts';
+import { magnitudesOnGrid } from '../signal/grid-spectrum.ts';
 import { type Hit, type HitRule, triggeringHit } from '../signal/hit.ts';
 import { pickOnset } from '../signal/onset.ts';
 import { onsetSpectrum, peakBin } from '../signal/onset-spectrum.ts';
@@ -84,10 +84,9 @@ export function describeEvent(burst: Burst, settings: EventSettings): AeEvent {
     (index - pretriggerSamples) * periodUs + (trigger?.fractionUs ?? 0);
 
   const binHz = settings.spectrumMaxHz / settings.spectrumBins;
-  const spectrum = onsetSpectrum(trace, onset, sampleRateHz, { bins: settings.spectrumBins, binHz });
-  for (let bin = 0; bin < spectrum.length; bin++) spectrum[bin] *= voltsPerCount;
+  const spectrum = onsetSpectrum(trace, onset, signal, { bins: settings.spectrumBins, binHz });
 
-  const peakVolts = hit.peak * voltsPerCount;
+  const peakVolts = hit.totals.peak * voltsPerCount;
   const riseTimeUs = (hit.riseEnd - hit.firstCrossing) * periodUs;
   const durationUs = peakVolts > 0 ? (hit.lastCrossing - hit.firstCrossing) * periodUs : 0;
   return {
@@ -96,14 +95,14 @@ export function describeEvent(burst: Burst, settings: EventSettings): AeEvent {
     sensor,
     runId,
     timeUs,
-    eventId: [asset, sensor, runId, burst.sampleIndex].map(escapeSlashes).join('/'),
+    eventId: `${escaped(asset)}/${escaped(sensor)}/${escaped(runId)}/${burst.sampleIndex}`,
     amplitudeDb: decibelsOf(peakVolts),
-    energyEu: ((hit.sumOfSquares * voltsPerCount ** 2) / sampleRateHz) * EU_PER_VOLT_SQUARED_SECOND,
+    energyEu: ((hit.totals.sumOfSquares * voltsPerCount ** 2) / sampleRateHz) * EU_PER_VOLT_SQUARED_SECOND,
     peakFrequencyHz: peakBin(spectrum) * binHz,
     riseTimeUs,
     durationUs,
     counts: hit.counts,
-    signalStrengthNvs: ((hit.sumOfSizes * voltsPerCount) / sampleRateHz) * 1e9,
+    signalStrengthNvs: ((hit.totals.sumOfSizes * voltsPerCount) / sampleRateHz) * 1e9,
     raMsPerVolt: peakVolts > 0 ? riseTimeUs / 1000 / peakVolts : 0,
     averageFrequencyHz: durationUs > 0 ? (hit.counts / durationUs) * 1e6 : 0,
     thresholdDb: decibelsOf(hit.threshold * voltsPerCount),
@@ -148,11 +147,11 @@ function onsetOf(trace: Trace, { firstCrossing: start }: Hit, periodUs: number):
   return picked === 0 ? start : Math.min(start, from + picked);
 }
 
-function isSaturated(trace: Trace, { start, end, peak }: Hit, signal: Signal): boolean {
+function isSaturated(trace: Trace, { start, end, totals }: Hit, signal: Signal): boolean {
   const formatLimit = signal.format === 'int16' ? 32_767 : Number.POSITIVE_INFINITY;
   const stated = signal.fullScaleVolts ?? Number.POSITIVE_INFINITY;
   const limit = SATURATED_SHARE * Math.min(formatLimit, stated / Math.abs(signal.voltsPerCount));
-  if (peak + Math.abs(trace.offset) < limit) return false;
+  if (totals.peak + Math.abs(trace.offset) < limit) return false;
   return trace.samples(start, end).some((count) => Math.abs(count + trace.offset) >= limit);
 }
 
@@ -165,7 +164,7 @@ function openAeFeatures(
   const volts = trace.samples(start, end).map((count) => count * voltsPerCount);
   // The standard takes the last bin to be at the Nyquist frequency, so an odd length is padded by one.
   const half = Math.max(1, Math.ceil(volts.length / 2));
-  const magnitudes = magnitudesOnGrid(volts, 1 / (2 * half), half + 1);
+  const magnitudes = magnitudesOnGrid(volts, 2 * half, half + 1);
   const features = {
     ...timeFeatures(volts, sampleRateHz),
     ...spectralFeatures(magnitudes, sampleRateHz, parameters),
@@ -178,6 +177,6 @@ function openAeFeatures(
 }
 
 /** Keeps ids distinct when a name holds the separator. */
-function escapeSlashes(part: string | number): string {
-  return String(part).replace(/[%/]/g, encodeURIComponent);
+function escaped(name: string): string {
+  return name.replaceAll('%', '%25').replaceAll('/', '%2F');
 }

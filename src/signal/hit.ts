@@ -12,13 +12,14 @@ export interface HitRule {
 }
 
 /** A hit lasts from its first crossing of the threshold, with either sign, until one HDT after its last. */
-export interface Hit extends Totals {
+export interface Hit {
   readonly threshold: number;
   readonly firstCrossing: number;
   readonly lastCrossing: number;
   /** The range of the totals. */
   readonly start: number;
   readonly end: number;
+  readonly totals: Totals;
   readonly riseEnd: number;
   /** Upward crossings of the positive threshold. */
   readonly counts: number;
@@ -45,7 +46,7 @@ export function triggeringHit(trace: Trace, { trigger, threshold: given, hdt, pd
   const totals = trace.totals(start, end);
   const riseEnd = endOfRise(trace, firstCrossing, trace.firstReaching(totals.peak, start, end), pdt);
   const counts = trace.upwardCrossings(threshold, firstCrossing, lastCrossing + 1);
-  return { ...totals, threshold, firstCrossing, lastCrossing, start, end, riseEnd, counts };
+  return { threshold, firstCrossing, lastCrossing, start, end, totals, riseEnd, counts };
 }
 
 /**

@@ -1,4 +1,5 @@
-import { magnitudesOnGrid } from './chirp-z.ts';
+import type { Signal } from '../records/generated.ts';
+import { magnitudesOnGrid } from './grid-spectrum.ts';
 import type { Trace } from './trace.ts';
 
 /** Frequencies 0, binHz, 2 × binHz and so on. */
@@ -13,23 +14,29 @@ const LEAD_SHARE = 1 / 32;
 const FADE_SHARE = 1 / 8;
 
 /**
- * The magnitudes of the frame of 1 / binHz seconds that starts just before `trigger`, in the unit of the samples:
+ * The magnitudes of the frame of 1 / binHz seconds that starts just before `trigger`, in volts:
  * a sine that fills the frame reads about its amplitude, at any sample rate. Bins past the Nyquist frequency are
  * left out. Only the end is tapered, as a burst has most of its energy at the start.
  */
 export function onsetSpectrum(
   trace: Trace,
   trigger: number,
-  sampleRateHz: number,
+  { sampleRateHz, voltsPerCount }: Signal,
   grid: FrequencyGrid,
 ): Float32Array {
   const frameSamples = sampleRateHz / grid.binHz;
   const bins = Math.min(grid.bins, Math.floor(frameSamples / 2) + 1);
   const start = Math.max(0, trigger - Math.round(LEAD_SHARE * frameSamples));
   const end = start + Math.round(frameSamples);
-  const frame = trace.samples(start, end).slice();
-  centreAndFade(frame, trace.totals(start, end).sum / frame.length, 2 / frameSamples);
-  return magnitudesOnGrid(frame, 1 / frameSamples, bins);
+  const frame = trace.samples(start, end);
+  // The mean goes, as its leakage would bury the low bins.
+  const offset = trace.totals(start, end).sum / frame.length;
+  const scale = (2 * Math.abs(voltsPerCount)) / frameSamples;
+  return magnitudesOnGrid(frame, frameSamples, bins, {
+    offset,
+    scale,
+    fade: Math.floor(FADE_SHARE * frame.length),
+  });
 }
 
 /** The bin with the largest magnitude, 0 Hz aside. It is 0 only for silence. */
@@ -42,15 +49,4 @@ export function peakBin(spectrum: Float32Array): number {
     }
   }
   return peak;
-}
-
-/** The mean goes, as its leakage would bury the low bins. */
-function centreAndFade(frame: Float32Array, mean: number, scale: number): void {
-  for (let i = 0; i < frame.length; i++) frame[i] = (frame[i] - mean) * scale;
-  const length = Math.floor(FADE_SHARE * frame.length);
-  for (let i = 0; i < length; i++) {
-    // The smoothstep curve: within 1% of a half Hann window, without its cosine.
-    const x = (i + 0.5) / length;
-    frame[frame.length - 1 - i] *= x * x * (3 - 2 * x);
-  }
 }

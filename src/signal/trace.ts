@@ -61,8 +61,8 @@ export class Trace {
 
   totals(start = 0, end = this.length): Totals {
     scans.totals(this.#at(start), this.#at(end), results);
-    const [sum, sumOfSizes, sumOfSquares, peak] = doublesAt(results, 4);
-    return { sum, sumOfSizes, sumOfSquares, peak };
+    const sums = doublesAt(results, 4);
+    return { sum: sums[0], sumOfSizes: sums[1], sumOfSquares: sums[2], peak: sums[3] };
   }
 
   /** The first sample that reaches `level` with either sign, or the end of the range. */

@@ -18,13 +18,21 @@ export function kernels<Exports>(): Exports {
 
 const { memory, allocate } = kernels<Core>();
 
+let bytes = new Uint8Array(memory.buffer);
+
+/** All of the module's memory. Growing it empties older views. */
+function allBytes(): Uint8Array {
+  if (bytes.length === 0) bytes = new Uint8Array(memory.buffer);
+  return bytes;
+}
+
 /** A view of the module's memory. Make it after reserving: growing the memory empties older views. */
 export function floatsAt(address: number, count: number): Float32Array {
-  return new Float32Array(memory.buffer, address, count);
+  return new Float32Array(allBytes().buffer, address, count);
 }
 
 export function doublesAt(address: number, count: number): Float64Array {
-  return new Float64Array(memory.buffer, address, count);
+  return new Float64Array(allBytes().buffer, address, count);
 }
 
 /** A reusable region of the module's memory. That is never freed, so make each one once, at module level. */
@@ -45,7 +53,7 @@ export class Scratch {
   /** Copies an array in, and returns its address. */
   write({ buffer, byteOffset, byteLength }: ArrayBufferView): number {
     const address = this.reserve(byteLength);
-    new Uint8Array(memory.buffer).set(new Uint8Array(buffer, byteOffset, byteLength), address);
+    allBytes().set(new Uint8Array(buffer, byteOffset, byteLength), address);
     return address;
   }
 }

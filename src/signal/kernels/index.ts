@@ -1,5 +1,5 @@
 // AssemblyScript: the exports of the WebAssembly module that ../wasm.ts loads.
-export { chirpFilter, chirpMagnitudes, createFftPlan } from './chirp-z';
+export * from './grid';
 export { windowLevels } from './levels';
 export { polyphase } from './polyphase';
 export * from './scans';

@@ -16,6 +16,15 @@ export function shiftAndScale(from: usize, to: usize, offset: f32, scale: f32): 
   }
 }
 
+/** Fades from 1 to 0 along the smoothstep curve, which is within 1% of a half Hann window. */
+export function fadeOut(from: usize, to: usize): void {
+  const step = f32(4) / f32(to - from);
+  for (let address = from; address < to; address += 4) {
+    const x = (f32((to - address) >> 2) - 0.5) * step;
+    store<f32>(address, load<f32>(address) * x * x * (f32(3) - x - x));
+  }
+}
+
 /** Stores four doubles: the sum, the sum of absolute values, the sum of squares and the largest absolute value. */
 export function totals(from: usize, to: usize, results: usize): void {
   let sum = 0.0;
