@@ -68,7 +68,7 @@ vallenae.close();
 section("CFRP coupons, against AEwin's hit tables");
 const cfrpAmplitude = ([event, hit]: Pair): number => event.amplitudeDb - hit.AMP;
 checkShare('97% of amplitudes within 3 dB', 0.97, within(3, await aewinPairs(), cfrpAmplitude));
-const cfrp = await aewinPairs({ thresholdDb: 45, hdtUs: 150, pdtUs: 35 });
+const cfrp = await aewinPairs({ thresholdDb: 45, hdtUs: 150, pdtUs: 35, sumsToLastCrossing: true });
 show("with AEwin's settings, amplitudes within 3 dB", within(3, cfrp, cfrpAmplitude));
 show(
   'rise times within 2 µs',

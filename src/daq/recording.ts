@@ -53,7 +53,9 @@ export interface Block {
   /** From the recording's start to the trigger, or to the first sample of a stretch. May have a fraction. */
   offsetUs: number;
   /** Present in a triggered record, with what the instrument says about it. */
-  trigger?: Partial<Pick<Trigger, 'pretriggerSamples' | 'thresholdDb' | 'hdtUs' | 'pdtUs'>>;
+  trigger?: Partial<
+    Pick<Trigger, 'pretriggerSamples' | 'thresholdDb' | 'hdtUs' | 'pdtUs' | 'sumsToLastCrossing'>
+  >;
   /** Why samples are absent before this stretch, if they are. The default is `missing`. */
   after?: Gap['reason'];
   load?: number;

@@ -97,11 +97,26 @@ class Cutter {
     }
     yield* this.#progress(block.offsetUs);
     const fractionUs = Math.fround(block.offsetUs - Math.round(block.offsetUs));
-    const { pretriggerSamples: stated, thresholdDb = null, hdtUs = null, pdtUs = null } = block.trigger ?? {};
+    const {
+      pretriggerSamples: stated,
+      thresholdDb = null,
+      hdtUs = null,
+      pdtUs = null,
+      sumsToLastCrossing = false,
+    } = block.trigger ?? {};
     const pretriggerSamples =
       stated != null && stated >= 0 && stated < totalSamples ? Math.round(stated) : null;
     for (const [partOffset, part] of chunksOf(block.samples, 0, totalSamples)) {
-      const trigger = { totalSamples, partOffset, pretriggerSamples, fractionUs, thresholdDb, hdtUs, pdtUs };
+      const trigger = {
+        totalSamples,
+        partOffset,
+        pretriggerSamples,
+        fractionUs,
+        thresholdDb,
+        hdtUs,
+        pdtUs,
+        sumsToLastCrossing,
+      };
       yield this.#waveform(cursor, block, part, block.offsetUs, cursor.nextIndex + partOffset, trigger);
     }
     cursor.nextIndex += totalSamples;

@@ -137,6 +137,7 @@ function hitRule(
     threshold: thresholdDb == null ? null : voltsOf(thresholdDb) / Math.abs(signal.voltsPerCount),
     hdt: samplesIn(trigger && (settings.hdtUs ?? trigger.hdtUs ?? DEFAULT_HDT_US)),
     pdt: samplesIn(settings.pdtUs ?? trigger?.pdtUs),
+    sumsToLastCrossing: trigger?.sumsToLastCrossing ?? false,
   };
 }
 

@@ -9,6 +9,7 @@ export interface HitRule {
   readonly hdt: number;
   /** Peak definition time: this long without a higher sample ends the rise. */
   readonly pdt: number;
+  readonly sumsToLastCrossing: boolean;
 }
 
 /** A hit lasts from its first crossing of the threshold, with either sign, until one HDT after its last. */
@@ -28,7 +29,8 @@ export interface Hit {
 /** A sample must exceed a threshold, which is often a whole count that has been through decibels and back. */
 const EXCEEDS = 1 + 1e-6;
 
-export function triggeringHit(trace: Trace, { trigger, threshold: given, hdt, pdt }: HitRule): Hit {
+export function triggeringHit(trace: Trace, rule: HitRule): Hit {
+  const { trigger, threshold: given, hdt, pdt } = rule;
   // What crosses later than one HDT after the trigger is another hit.
   const from = trigger ?? 0;
   const { peak } = trace.totals(from, trigger === null ? trace.length : from + hdt + 1);
@@ -42,7 +44,7 @@ export function triggeringHit(trace: Trace, { trigger, threshold: given, hdt, pd
   }
   // A threshold of our own may be high, and must not cut off the front of the wave.
   const start = trigger ?? (isKnown ? firstCrossing : Math.max(0, firstCrossing - hdt));
-  const end = Math.min(lastCrossing + hdt + 1, trace.length);
+  const end = Math.min(lastCrossing + 1 + (rule.sumsToLastCrossing ? 0 : hdt), trace.length);
   const totals = trace.totals(start, end);
   const riseEnd = endOfRise(trace, firstCrossing, trace.firstReaching(totals.peak, start, end), pdt);
   const counts = trace.upwardCrossings(threshold, firstCrossing, lastCrossing + 1);

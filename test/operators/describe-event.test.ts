@@ -124,6 +124,11 @@ describe('the features of a hit', () => {
     });
   });
 
+  it('leave out what follows the last crossing if the instrument does', () => {
+    const event = measure(samples, { sampleRateHz: 1e6, told: { ...told, sumsToLastCrossing: true } });
+    expect(event.signalStrengthNvs).toBeCloseTo(3.051, 9);
+  });
+
   it('end the rise when the PDT passes without a higher sample', () => {
     expect(measure(samples, { sampleRateHz: 1e6, told: { ...told, pdtUs: 5 } }).riseTimeUs).toBe(2);
     expect(measure(samples, { sampleRateHz: 1e6, told, settings: { pdtUs: 6 } }).riseTimeUs).toBe(8);

@@ -145,5 +145,14 @@ function triggerOf(
 ): Trigger | null {
   if (settings.detector !== 'amplitude') return null;
   const { thresholdDb, hdtUs, pdtUs = null } = settings;
-  return { totalSamples, partOffset: 0, pretriggerSamples, fractionUs: 0, thresholdDb, hdtUs, pdtUs };
+  return {
+    totalSamples,
+    partOffset: 0,
+    pretriggerSamples,
+    fractionUs: 0,
+    thresholdDb,
+    hdtUs,
+    pdtUs,
+    sumsToLastCrossing: false,
+  };
 }
