@@ -1,28 +1,52 @@
 /** The one picture of the plant that every protocol shows. It is fed record by record, from any runner. */
 import { EventEmitter } from 'node:events';
+import { nextAlarm } from '../models/alarm-lifecycle.ts';
+import { commandError, nextInhibit } from '../records/commands.ts';
+import type { Alarm, Command } from '../records/generated.ts';
 import { isMarker, type StreamRecord } from '../records/stream.ts';
+import { isHealthRule } from './health-rules.ts';
 import type { Quality } from './quality.ts';
 import { hear, learn, newSensorView, type SensorView } from './sensor-view.ts';
+
+/** The asset of the alarms that concern the whole site. */
+export const SITE = '';
 
 export interface AssetView {
   readonly asset: string;
   /** The plant's version when this or one of its sensors last changed. */
   version: number;
   readonly sensors: Map<string, SensorView>;
+  /** By rule. An alarm that has returned to normal stays. */
+  readonly alarms: Map<string, Alarm>;
+  /** For each active health alarm, the sensors or stages that it has named. */
+  readonly faulty: Map<string, readonly string[]>;
+  inhibit: Command | undefined;
 }
 
 interface PlantEvents {
   /** Every record that was added, for whoever keeps a history. Of the markers, only those of `events`. */
   record: [record: StreamRecord];
+  /** An alarm has just changed. */
+  alarm: [alarm: Alarm];
 }
 
 export class Plant extends EventEmitter<PlantEvents> {
   readonly assets = new Map<string, AssetView>();
+  readonly site = newAssetView(SITE);
   /** Rises with every change. A reader keeps the version that it has seen, and asks at its own pace. */
   version = 0;
 
   get sensors(): SensorView[] {
     return [...this.assets.values()].flatMap(({ sensors }) => [...sensors.values()]);
+  }
+
+  /** The site's alarms and those of every asset, in any state. */
+  get alarms(): Alarm[] {
+    return [this.site, ...this.assets.values()].flatMap(({ alarms }) => [...alarms.values()]);
+  }
+
+  viewOf(asset: string): AssetView | undefined {
+    return asset === SITE ? this.site : this.assets.get(asset);
   }
 
   changedSince(version: number): AssetView[] {
@@ -31,12 +55,40 @@ export class Plant extends EventEmitter<PlantEvents> {
 
   /** `atMs` is when the record came, by the wall clock. */
   add(topic: string, record: StreamRecord, atMs = Date.now()): void {
-    if (isMarker(record) && topic !== 'events') return;
-    if (isMarker(record) || record.kind === 'event') hear(this.change(record), record, atMs);
-    else if (record.kind === 'state' || record.kind === 'transition' || record.kind === 'diagnosis') {
-      learn(this.change(record), record);
+    if (isCopy(topic, record)) return;
+    switch (record.kind) {
+      case 'event':
+      case 'progress':
+      case 'gap':
+      case 'end':
+        hear(this.change(record), record, atMs);
+        break;
+      case 'state':
+      case 'transition':
+      case 'diagnosis':
+      case 'condition':
+        learn(this.change(record), record);
+        break;
+      case 'alarm':
+        this.#changeAsset(record.asset).alarms.set(record.rule, record);
+        this.emit('alarm', record);
+        break;
+      case 'command':
+        this.#obey(record);
     }
     this.emit('record', record);
+  }
+
+  /** Passes on a record whose effect the plant already shows. */
+  recall(topic: string, record: StreamRecord): void {
+    if (!isCopy(topic, record)) this.emit('record', record);
+  }
+
+  restore(views: readonly AssetView[]): void {
+    for (const view of views) {
+      const restored = Object.assign(this.#changeAsset(view.asset), view, { version: this.version });
+      for (const sensor of restored.sensors.values()) sensor.version = this.version;
+    }
   }
 
   setQuality(view: SensorView, quality: Quality): void {
@@ -52,10 +104,32 @@ export class Plant extends EventEmitter<PlantEvents> {
     return view;
   }
 
+  /** Commands for damage alarms are the lifecycle operator's. */
+  #obey(command: Command): void {
+    const { asset, action, rule } = command;
+    if (commandError(command)) return;
+    if (action === 'inhibit' || action === 'release') {
+      const view = action === 'inhibit' || this.viewOf(asset) ? this.#changeAsset(asset) : undefined;
+      if (view) view.inhibit = nextInhibit(view.inhibit, command);
+    } else if (isHealthRule(rule)) {
+      const alarm = nextAlarm(this.viewOf(asset)?.alarms.get(rule), command);
+      if (alarm) this.add('alarms', alarm);
+    }
+  }
+
   #changeAsset(asset: string): AssetView {
-    const view = this.assets.get(asset) ?? { asset, version: 0, sensors: new Map() };
+    const view = this.viewOf(asset) ?? newAssetView(asset);
     view.version = ++this.version;
-    this.assets.set(asset, view);
+    if (view !== this.site) this.assets.set(asset, view);
     return view;
   }
+}
+
+function newAssetView(asset: string): AssetView {
+  return { asset, version: 0, sensors: new Map(), alarms: new Map(), faulty: new Map(), inhibit: undefined };
+}
+
+/** Markers and commands pass through many topics, and count in one. */
+function isCopy(topic: string, record: StreamRecord): boolean {
+  return isMarker(record) ? topic !== 'events' : record.kind === 'command' && topic !== 'conditions';
 }

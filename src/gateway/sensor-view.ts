@@ -1,5 +1,5 @@
 /** What is known of one sensor, and how each record changes that. */
-import type { DamageState, Diagnosis, Progress, Transition } from '../records/generated.ts';
+import type { Condition, DamageState, Diagnosis, Progress, Transition } from '../records/generated.ts';
 import type { StreamRecord } from '../records/stream.ts';
 import { countEvent, type EventRate, eventsPerMinute, newEventRate } from './event-rate.ts';
 import type { Quality } from './quality.ts';
@@ -29,6 +29,8 @@ export interface SensorView {
   chain: Transition | null;
   /** The last diagnosis of each task. */
   diagnoses: Diagnosis[];
+  /** The last judgement of each rule. */
+  rules: Condition[];
 }
 
 export type SensorRecord = Extract<StreamRecord, { sensor: string; runId: string }>;
@@ -50,6 +52,7 @@ export function newSensorView(asset: string, sensor: string): SensorView {
     state: null,
     chain: null,
     diagnoses: [],
+    rules: [],
   };
 }
 
@@ -75,15 +78,16 @@ export function hear(view: SensorView, record: SensorRecord, atMs: number): void
   view.eventsPerMinute = eventsPerMinute(view.rate, view.timeUs);
 }
 
-export function learn(view: SensorView, record: DamageState | Transition | Diagnosis): void {
+export function learn(view: SensorView, record: DamageState | Transition | Diagnosis | Condition): void {
   if (record.kind === 'transition') view.chain = record;
   else if (record.kind === 'diagnosis')
     view.diagnoses = replacing(view.diagnoses, record, ({ task }) => task);
+  else if (record.kind === 'condition') view.rules = replacing(view.rules, record, ({ rule }) => rule);
   else if (record.flag === 'ok') view.state = record;
 }
 
 /** The list with this item in place of the one of the same name, sorted by name. */
-export function replacing<T>(items: readonly T[], item: T, nameOf: (item: T) => string): T[] {
+function replacing<T>(items: readonly T[], item: T, nameOf: (item: T) => string): T[] {
   const others = items.filter((other) => nameOf(other) !== nameOf(item));
   return [...others, item].sort((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1));
 }

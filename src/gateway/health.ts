@@ -1,0 +1,190 @@
+/** Judges each sensor's quality, and raises the health alarms. It is given the time, and has no timer. */
+import type { DeclaredSensor } from '../daq/site.ts';
+import { nextAlarm } from '../models/alarm-lifecycle.ts';
+import { sensorKey } from '../records/stream.ts';
+import { HEALTH_RULES, type HealthRule } from './health-rules.ts';
+import type { AssetView, Plant } from './plant.ts';
+import type { Quality } from './quality.ts';
+import type { SensorView } from './sensor-view.ts';
+
+/** What is known of the way from the sources to the gateway. */
+export interface Pipeline {
+  readonly answeredAtMs: number;
+  /** The stages that have work waiting and commit nothing. */
+  readonly stalls: readonly { stage: string; sinceMs: number; holds(asset: string): boolean }[];
+  /** The last time that retention removed unread messages. */
+  readonly loss?: { atMs: number; message: string };
+}
+
+export interface HealthSetting {
+  /** With declared sensors only those raise alarms, so taking one out of the site file retires it. */
+  readonly declared?: readonly DeclaredSensor[];
+  readonly silentSeconds: number;
+  /** Off for history, where quality is shown and nobody is called. */
+  readonly raisesAlarms?: boolean;
+}
+
+/** From this long on, a hitch in the pipeline may be what keeps sensors silent. */
+const HITCH_MS = 2500;
+const LOSS_ACTIVE_MS = 60_000;
+/** An alarm that nobody has acknowledged yet is raised again for further faults at most this often. */
+const RAISE_AGAIN_MS = 60_000;
+/** A run that ends with its event time this far from the clock was a recording. */
+const LIVE_MS = 3_600_000;
+const MAX_NAMED = 8;
+
+/** What is wrong, by the name of the sensor or stage. */
+type Faults = ReadonlyMap<string, string>;
+
+export class Health {
+  readonly #plant: Plant;
+  readonly #declared: ReadonlyMap<string, DeclaredSensor>;
+  readonly #silentMs: number;
+  readonly #raisesAlarms: boolean;
+  /** Since when each alarm has differed from what is found. */
+  readonly #pending = new Map<string, number>();
+  #checkedAtMs = Number.NEGATIVE_INFINITY;
+  /** When the gateway last could not see, and when the pipeline last had a hitch. */
+  #blindAtMs = 0;
+  #hitchAtMs = new Map<string, number>();
+
+  constructor(plant: Plant, { declared = [], silentSeconds, raisesAlarms = true }: HealthSetting) {
+    this.#plant = plant;
+    this.#declared = new Map(declared.map((sensor) => [sensorKey(sensor), sensor]));
+    this.#silentMs = silentSeconds * 1000;
+    this.#raisesAlarms = raisesAlarms;
+    for (const sensor of declared) plant.change(sensor);
+  }
+
+  /** Call it about every second. Without Kafka there is no pipeline to fail. */
+  check(nowMs: number, pipeline: Pipeline = { answeredAtMs: nowMs, stalls: [] }): void {
+    const wasAway = nowMs - this.#checkedAtMs > HITCH_MS;
+    this.#checkedAtMs = nowMs;
+    if (wasAway || nowMs - pipeline.answeredAtMs > HITCH_MS) this.#blindAtMs = nowMs;
+    const stalls = pipeline.stalls.filter(({ sinceMs }) => pipeline.answeredAtMs - sinceMs >= HITCH_MS / 2);
+    const stalledForMs = (asset: string): number =>
+      Math.max(0, ...stalls.filter(({ holds }) => holds(asset)).map(({ sinceMs }) => nowMs - sinceMs));
+    const isCutOff = nowMs - pipeline.answeredAtMs > this.#silentMs;
+
+    for (const view of this.#plant.assets.values()) {
+      const stalledMs = stalledForMs(view.asset);
+      for (const sensor of view.sensors.values()) {
+        const own = this.#qualityOf(sensor, nowMs);
+        const isHeldUp = stalledMs > this.#silentMs || (stalledMs > 0 && own === 'silent');
+        this.#plant.setQuality(sensor, isCutOff ? 'no-broker' : isHeldUp ? 'no-worker' : own);
+      }
+      if (stalledMs > 0) this.#hitchAtMs.set(view.asset, nowMs);
+      // One cause gets one alarm. Sensors are judged again when they have had time to come through.
+      const unclearAtMs = Math.max(this.#blindAtMs, this.#hitchAtMs.get(view.asset) ?? 0);
+      if (nowMs - unclearAtMs > this.#silentMs) this.#judgeSensors(view, nowMs);
+    }
+    if (!wasAway) this.#judgePipeline(pipeline, isCutOff, nowMs);
+  }
+
+  #qualityOf(view: SensorView, nowMs: number): Quality {
+    const { heardAtMs, source, pauseMs, progress } = view;
+    if (heardAtMs === null) return 'waiting';
+    if (source === 'ended') return 'ended';
+    if (nowMs - heardAtMs > this.#silentMs + (source === 'paused' ? (pauseMs ?? 0) : 0)) return 'silent';
+    if (source !== 'running') return source;
+    const range = this.#declared.get(sensorKey(view))?.noiseFloorDb;
+    const floorDb = progress?.noiseFloorDb ?? null;
+    return range && floorDb !== null && (floorDb < range[0] || floorDb > range[1]) ? 'noise-floor' : 'good';
+  }
+
+  #judgeSensors(view: AssetView, nowMs: number): void {
+    const hasSiteFile = this.#declared.size > 0;
+    const watched = [...view.sensors.values()].filter((sensor) =>
+      hasSiteFile ? this.#declared.has(sensorKey(sensor)) : !isFinishedRecording(sensor),
+    );
+    const faultsOf = (...qualities: Quality[]): Faults =>
+      new Map(
+        watched
+          .filter(({ quality }) => qualities.includes(quality))
+          .map((sensor) => [sensor.sensor, `Sensor ${sensor.sensor} ${this.#complaintOf(sensor)}.`]),
+      );
+    this.#settle(view, 'health-silent', faultsOf('waiting', 'ended', 'silent'), nowMs);
+    this.#settle(view, 'health-flatline', faultsOf('flatline'), nowMs);
+    // Rain and maintenance are loud.
+    if (!view.inhibit)
+      this.#settle(view, 'health-noise-floor', faultsOf('noise-floor'), nowMs, this.#silentMs);
+  }
+
+  #complaintOf(view: SensorView): string {
+    const { quality, heardAtMs, progress } = view;
+    if (heardAtMs === null) return 'has never reported';
+    if (quality === 'flatline') return 'gives constant samples';
+    const since = new Date(heardAtMs).toISOString().replace(/\.\d+/, '');
+    if (quality !== 'noise-floor')
+      return quality === 'ended' ? `ended its run at ${since}` : `has sent nothing since ${since}`;
+    const range = this.#declared.get(sensorKey(view))?.noiseFloorDb?.join(' to ');
+    return `has a noise floor of ${progress?.noiseFloorDb?.toFixed(1)} dB, outside ${range} dB`;
+  }
+
+  #judgePipeline({ stalls, loss }: Pipeline, isCutOff: boolean, nowMs: number): void {
+    const { site } = this.#plant;
+    const faultIf = (holds: boolean, message = ''): Faults => new Map(holds ? [['', message]] : []);
+    this.#settle(
+      site,
+      'health-broker',
+      faultIf(isCutOff, 'Kafka does not answer, so nothing is monitored.'),
+      nowMs,
+    );
+    const isRecent = loss !== undefined && nowMs - loss.atMs < LOSS_ACTIVE_MS;
+    this.#settle(site, 'health-data-lost', faultIf(isRecent, loss?.message), nowMs);
+
+    // Workers take a while to rejoin after the broker was away, and to take over from each other.
+    const patienceMs = 2 * this.#silentMs;
+    if (nowMs - this.#blindAtMs <= patienceMs) return;
+    const stopped = stalls.filter(({ sinceMs }) => nowMs - sinceMs > patienceMs);
+    const faults = new Map(
+      stopped.map(({ stage }) => [stage, `No worker runs ${stage}, and its input is piling up.`]),
+    );
+    this.#settle(site, 'health-worker', faults, nowMs);
+  }
+
+  /** Brings an alarm into line with what is found. It returns only after a delay, so that it cannot chatter. */
+  #settle(view: AssetView, rule: HealthRule, faults: Faults, nowMs: number, onDelayMs = 0): void {
+    const previous = view.alarms.get(rule);
+    const names = [...faults.keys()];
+    const active = names.length > 0;
+    // A sensor that has long been dead must not hide the next one.
+    const named = view.faulty.get(rule) ?? [];
+    const mayRepeat =
+      previous?.state !== 'unacknowledged' || nowMs - previous.raisedUs / 1000 > RAISE_AGAIN_MS;
+    const hasGrown = mayRepeat && names.some((name) => !named.includes(name));
+
+    const key = JSON.stringify([view.asset, rule]);
+    if (!this.#raisesAlarms || (active === (previous?.active ?? false) && !hasGrown)) {
+      this.#pending.delete(key);
+      if (active)
+        view.faulty.set(
+          rule,
+          named.filter((name) => faults.has(name)),
+        );
+      return;
+    }
+    const sinceMs = this.#pending.get(key) ?? nowMs;
+    this.#pending.set(key, sinceMs);
+    if (nowMs - sinceMs < (active ? onDelayMs : this.#silentMs)) return;
+
+    this.#pending.delete(key);
+    view.faulty.set(rule, names);
+    const more = names.length > MAX_NAMED ? ` And ${names.length - MAX_NAMED} more.` : '';
+    const message = [...faults.values()].slice(0, MAX_NAMED).join(' ') + more;
+    const alarm = nextAlarm(previous && { ...previous, active: !active }, {
+      asset: view.asset,
+      sensor: view.sensors.has(names[0]) ? names[0] : '',
+      timeUs: nowMs * 1000,
+      rule,
+      priority: HEALTH_RULES[rule].priority,
+      active,
+      reason: { message, value: null, baseline: null, limit: null, unit: '', modelId: null, eventIds: [] },
+    });
+    if (alarm) this.#plant.add('alarms', alarm);
+  }
+}
+
+function isFinishedRecording({ source, timeUs, heardAtMs }: SensorView): boolean {
+  return source === 'ended' && Math.abs((heardAtMs ?? 0) - (timeUs ?? 0) / 1000) > LIVE_MS;
+}

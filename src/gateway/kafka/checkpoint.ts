@@ -1,0 +1,44 @@
+/** All that the gateway knows, as one message, so that a restart reads little however long the history is. */
+import { Encoder } from 'cbor-x';
+import { CrackleError } from '../../errors.ts';
+import { decodeRecord, encodeRecord } from '../../runtime/codec.ts';
+import type { Cluster } from '../../runtime/kafka/cluster.ts';
+import { readRanges } from '../../runtime/kafka/read-topic.ts';
+import type { TopicPlan } from '../../runtime/kafka/topics.ts';
+import { newSlots, type Slots } from '../modbus/slots.ts';
+import type { AssetView } from '../plant.ts';
+import type { Writer } from './writer.ts';
+
+export const CHECKPOINTS: TopicPlan = { name: 'gateway.checkpoints', keeps: 'latest' };
+const VERSION = 1;
+
+export interface Checkpoint {
+  readonly assets: readonly AssetView[];
+  /** The next offset to read in each partition. The assets show all that came before. */
+  readonly offsets: Map<string, number>;
+  readonly slots: Slots;
+  readonly sparkplugSessions: number;
+}
+
+const cbor = new Encoder({ useRecords: true, copyBuffers: true });
+
+export function writeCheckpoint(writer: Writer, checkpoint: Checkpoint): Promise<void> {
+  const value = encodeRecord({ kind: 'changelog', version: VERSION, state: cbor.encode(checkpoint) });
+  return writer.write(CHECKPOINTS.name, 0, 'gateway', value);
+}
+
+export async function readCheckpoint(cluster: Cluster): Promise<Checkpoint> {
+  const topic = cluster.named(CHECKPOINTS.name);
+  const [range] = await cluster.ranges([{ topic, partition: 0 }], 'written');
+  for await (const [{ value }] of readRanges(cluster, [
+    { ...range, start: Math.max(range.start, range.end - 1) },
+  ])) {
+    const record = value && decodeRecord(value);
+    if (record?.kind === 'changelog' && record.version === VERSION) return cbor.decode(record.state);
+    throw new CrackleError(
+      'record',
+      `${topic} ends in a checkpoint that this version of Crackle cannot read. Upgrade it.`,
+    );
+  }
+  return { assets: [], offsets: new Map(), slots: newSlots(), sparkplugSessions: 0 };
+}

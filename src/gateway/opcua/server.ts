@@ -1,0 +1,105 @@
+/** The OPC UA server: its endpoints, certificates and logins. */
+import { hostname as machineName } from 'node:os';
+import { format, stripVTControlCharacters } from 'node:util';
+import {
+  MessageSecurityMode,
+  makeRoles,
+  OPCUACertificateManager,
+  OPCUAServer,
+  RegisterServerMethod,
+  SecurityPolicy,
+  setErrorLogger,
+  setWarningLogger,
+  WellKnownRoles,
+} from 'node-opcua';
+import type { Address } from '../../address.ts';
+import { CrackleError } from '../../errors.ts';
+import type { Reporter } from '../../reporter.ts';
+import type { Desk } from '../desk.ts';
+import type { Plant } from '../plant.ts';
+import { cannotListen, keepFresh, type Service, urlOf } from '../service.ts';
+import { isLoopback, type Users } from '../users.ts';
+import { Conditions } from './conditions.ts';
+import { bindMethods } from './methods.ts';
+import { PlantNodes } from './nodes.ts';
+
+const POLICIES = [
+  SecurityPolicy.Basic256Sha256,
+  SecurityPolicy.Aes128_Sha256_RsaOaep,
+  SecurityPolicy.Aes256_Sha256_RsaPss,
+];
+const MAX_SESSIONS = 100;
+
+export interface OpcUaSetting extends Address {
+  readonly plant: Plant;
+  readonly desk: Desk;
+  readonly users: Users;
+  readonly hostname?: string;
+  /** The folder of certificates. The server makes its own there on its first start. */
+  readonly pki: string;
+  readonly reporter: Reporter;
+}
+
+export async function serveOpcUa(setting: OpcUaSetting): Promise<Service> {
+  const { plant, desk, users, host, port, pki, reporter } = setting;
+  const isLocal = isLoopback(host);
+  if (!isLocal && users.isEmpty) {
+    throw new CrackleError('usage', `OPC UA on ${host} needs a login. Add "users" to the file of --config.`);
+  }
+  // The library would write to standard output.
+  const warn = (_context: unknown, ...parts: unknown[]): void =>
+    reporter.warn(`OPC UA: ${stripVTControlCharacters(format(...parts))}`);
+  setErrorLogger(warn);
+  setWarningLogger(warn);
+
+  const hostname = setting.hostname ?? (['0.0.0.0', '::'].includes(host) ? machineName() : host);
+  const certificates = new OPCUACertificateManager({
+    rootFolder: pki,
+    automaticallyAcceptUnknownCertificate: isLocal,
+  });
+  const server = new OPCUAServer({
+    ...{ host, port, hostname },
+    serverInfo: {
+      applicationName: 'Crackle',
+      applicationUri: `urn:${machineName()}:crackle`,
+      productUri: 'urn:crackle',
+    },
+    buildInfo: { productName: 'Crackle', productUri: 'urn:crackle', manufacturerName: 'Crackle' },
+    registerServerMethod: RegisterServerMethod.HIDDEN,
+    serverCertificateManager: certificates,
+    userCertificateManager: new OPCUACertificateManager({
+      rootFolder: `${pki}/users`,
+      automaticallyAcceptUnknownCertificate: false,
+    }),
+    securityModes: [...(isLocal ? [MessageSecurityMode.None] : []), MessageSecurityMode.SignAndEncrypt],
+    securityPolicies: [...(isLocal ? [SecurityPolicy.None] : []), ...POLICIES],
+    allowAnonymous: users.admitsAnonymous(host),
+    userManager: {
+      isValidUser: (name: string, password: string) => users.logIn(name, password) !== undefined,
+      getUserRoles: () => makeRoles([WellKnownRoles.AuthenticatedUser, WellKnownRoles.Operator]),
+    },
+    maxConnectionsPerEndpoint: MAX_SESSIONS,
+    serverCapabilities: { maxSessions: MAX_SESSIONS },
+  });
+  await server.initialize();
+  const { addressSpace } = server.engine;
+  if (!addressSpace) throw new TypeError('the OPC UA server has no address space');
+
+  const nodes = new PlantNodes(addressSpace, plant);
+  const conditions = new Conditions(nodes, plant);
+  bindMethods({ nodes, conditions, desk, users });
+  await nodes.refresh();
+  conditions.start();
+  const stopRefreshing = keepFresh(plant, () => nodes.refresh());
+  const close = async (): Promise<void> => {
+    stopRefreshing();
+    conditions.stop();
+    await nodes.stop();
+    await server.shutdown(0);
+  };
+  await server.start().catch(async (cause: unknown) => {
+    await close();
+    throw cannotListen('OPC UA', setting, cause);
+  });
+  return { url: urlOf('opc.tcp', { host: hostname, port: server.endpoints[0].port }), close };
+}

@@ -1,0 +1,89 @@
+/** The site, an asset and a sensor are each a set of sensors and alarms, so one table of points serves all three. */
+import type { Alarm, Condition } from '../records/generated.ts';
+import { HEALTH_RULES } from './health-rules.ts';
+import type { AssetView, Plant } from './plant.ts';
+import { type Quality, worstQuality } from './quality.ts';
+import { chainOf, type SensorView, severeShare } from './sensor-view.ts';
+
+export type Level = 'site' | 'asset' | 'sensor';
+
+export interface Subject {
+  readonly level: Level;
+  /** Nothing for the site, else the asset and then the sensor. */
+  readonly names: readonly string[];
+  /** The view of its asset, or the site's own. */
+  readonly view: AssetView;
+  readonly sensors: readonly SensorView[];
+  readonly alarms: readonly Alarm[];
+}
+
+export function subjectNamed(plant: Plant, names: readonly string[]): Subject | undefined {
+  if (names.length === 0) {
+    return { level: 'site', names, view: plant.site, sensors: plant.sensors, alarms: plant.alarms };
+  }
+  const view = plant.assets.get(names[0]);
+  if (view && names.length === 1) {
+    return {
+      level: 'asset',
+      names,
+      view,
+      sensors: [...view.sensors.values()],
+      alarms: [...view.alarms.values()],
+    };
+  }
+  const sensor = view?.sensors.get(names[1]);
+  return view && sensor && { level: 'sensor', names, view, sensors: [sensor], alarms: [] };
+}
+
+/** The site, then each asset followed by its sensors. */
+export function subjectsOf(plant: Plant): Subject[] {
+  const below = [...plant.assets.values()].flatMap(({ asset, sensors }) => [
+    [asset],
+    ...[...sensors.keys()].map((sensor) => [asset, sensor]),
+  ]);
+  return [[], ...below].flatMap((names) => subjectNamed(plant, names) ?? []);
+}
+
+/** Also the rules that have never tripped, so that an alarm can be wired up before it first comes. */
+export function alarmRulesOf(subject: Subject): string[] {
+  const { level, view } = subject;
+  const health = Object.entries(HEALTH_RULES).flatMap(([rule, about]) => (about.level === level ? rule : []));
+  const damage = level === 'asset' ? conditionsOf(subject).map(({ rule }) => rule) : [];
+  return [...new Set([...health, ...damage, ...view.alarms.keys()])].sort();
+}
+
+export function isAnnunciated({ active, state }: Alarm): boolean {
+  return active && state !== 'shelved';
+}
+
+export function qualityOf({ sensors }: Pick<Subject, 'sensors'>): Quality {
+  return worstQuality(sensors.map(({ quality }) => quality));
+}
+
+export function top<T>(items: readonly T[], valueIn: (item: T) => number | null | undefined): T | undefined {
+  const rank = (item: T | undefined): number => (item && valueIn(item)) ?? Number.NEGATIVE_INFINITY;
+  return items.reduce((best, item) => (rank(item) > rank(best) ? item : best), items[0]);
+}
+
+export function highest<T>(
+  items: readonly T[],
+  valueIn: (item: T) => number | null | undefined,
+): number | null {
+  const best = top(items, valueIn);
+  return (best && valueIn(best)) ?? null;
+}
+
+export function conditionsOf({ sensors }: Subject): Condition[] {
+  return sensors.flatMap(({ rules }) => rules);
+}
+
+export function worstChainOf({ sensors }: Subject): SensorView['chain'] {
+  const worst = top(sensors.filter(chainOf), severeShare);
+  return worst ? chainOf(worst) : null;
+}
+
+export function diagnosesOf({ sensors }: Subject): SensorView['diagnoses'] {
+  const oldestFirst = sensors.flatMap(({ diagnoses }) => diagnoses).sort((a, b) => a.timeUs - b.timeUs);
+  const latest = new Map(oldestFirst.map((diagnosis) => [diagnosis.task, diagnosis]));
+  return [...latest.values()].sort((a, b) => (a.task < b.task ? -1 : 1));
+}
