@@ -21,6 +21,8 @@ export interface Source {
   readonly asset: string;
   readonly path: string;
   readonly sizeBytes: number;
+  /** The instant from which the instrument counts its time of test, where the recording has a date. */
+  readonly startUs?: number;
   /** Each call reads from the beginning. A record is never reused or changed after it is yielded. */
   records(): AsyncIterable<Stream<Waveform>>;
 }
@@ -149,6 +151,7 @@ function sourceOf(
     asset: run.asset,
     path,
     sizeBytes,
+    startUs: recording.startUs,
     async *records() {
       try {
         yield* recordsOf(

@@ -131,6 +131,7 @@ export function simulateCoupon({
     return {
       asset,
       path: `${asset} (simulated)`,
+      startUs,
       sizeBytes: 2 * samples * heard.length,
       records: () => recordsOf(recording, { asset, runId }, silent),
     };
