@@ -43,7 +43,7 @@ export function runEmbedded({
 }: EmbeddedRun): Promise<RunSummary> {
   return writeWhole(out, { force, files: RunFolder.fileNames(topology) }, async (draft) => {
     const runner = new EmbeddedRunner(topology, fixedCatalog(models));
-    const folder = new RunFolder(draft, topology);
+    const folder = new RunFolder(draft, topology, models);
     const findings = new Findings();
     try {
       for await (const output of runFeeds(runner, feeds, reporter)) {

@@ -1,0 +1,79 @@
+/** Talks to the server. Paths are relative, so that a proxy may serve the dashboard under any prefix. */
+import { useEffect, useState } from 'preact/hooks';
+import { messageOf } from '../../../errors.ts';
+import type { LoadEvent } from '../figures/event-dialog.tsx';
+
+const POLL_MS = 1000;
+const PATIENCE_MS = 5000;
+/** A command waits for Kafka. */
+const COMMAND_PATIENCE_MS = 30_000;
+
+export interface Polled<T> {
+  /** The last answer, which stays when later requests fail. */
+  readonly data?: T;
+  readonly failure?: { readonly message: string; readonly needsLogin: boolean };
+}
+
+class Refusal extends Error {
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+async function request(path: string, init: RequestInit): Promise<string> {
+  const response = await fetch(`api/${path}`, init);
+  const text = await response.text();
+  if (!response.ok) throw new Refusal(response.status, text);
+  return text;
+}
+
+function get(path: string): Promise<string> {
+  return request(path, { signal: AbortSignal.timeout(PATIENCE_MS) });
+}
+
+export function post(path: string, body: object): Promise<string> {
+  const headers = { 'content-type': 'application/json' };
+  const signal = AbortSignal.timeout(COMMAND_PATIENCE_MS);
+  return request(path, { method: 'POST', headers, body: JSON.stringify(body), signal });
+}
+
+export function withQuery(path: string, query: Record<string, string>): string {
+  return `${path}?${new URLSearchParams(query)}`;
+}
+
+export const loadEvent: LoadEvent = async ({ asset, sensor, eventId }) =>
+  JSON.parse(await get(withQuery('event', { asset, sensor, eventId })));
+
+/** Asks again after each answer. An answer that has not changed draws nothing anew. */
+export function usePolled<T>(path: string, everyMs = POLL_MS): Polled<T> {
+  const [polled, setPolled] = useState<Polled<T>>({});
+  useEffect(() => {
+    let isWanted = true;
+    let timer: number | undefined;
+    let lastText: string | undefined;
+    const ask = async (): Promise<void> => {
+      try {
+        const text = await get(path);
+        if (isWanted && text !== lastText) setPolled({ data: JSON.parse(text) });
+        lastText = text;
+      } catch (error) {
+        const failure = {
+          message: messageOf(error),
+          needsLogin: error instanceof Refusal && error.status === 401,
+        };
+        if (isWanted) setPolled(({ data }) => ({ data, failure }));
+        lastText = undefined;
+      }
+      if (isWanted) timer = window.setTimeout(ask, lastText === undefined ? POLL_MS : everyMs);
+    };
+    ask();
+    return () => {
+      isWanted = false;
+      clearTimeout(timer);
+    };
+  }, [path]);
+  return polled;
+}

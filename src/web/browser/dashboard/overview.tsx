@@ -1,0 +1,62 @@
+import type { JSX } from 'preact';
+import type { Alarm } from '../../../records/generated.ts';
+import type { AssetStatus, Overview, SensorStatus } from '../../live-views.ts';
+import { Empty } from '../figures/facts.tsx';
+import { number, Table, text } from '../figures/table.tsx';
+import { Sparkline } from '../figures/trend.tsx';
+import { figure, percent } from '../format.ts';
+import { AlarmCounts, AlarmList } from './alarms.tsx';
+import { linkTo } from './route.ts';
+import { Inhibit, LatestState, Quality, Unarmed } from './status.tsx';
+
+export function OverviewPage({
+  overview: { alarms, assets, mayOperate },
+}: {
+  overview: Overview;
+}): JSX.Element {
+  return (
+    <>
+      {alarms.length > 0 && <AlarmList alarms={alarms} mayOperate={mayOperate} />}
+      {alarms.length === 0 && assets.length > 0 && <p class="card calm">No alarms</p>}
+      {assets.length === 0 && (
+        <Empty title="No sensor has reported yet">Sensors appear here as their data arrives.</Empty>
+      )}
+      <div class="assets">
+        {assets.map((status) => (
+          <Asset
+            key={status.asset}
+            status={status}
+            alarms={alarms.filter(({ asset }) => asset === status.asset)}
+          />
+        ))}
+      </div>
+    </>
+  );
+}
+
+function Asset({ status, alarms }: { status: AssetStatus; alarms: readonly Alarm[] }): JSX.Element {
+  const worst = alarms.find(({ active, state }) => active && state !== 'shelved');
+  return (
+    <section class={`card asset ${worst ? `alarmed ${worst.priority}` : ''}`}>
+      <header>
+        <h2>{status.asset}</h2>
+        <AlarmCounts alarms={alarms} />
+      </header>
+      <Table<SensorStatus>
+        rows={status.sensors}
+        keyOf={({ sensor }) => sensor}
+        classOf={({ quality }) => (quality.trust === 'bad' ? 'untrusted' : '')}
+        columns={[
+          text('Sensor', (sensor) => <a href={linkTo(sensor)}>{sensor.sensor}</a>),
+          text('State', LatestState),
+          number('Severe', ({ severeShare }) => percent(severeShare)),
+          text('Last 5 min', ({ trend }) => <Sparkline {...trend} />),
+          number('Events/min', ({ eventsPerMinute }) => figure(eventsPerMinute)),
+          text('Data', Quality),
+        ]}
+      />
+      <Inhibit {...status} />
+      <Unarmed sensors={status.sensors} />
+    </section>
+  );
+}

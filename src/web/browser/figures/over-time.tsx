@@ -1,0 +1,138 @@
+/** A sensor's figures that have time on their x axis. They share its range, and zoom together. */
+import type { JSX } from 'preact';
+import type { Activity, SensorFigures } from '../../views.ts';
+import { Chart } from '../charts/chart.tsx';
+import { FAINT, INK, looksOf, MUTED } from '../charts/palette.ts';
+import type { Targets } from '../charts/picker.tsx';
+import type { Layer, Range, Spec } from '../charts/spec.ts';
+import { decibelUnit, duration, percent } from '../format.ts';
+import {
+  bandsOf,
+  centresOf,
+  frequencyRange,
+  labelOf,
+  levelLine,
+  scatter,
+  stacked,
+  totalOf,
+} from './layers.ts';
+
+export interface TimeProps {
+  sensor: SensorFigures;
+  /** What their specs have in common. */
+  frame: Pick<Spec, 'x' | 'notes' | 'hasGutter'>;
+  events: Omit<Targets, 'x' | 'y'>;
+  onZoom(range: Range): void;
+}
+
+export function Amplitude({ sensor, frame, events, onZoom }: TimeProps): JSX.Element {
+  const { points, categories, calibrated } = sensor;
+  const { timeS: x, amplitudeDb: y, load } = points;
+  const layers = scatter(categories, points, x, y);
+  const hasLoad = load.some((value) => value !== null);
+  if (hasLoad) layers.push({ shape: 'line', colour: INK, name: 'load', x, y: load, onRight: true });
+  const right = hasLoad ? { label: 'Load (as recorded)', fromZero: true } : undefined;
+  const spec = { ...frame, y: { label: `Amplitude (${decibelUnit(calibrated)})` }, right, layers };
+  return <Chart title="Amplitude" spec={spec} targets={{ ...events, x, y }} onZoom={onZoom} />;
+}
+
+export function PeakFrequency({ sensor, frame, events, onZoom }: TimeProps): JSX.Element {
+  const { points, categories, material } = sensor;
+  const { timeS: x, peakKhz: y } = points;
+  const spec = {
+    ...frame,
+    y: { label: 'Peak frequency (kHz)', range: frequencyRange(material, y) },
+    layers: scatter(categories, points, x, y),
+    bands: bandsOf(material, 'y'),
+  };
+  const title = material ? `Peak frequency, over the ${material.name} bands` : 'Peak frequency';
+  return <Chart title={title} spec={spec} targets={{ ...events, x, y }} onZoom={onZoom} />;
+}
+
+export function EventCounts({ sensor, frame, onZoom }: TimeProps): JSX.Element {
+  const { activity, categories } = sensor;
+  const looks = looksOf(categories);
+  const parts = categories.map((category, index) => ({
+    name: category.events > 0 && category.role !== 'none' ? labelOf(category) : undefined,
+    colour: looks[index].colour,
+    counts: activity.counts[index],
+    isSevere: category.role === 'severe',
+  }));
+  // The eye compares lengths best from a common base, so the severe states get it.
+  const layers = stacked(
+    activity,
+    parts.toSorted((a, b) => Number(b.isSevere) - Number(a.isSevere)),
+  );
+  return (
+    <Chart title="Activity" size="low" spec={{ ...frame, y: countAxis(activity), layers }} onZoom={onZoom} />
+  );
+}
+
+export function Diagnoses({ sensor: { activity }, frame, onZoom }: TimeProps): JSX.Element[] {
+  return activity.diagnoses.map(({ task, labels }) => {
+    const total = totalOf(labels.map(({ counts }) => totalOf(counts)));
+    const ordered = labels.toSorted((a, b) => Number(b.label === 'severe') - Number(a.label === 'severe'));
+    const looks = looksOf(ordered.map(({ label }) => ({ role: label === 'severe' ? 'severe' : 'mild' })));
+    const parts = ordered.map(({ label, counts }, index) => ({
+      name: `${label} ${percent(totalOf(counts) / total)}`,
+      colour: looks[index].colour,
+      counts,
+    }));
+    const spec = { ...frame, y: countAxis(activity), layers: stacked(activity, parts) };
+    return <Chart key={task} title={`Diagnoses: ${task}`} size="low" spec={spec} onZoom={onZoom} />;
+  });
+}
+
+export function DetectionLevel({
+  sensor: { levels, calibrated },
+  frame,
+  onZoom,
+}: TimeProps): JSX.Element | null {
+  if (levels.detectionDb.every((level) => level === null)) return null;
+  const layers: Layer[] = [
+    { shape: 'line', colour: MUTED, name: 'highest level', ...levelLine(levels, levels.detectionDb) },
+    { shape: 'dashes', colour: INK, name: 'threshold', ...levelLine(levels, levels.thresholdDb) },
+    {
+      shape: 'hairline',
+      colour: FAINT,
+      name: 'noise floor (right)',
+      onRight: true,
+      ...levelLine(levels, levels.noiseFloorDb),
+    },
+  ];
+  const floorsDb = levels.noiseFloorDb.filter((level) => level !== null);
+  const spec: Spec = {
+    ...frame,
+    y: { label: 'Detection level (dB)', fromZero: true },
+    right: {
+      label: `Floor (${decibelUnit(calibrated)})`,
+      range: [Math.min(...floorsDb) - 3, Math.max(...floorsDb) + 20],
+    },
+    layers,
+  };
+  return <Chart title="Detection" size="low" spec={spec} onZoom={onZoom} />;
+}
+
+export function Accumulated({
+  sensor: { levels, categories },
+  frame,
+  onZoom,
+}: TimeProps): JSX.Element | null {
+  if (levels.content.length === 0) return null;
+  const looks = looksOf(categories);
+  const layers = levels.content.map(
+    (y, rank): Layer => ({
+      shape: rank % 2 === 0 ? 'line' : 'dashes',
+      colour: looks[rank].colour,
+      name: labelOf(categories[rank]),
+      x: centresOf(levels, y),
+      y,
+    }),
+  );
+  const spec = { ...frame, y: { label: 'Content (no unit)', fromZero: true }, layers };
+  return <Chart title="Accumulated frequency content" size="low" spec={spec} onZoom={onZoom} />;
+}
+
+function countAxis({ widthS }: Activity): Spec['y'] {
+  return { label: `Events per ${duration(widthS)}`, fromZero: true, scale: 'whole' };
+}
