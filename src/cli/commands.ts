@@ -7,6 +7,7 @@ import { inspectCommand } from './commands/inspect.ts';
 import { modelCommand } from './commands/model.ts';
 import { publishCommand } from './commands/publish.ts';
 import { replayCommand } from './commands/replay.ts';
+import { reportCommand } from './commands/report.ts';
 import { runCommand } from './commands/run.ts';
 import { simulateCommand } from './commands/simulate.ts';
 import { trainCommand } from './commands/train.ts';
@@ -19,6 +20,7 @@ export const commands: readonly Command[] = [
   trainCommand,
   evaluateCommand,
   runCommand,
+  reportCommand,
   brokerCommand,
   publishCommand,
   exportCommand,
