@@ -1,9 +1,9 @@
 /** Interleaved frames, a sample of each channel in turn: the body of a WAV file or of a raw stream. */
+import { open } from 'node:fs/promises';
 import type { Samples } from '../records/samples.ts';
 import { MAX_CHUNK_BYTES } from '../records/stream.ts';
 import type { Reporter } from '../reporter.ts';
-import { ByteReader, fileBytes } from './bytes.ts';
-import { everyNth } from './number-types.ts';
+import { splitChannels } from '../signal/split-channels.ts';
 import { type Block, badInput, type Recording, type Scale } from './recording.ts';
 
 export interface FrameLayout {
@@ -31,16 +31,12 @@ export function blocksOfFrames(
   sensors: readonly string[],
   scale: Scale,
 ): Block[] {
-  const Channel = frames instanceof Int16Array ? Int16Array : Float32Array;
   const offsetUs = (firstFrame * 1e6) / scale.sampleRateHz;
-  return sensors.map((sensor, channel) => ({
-    sensor,
+  return splitChannels(frames, sensors.length).map((samples, i) => ({
+    sensor: sensors[i],
     scale,
     offsetUs,
-    samples:
-      sensors.length === 1
-        ? frames
-        : everyNth(frames, channel, sensors.length, new Channel(frames.length / sensors.length)),
+    samples,
   }));
 }
 
@@ -62,16 +58,18 @@ export function framesInFile(
     sensors,
     startUs: 0,
     async *blocks() {
-      const reader = new ByteReader(fileBytes(path, start, start + frames * frameBytes, step * frameBytes));
+      const file = await open(path);
+      // Blocks are copies, so one buffer serves every read. New ones would keep the garbage collector busy.
+      const buffer = Buffer.allocUnsafeSlow(Math.min(step, frames) * frameBytes);
       try {
         for (let first = 0; first < frames; first += step) {
           const wanted = Math.min(step, frames - first) * frameBytes;
-          const piece = await reader.take(wanted);
-          if (piece.length < wanted) throw badInput(`it shrank while it was read, near frame ${first}.`);
-          yield* blocksOfFrames(decode(piece), first, sensors, scale);
+          const { bytesRead } = await file.read(buffer, 0, wanted, start + first * frameBytes);
+          if (bytesRead < wanted) throw badInput(`it shrank while it was read, near frame ${first}.`);
+          yield* blocksOfFrames(decode(buffer.subarray(0, wanted)), first, sensors, scale);
         }
       } finally {
-        await reader.close();
+        await file.close();
       }
     },
   };

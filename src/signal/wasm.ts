@@ -31,6 +31,10 @@ export function floatsAt(address: number, count: number): Float32Array {
   return new Float32Array(allBytes().buffer, address, count);
 }
 
+export function bytesAt(address: number, count: number): Uint8Array {
+  return allBytes().subarray(address, address + count);
+}
+
 export function doublesAt(address: number, count: number): Float64Array {
   return new Float64Array(allBytes().buffer, address, count);
 }

@@ -1,4 +1,5 @@
 // AssemblyScript: the exports of the WebAssembly module that ../wasm.ts loads.
+export * from './channels';
 export * from './grid';
 export { windowLevels } from './levels';
 export { polyphase } from './polyphase';
