@@ -12,7 +12,8 @@ export const assign = defineOperator({
   settings: z.strictObject({}),
   process: (records, context) =>
     flatMapData(records, (latent): DamageState[] => {
-      const { eventId, modelId, amplitudeDb, energyEu, peakFrequencyHz, frequencyContent, load } = latent;
+      const { eventId, modelId, amplitudeDb, energyEu, peakFrequencyHz, frequencyContent, load, inhibited } =
+        latent;
       const refuse = (error: CrackleError): [] => {
         context.reject(latent, error);
         return [];
@@ -26,7 +27,7 @@ export const assign = defineOperator({
         const message = `The latent vector of event ${eventId} does not hold the ${model.latents} values of model ${modelId}. Check what writes to this topic.`;
         return refuse(new CrackleError('record', message));
       }
-      const features = { amplitudeDb, energyEu, peakFrequencyHz, frequencyContent, load };
+      const features = { amplitudeDb, energyEu, peakFrequencyHz, frequencyContent, load, inhibited };
       return [{ kind: 'state', ...originOf(latent), eventId, modelId, ...model.assign(latent), ...features }];
     }),
 });

@@ -19,7 +19,7 @@ export const encode = defineOperator({
       const rows = events.map((event) => normalised(event, model.band));
       const encodings = await model.encode(rows);
       for (const [i, event] of events.entries()) {
-        const { eventId, amplitudeDb, energyEu, peakFrequencyHz, load } = event;
+        const { eventId, amplitudeDb, energyEu, peakFrequencyHz, load, inhibited } = event;
         const latent: Latent = {
           kind: 'latent',
           ...originOf(event),
@@ -29,6 +29,7 @@ export const encode = defineOperator({
           energyEu,
           peakFrequencyHz,
           load,
+          inhibited,
           vector: bytesOf(encodings[i].vector),
           reconstructionError: encodings[i].error,
           frequencyContent: meanFrequencyContent(rows[i]),

@@ -63,10 +63,12 @@ it('pairs a sample of a long history, and still counts all of it', () => {
   expect(replay[0].events).toBe(20_000);
 });
 
-it('counts an alarm each time that it becomes active', () => {
-  const alarms = (...states) =>
-    states.map((active) => ({ kind: 'alarm', rule: 'drift', asset: 'a', sensor: '1', active }));
-  expect(compare(alarms(true, true, false, true), alarms(false, true)).alarms).toEqual([
-    { rule: 'drift', asset: 'a', live: 1, replay: 2 },
-  ]);
+it('counts an alarm each time that it is raised', () => {
+  const alarms = (...changes) =>
+    changes.map((change) => ({ kind: 'alarm', rule: 'drift', asset: 'a', change }));
+  const { alarms: counted } = compare(
+    alarms('raised', 'cleared', 'raised'),
+    alarms('raised', 'acknowledged'),
+  );
+  expect(counted).toEqual([{ rule: 'drift', asset: 'a', live: 1, replay: 2 }]);
 });

@@ -23,8 +23,7 @@ describeOnKafka('retraining on a live namespace', () => {
     const { flags } = space;
     const folder = scratchFolder();
     const at = (name) => join(folder, name);
-    writeFileSync(at('site.yaml'), 'extends: composite\noperators: {cutover: {}}');
-    const worker = await space.startWorker('--topology', at('site.yaml'), '--partitions', 2);
+    const worker = await space.startWorker('--partitions', 2);
     const flow = flowingHits(space, ['east', 'west']);
     const lastModelOn = async (asset) =>
       (await space.exported('states')).findLast((one) => one.asset === asset)?.modelId;
@@ -65,7 +64,7 @@ describeOnKafka('retraining on a live namespace', () => {
     await uses('east', second.id);
 
     // A worker that starts with the old flags follows the promotion, and takes over from the first.
-    const restarted = await space.startWorker('--topology', at('site.yaml'), '--model', at('first'));
+    const restarted = await space.startWorker('--model', at('first'));
     await restarted.says(new RegExp(`warning: --model gives .*${first.id}.*${second.id} is live`));
     expect(await worker.stop()).toBe(0);
     await crackle('model', 'rollback', ...flags);

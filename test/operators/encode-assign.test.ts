@@ -33,6 +33,13 @@ describe('encode and assign', () => {
     );
   });
 
+  it('carry the inhibit tag and the mean frequency content', async () => {
+    const [event] = resonantEvents(1, [150_000]);
+    const spectrum = bytesOf(new Float32Array(128).fill(3, 32, 64));
+    const { output } = await drive(steps, [{ ...event, spectrum, inhibited: true }], { models: [model] });
+    expect(output).toMatchObject([{ inhibited: true, frequencyContent: 0.25 }]);
+  });
+
   it('pass only markers when there is no model', async () => {
     expect((await drive(steps, [...resonantEvents(3, [150_000]), end])).output).toEqual([end]);
   });

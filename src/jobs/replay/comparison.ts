@@ -2,7 +2,7 @@
 import { crc32 } from 'node:zlib';
 import { STATES_TASK } from '../../models/states/model.ts';
 import { isSevere } from '../../models/states/ranks.ts';
-import type { DamageState, Diagnosis } from '../../records/generated.ts';
+import type { Alarm, DamageState, Diagnosis } from '../../records/generated.ts';
 import type { StreamRecord } from '../../records/stream.ts';
 
 /** Past this many events of a task, agreement is measured on an even sample, so that memory stays bounded. */
@@ -32,7 +32,7 @@ export interface TaskComparison {
   readonly replay: Outcome[];
 }
 
-/** How often a rule's alarm became active on each side. */
+/** How often a rule's alarm was raised on each side. */
 export interface AlarmComparison extends Record<Side, number> {
   readonly rule: string;
   readonly asset: string;
@@ -42,7 +42,6 @@ export interface AlarmComparison extends Record<Side, number> {
 export class Comparison {
   readonly #tasks = new Map<string, TaskTally>();
   readonly #alarms = new Map<string, AlarmComparison>();
-  readonly #active = new Set<string>();
   readonly #maxPaired: number;
 
   constructor(maxPaired = MAX_PAIRED) {
@@ -55,8 +54,8 @@ export class Comparison {
       const tally = this.#tasks.get(task) ?? new TaskTally(task, this.#maxPaired);
       this.#tasks.set(task, tally);
       tally.add(side, record);
-    } else if ((record.kind as string) === 'alarm') {
-      this.#addAlarm(side, record as never);
+    } else if (record.kind === 'alarm' && record.change === 'raised') {
+      this.#addAlarm(side, record);
     }
   }
 
@@ -68,15 +67,7 @@ export class Comparison {
     return [...this.#alarms.values()];
   }
 
-  #addAlarm(
-    side: Side,
-    alarm: { rule: string; asset: string; sensor: string | null; active: boolean },
-  ): void {
-    const { rule, asset, sensor, active } = alarm;
-    const instance = JSON.stringify([side, rule, asset, sensor]);
-    if (!active) this.#active.delete(instance);
-    if (!active || this.#active.has(instance)) return;
-    this.#active.add(instance);
+  #addAlarm(side: Side, { rule, asset }: Alarm): void {
     const key = JSON.stringify([rule, asset]);
     const counts = this.#alarms.get(key) ?? { rule, asset, live: 0, replay: 0 };
     counts[side]++;
