@@ -74,7 +74,12 @@ export async function describeExport(path: string): Promise<Export | undefined> 
     voltsPerUnit: voltsIn(text('SIGNAL UNITS')) ?? 1,
     secondsPerUnit: secondsIn(text('TIME UNITS')) ?? 1,
     gainDb: number('PRE-?AMP\\w* GAIN'),
-    trigger: { thresholdDb: number('THRESHOLD'), hdtUs: number('HDT'), pdtUs: number('PDT') },
+    trigger: {
+      thresholdDb: number('THRESHOLD'),
+      hdtUs: number('HDT'),
+      pdtUs: number('PDT'),
+      sumsToLastCrossing: true,
+    },
   };
 }
 

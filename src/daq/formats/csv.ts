@@ -46,7 +46,7 @@ export const open: OpenRecording = async (path, options, reporter) => {
   if (layout.columns.length > MAX_CHANNEL_COLUMNS && options.axes !== 'samples,channels') {
     return recordPerRow(path, layout, options, reporter);
   }
-  const time = await findTime(lines, layout);
+  const time = await findTime(lines, layout, options);
   if (layout.textColumns.length > 0 && !time?.unitS && !options.variables) {
     throw new NotARecording(
       'it is a table with text, and without times. If it holds a signal, name the column with --variable.',
@@ -121,27 +121,30 @@ function* unbrokenRuns(
   yield { from, to: rows, skipped: 0 };
 }
 
-async function findTime(lines: readonly string[], layout: Layout): Promise<TimeColumn | undefined> {
-  if (layout.columns.length < 2) return undefined;
-  const headed = layout.columns.find(
-    ({ name, unit }) => secondsIn(unit) !== undefined || TIME_NAME.test(name),
-  );
-  const column = headed ?? layout.columns[0];
-  const text = [Buffer.from(lines.join('\n'))];
-  let times: Float64Array = new Float64Array();
-  for await (const batch of numberRows(text, { ...layout, columns: [column] }, lines.length, silent))
-    times = batch;
-  const spacing = spacingOf(times);
-  if (!spacing) {
-    if (headed)
-      throw new NotARecording(`its column ${headed.name} does not rise evenly, so its rows are no samples.`, {
-        sure: layout.textColumns.length > 0,
-      });
-    return undefined;
+async function findTime(
+  lines: readonly string[],
+  layout: Layout,
+  options: InputOptions,
+): Promise<TimeColumn | undefined> {
+  const { columns } = layout;
+  if (columns.length < 2) return undefined;
+  const headed = columns.find(({ name, unit }) => TIME_NAME.test(name) || secondsIn(unit) !== undefined);
+  // The last line is empty, or may be cut short.
+  const text = [Buffer.from(`${lines.slice(0, -1).join('\n')}\n`)];
+  for (const column of headed ? [headed] : [columns[0], columns[columns.length - 1]]) {
+    let spacing: Spacing | undefined;
+    for await (const times of numberRows(text, { ...layout, columns: [column] }, lines.length, silent))
+      spacing = spacingOf(times);
+    if (!spacing) continue;
+    // Times without a unit are seconds, unless the user says otherwise or the rate would be absurdly low.
+    const agreed = Math.abs(spacing.step * (options.sampleRateHz ?? 1 / spacing.step) - 1) < 0.01;
+    const inSeconds = !column.unit && agreed && spacing.step < (headed ? 0.5 : 0.01);
+    return { ...spacing, column, unitS: secondsIn(column.unit) ?? (inSeconds ? 1 : undefined) };
   }
-  // Times without a unit are seconds, unless that would make the rate absurdly low: then they may count samples.
-  const plausible = spacing.step < (headed ? 0.5 : 0.01);
-  return { ...spacing, column, unitS: secondsIn(column.unit) ?? (plausible ? 1 : undefined) };
+  if (!headed) return undefined;
+  throw new NotARecording(`its column ${headed.name} does not rise evenly, so its rows are no samples.`, {
+    sure: layout.textColumns.length > 0,
+  });
 }
 
 /** From a setting above the numbers, whose value is beside or below its name. */

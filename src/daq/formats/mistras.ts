@@ -93,7 +93,14 @@ export const open: OpenRecording = async (_, options, reporter, parts) => {
             bigEndian: false,
           });
           const [sensor, samples] = [`${channel}`, toSamples(numbers)];
-          yield { sensor, scale: scaleFor(own), samples, offsetUs, trigger: own, load: loadAt(offsetUs) };
+          yield {
+            sensor,
+            scale: scaleFor(own),
+            samples,
+            offsetUs,
+            trigger: { ...own, sumsToLastCrossing: true },
+            load: loadAt(offsetUs),
+          };
         }
       } finally {
         current?.file.close();
@@ -178,7 +185,9 @@ function list(
     else if (id === HARDWARE_SETUP) setup.applyAll(body.subarray(3));
     else if (id === TIME_MARK) setup.applyAll(body.subarray(6));
     else if (id === START_DATE) contents.startUs ??= epochUsOf(body.toString('latin1').replaceAll('\0', ''));
-    else setup.apply(id, body);
+    else if (body.length === 9 + 2 * (setup.of(body[7]).recordSamples ?? -1)) {
+      warn(`the message at byte ${at} has the size of a waveform but not its id, and is left out.`);
+    } else setup.apply(id, body);
     at = end;
   }
 }

@@ -54,7 +54,7 @@ export function layoutOf(lines: readonly string[]): Layout {
   );
   if (numeric.length === 0) throw none();
 
-  const sideNotes = numeric[0] >= SIDE_NOTE_CELLS && worded.length === 0;
+  const sideNotes = numeric[0] >= SIDE_NOTE_CELLS && worded.every((cell) => cell > numeric[0]);
   const isRow = (line: string): boolean => {
     if (isBlank(line) || isComment(line)) return false;
     const cells = cellsOf(line, dialect);
