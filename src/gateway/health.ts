@@ -1,8 +1,7 @@
 /** Judges each sensor's quality, and raises the health alarms. It is given the time, and has no timer. */
 import type { DeclaredSensor } from '../daq/site.ts';
-import { nextAlarm } from '../models/alarm-lifecycle.ts';
 import { sensorKey } from '../records/stream.ts';
-import { HEALTH_RULES, type HealthRule } from './health-rules.ts';
+import { type Faults, HealthAlarms } from './health-alarms.ts';
 import type { AssetView, Plant } from './plant.ts';
 import type { Quality } from './quality.ts';
 import type { SensorView } from './sensor-view.ts';
@@ -27,32 +26,24 @@ export interface HealthSetting {
 /** From this long on, a hitch in the pipeline may be what keeps sensors silent. */
 const HITCH_MS = 2500;
 const LOSS_ACTIVE_MS = 60_000;
-/** An alarm that nobody has acknowledged yet is raised again for further faults at most this often. */
-const RAISE_AGAIN_MS = 60_000;
 /** A run that ends with its event time this far from the clock was a recording. */
 const LIVE_MS = 3_600_000;
-const MAX_NAMED = 8;
-
-/** What is wrong, by the name of the sensor or stage. */
-type Faults = ReadonlyMap<string, string>;
 
 export class Health {
   readonly #plant: Plant;
   readonly #declared: ReadonlyMap<string, DeclaredSensor>;
   readonly #silentMs: number;
-  readonly #raisesAlarms: boolean;
-  /** Since when each alarm has differed from what is found. */
-  readonly #pending = new Map<string, number>();
+  readonly #alarms?: HealthAlarms;
   #checkedAtMs = Number.NEGATIVE_INFINITY;
   /** When the gateway last could not see, and when the pipeline last had a hitch. */
   #blindAtMs = 0;
-  #hitchAtMs = new Map<string, number>();
+  readonly #hitchAtMs = new Map<string, number>();
 
   constructor(plant: Plant, { declared = [], silentSeconds, raisesAlarms = true }: HealthSetting) {
     this.#plant = plant;
     this.#declared = new Map(declared.map((sensor) => [sensorKey(sensor), sensor]));
     this.#silentMs = silentSeconds * 1000;
-    this.#raisesAlarms = raisesAlarms;
+    if (raisesAlarms) this.#alarms = new HealthAlarms(plant, this.#silentMs);
     for (const sensor of declared) plant.change(sensor);
   }
 
@@ -103,11 +94,11 @@ export class Health {
           .filter(({ quality }) => qualities.includes(quality))
           .map((sensor) => [sensor.sensor, `Sensor ${sensor.sensor} ${this.#complaintOf(sensor)}.`]),
       );
-    this.#settle(view, 'health-silent', faultsOf('waiting', 'ended', 'silent'), nowMs);
-    this.#settle(view, 'health-flatline', faultsOf('flatline'), nowMs);
+    this.#alarms?.settle(view, 'health-silent', faultsOf('waiting', 'ended', 'silent'), nowMs);
+    this.#alarms?.settle(view, 'health-flatline', faultsOf('flatline'), nowMs);
     // Rain and maintenance are loud.
     if (!view.inhibit)
-      this.#settle(view, 'health-noise-floor', faultsOf('noise-floor'), nowMs, this.#silentMs);
+      this.#alarms?.settle(view, 'health-noise-floor', faultsOf('noise-floor'), nowMs, this.#silentMs);
   }
 
   #complaintOf(view: SensorView): string {
@@ -124,14 +115,14 @@ export class Health {
   #judgePipeline({ stalls, loss }: Pipeline, isCutOff: boolean, nowMs: number): void {
     const { site } = this.#plant;
     const faultIf = (holds: boolean, message = ''): Faults => new Map(holds ? [['', message]] : []);
-    this.#settle(
+    this.#alarms?.settle(
       site,
       'health-broker',
       faultIf(isCutOff, 'Kafka does not answer, so nothing is monitored.'),
       nowMs,
     );
     const isRecent = loss !== undefined && nowMs - loss.atMs < LOSS_ACTIVE_MS;
-    this.#settle(site, 'health-data-lost', faultIf(isRecent, loss?.message), nowMs);
+    this.#alarms?.settle(site, 'health-data-lost', faultIf(isRecent, loss?.message), nowMs);
 
     // Workers take a while to rejoin after the broker was away, and to take over from each other.
     const patienceMs = 2 * this.#silentMs;
@@ -140,48 +131,7 @@ export class Health {
     const faults = new Map(
       stopped.map(({ stage }) => [stage, `No worker runs ${stage}, and its input is piling up.`]),
     );
-    this.#settle(site, 'health-worker', faults, nowMs);
-  }
-
-  /** Brings an alarm into line with what is found. It returns only after a delay, so that it cannot chatter. */
-  #settle(view: AssetView, rule: HealthRule, faults: Faults, nowMs: number, onDelayMs = 0): void {
-    const previous = view.alarms.get(rule);
-    const names = [...faults.keys()];
-    const active = names.length > 0;
-    // A sensor that has long been dead must not hide the next one.
-    const named = view.faulty.get(rule) ?? [];
-    const mayRepeat =
-      previous?.state !== 'unacknowledged' || nowMs - previous.raisedUs / 1000 > RAISE_AGAIN_MS;
-    const hasGrown = mayRepeat && names.some((name) => !named.includes(name));
-
-    const key = JSON.stringify([view.asset, rule]);
-    if (!this.#raisesAlarms || (active === (previous?.active ?? false) && !hasGrown)) {
-      this.#pending.delete(key);
-      if (active)
-        view.faulty.set(
-          rule,
-          named.filter((name) => faults.has(name)),
-        );
-      return;
-    }
-    const sinceMs = this.#pending.get(key) ?? nowMs;
-    this.#pending.set(key, sinceMs);
-    if (nowMs - sinceMs < (active ? onDelayMs : this.#silentMs)) return;
-
-    this.#pending.delete(key);
-    view.faulty.set(rule, names);
-    const more = names.length > MAX_NAMED ? ` And ${names.length - MAX_NAMED} more.` : '';
-    const message = [...faults.values()].slice(0, MAX_NAMED).join(' ') + more;
-    const alarm = nextAlarm(previous && { ...previous, active: !active }, {
-      asset: view.asset,
-      sensor: view.sensors.has(names[0]) ? names[0] : '',
-      timeUs: nowMs * 1000,
-      rule,
-      priority: HEALTH_RULES[rule].priority,
-      active,
-      reason: { message, value: null, baseline: null, limit: null, unit: '', modelId: null, eventIds: [] },
-    });
-    if (alarm) this.#plant.add('alarms', alarm);
+    this.#alarms?.settle(site, 'health-worker', faults, nowMs);
   }
 }
 

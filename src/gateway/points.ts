@@ -157,7 +157,7 @@ export const POINTS: readonly Point[] = [
     read: (subject) => diagnosesOf(subject).map(({ task, probability }) => [{ task }, probability]),
   },
   {
-    path: 'Transitions/{from}to{to}', type: 'float', ...MEASURED, register: 38,
+    path: 'Transitions/{from}to{to}', type: 'float', ...MEASURED, register: 70,
     doc: 'The probability of a step between two states. For an asset, at the sensor with the highest severe share.',
     read: (subject) =>
       worstChainOf(subject)?.probabilities.flatMap((row, from) =>
@@ -170,7 +170,7 @@ export const POINTS: readonly Point[] = [
     read: (subject) => worstChainOf(subject)?.forecast.map((share, to) => [{ to: String(to) }, share]) ?? [],
   },
   {
-    path: 'Rules/{rule}/Status', type: 'text', codes: RULE_STATES, levels: ['sensor'], needs: 'pipeline', register: 70,
+    path: 'Rules/{rule}/Status', type: 'text', codes: RULE_STATES, levels: ['sensor'], needs: 'pipeline', register: 40,
     doc: 'Whether the rule is armed or tripped, or why it cannot trip.',
     read: (subject) => conditionsOf(subject).map(({ rule, active, status }) => [{ rule }, active ? 'tripped' : status]),
   },
@@ -181,7 +181,7 @@ export const POINTS: readonly Point[] = [
       conditionsOf(subject).map(({ rule, learned, needed }) => [{ rule }, needed > 0 ? Math.min(learned / needed, 1) : 1]),
   },
   {
-    path: 'Alarms/{rule}/State', type: 'text', codes: ALARM_STATES, ...ALARMS, register: 70,
+    path: 'Alarms/{rule}/State', type: 'text', codes: ALARM_STATES, ...ALARMS, register: 40,
     doc: 'The ISA-18.2 state of the alarm.',
     read: eachAlarm((alarm) => alarm?.state ?? 'normal'),
   },

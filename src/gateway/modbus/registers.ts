@@ -1,11 +1,11 @@
-/** The register map: a block of 100 registers for the site, and one for each asset and each sensor. */
+/** The register map: a block of 200 registers for the site, and one for each asset and each sensor. */
 import type { Point } from '../points.ts';
 import type { Reading } from '../readings.ts';
 import type { Slots } from './slots.ts';
 
-export const BLOCK_REGISTERS = 100;
+export const BLOCK_REGISTERS = 200;
 /** A unit has 65,536 registers. Later blocks continue in the next unit. */
-export const BLOCKS_PER_UNIT = 650;
+export const BLOCKS_PER_UNIT = 325;
 /** What an integer reads as while it has no value. A float reads as NaN. */
 export const NO_VALUE = 0xffff;
 
@@ -13,8 +13,8 @@ export const NO_VALUE = 0xffff;
 const PLACES = {
   rule: { count: 30, stride: 1 },
   task: { count: 3, stride: 4 },
-  from: { count: 4, stride: 8 },
-  to: { count: 4, stride: 2 },
+  from: { count: 8, stride: 16 },
+  to: { count: 8, stride: 2 },
 } as const;
 
 export function placeOfBlock(block: number): { unit: number; address: number } {

@@ -6,6 +6,7 @@ import {
   makeRoles,
   OPCUACertificateManager,
   OPCUAServer,
+  type OPCUAServerOptions,
   RegisterServerMethod,
   SecurityPolicy,
   setErrorLogger,
@@ -29,6 +30,8 @@ const POLICIES = [
   SecurityPolicy.Aes256_Sha256_RsaPss,
 ];
 const MAX_SESSIONS = 100;
+/** The library's warning about RSA PKCS#1 v1.5, which none of those policies encrypts with. */
+const OLD_PADDING = /NODE-OPCUA-W27|CVE-2023-46809/;
 
 export interface OpcUaSetting extends Address {
   readonly plant: Plant;
@@ -40,22 +43,37 @@ export interface OpcUaSetting extends Address {
   readonly reporter: Reporter;
 }
 
-export async function serveOpcUa(setting: OpcUaSetting): Promise<Service> {
-  const { plant, desk, users, host, port, pki, reporter } = setting;
+type Access = Pick<OPCUAServerOptions, 'securityModes' | 'securityPolicies' | 'allowAnonymous'>;
+
+/** What a client needs to connect to a server on this host. */
+export function accessOn(host: string, users: Users): Access & { trustsAnyClient: boolean } {
   const isLocal = isLoopback(host);
   if (!isLocal && users.isEmpty) {
     throw new CrackleError('usage', `OPC UA on ${host} needs a login. Add "users" to the file of --config.`);
   }
+  return {
+    securityModes: [...(isLocal ? [MessageSecurityMode.None] : []), MessageSecurityMode.SignAndEncrypt],
+    securityPolicies: [...(isLocal ? [SecurityPolicy.None] : []), ...POLICIES],
+    allowAnonymous: users.admitsAnonymous(host),
+    trustsAnyClient: isLocal,
+  };
+}
+
+export async function serveOpcUa(setting: OpcUaSetting): Promise<Service> {
+  const { plant, desk, users, host, port, pki, reporter } = setting;
+  const { trustsAnyClient, ...access } = accessOn(host, users);
   // The library would write to standard output.
-  const warn = (_context: unknown, ...parts: unknown[]): void =>
-    reporter.warn(`OPC UA: ${stripVTControlCharacters(format(...parts))}`);
+  const warn = (_context: unknown, ...parts: unknown[]): void => {
+    const message = stripVTControlCharacters(format(...parts));
+    if (!OLD_PADDING.test(message)) reporter.warn(`OPC UA: ${message}`);
+  };
   setErrorLogger(warn);
   setWarningLogger(warn);
 
   const hostname = setting.hostname ?? (['0.0.0.0', '::'].includes(host) ? machineName() : host);
   const certificates = new OPCUACertificateManager({
     rootFolder: pki,
-    automaticallyAcceptUnknownCertificate: isLocal,
+    automaticallyAcceptUnknownCertificate: trustsAnyClient,
   });
   const server = new OPCUAServer({
     ...{ host, port, hostname },
@@ -71,9 +89,7 @@ export async function serveOpcUa(setting: OpcUaSetting): Promise<Service> {
       rootFolder: `${pki}/users`,
       automaticallyAcceptUnknownCertificate: false,
     }),
-    securityModes: [...(isLocal ? [MessageSecurityMode.None] : []), MessageSecurityMode.SignAndEncrypt],
-    securityPolicies: [...(isLocal ? [SecurityPolicy.None] : []), ...POLICIES],
-    allowAnonymous: users.admitsAnonymous(host),
+    ...access,
     userManager: {
       isValidUser: (name: string, password: string) => users.logIn(name, password) !== undefined,
       getUserRoles: () => makeRoles([WellKnownRoles.AuthenticatedUser, WellKnownRoles.Operator]),
@@ -85,6 +101,7 @@ export async function serveOpcUa(setting: OpcUaSetting): Promise<Service> {
   const { addressSpace } = server.engine;
   if (!addressSpace) throw new TypeError('the OPC UA server has no address space');
 
+  addressSpace.installAlarmsAndConditionsService();
   const nodes = new PlantNodes(addressSpace, plant);
   const conditions = new Conditions(nodes, plant);
   bindMethods({ nodes, conditions, desk, users });

@@ -1,0 +1,163 @@
+import { describe, expect, it } from 'vitest';
+import { testPlant } from '../support/plant.ts';
+
+const declared = [
+  { asset: 'blade', sensor: '1', noiseFloorDb: [20, 30] },
+  { asset: 'blade', sensor: '2' },
+];
+const acknowledge = (rule, asset = 'blade') => ({
+  action: 'acknowledge',
+  asset,
+  rule,
+  by: 'shift-a',
+  via: 'test',
+});
+
+function runningPlant(setting) {
+  const world = testPlant(setting);
+  const both = () => void ['1', '2'].map((sensor) => world.hear(sensor));
+  world.pass(20, both);
+  const qualities = () => world.plant.sensors.map(({ quality }) => quality);
+  const message = (rule) => world.plant.alarms.find((alarm) => alarm.rule === rule).reason.message;
+  return Object.assign(world, { both, qualities, message });
+}
+
+describe('sensors', () => {
+  it('stay good for an hour without a hit', () => {
+    const world = runningPlant({ declared });
+    world.pass(3600, world.both);
+    expect(world.qualities()).toEqual(['good', 'good']);
+    expect(world.changes).toEqual([]);
+  });
+
+  it('of a source that stops turn bad and raise one alarm within 7 s', () => {
+    const world = runningPlant();
+    world.pass(0.5, () => world.hear('2'));
+    world.pass(7);
+    expect(world.qualities()).toEqual(['silent', 'silent']);
+    expect(world.message('health-silent')).toMatch(/Sensor 1 has sent nothing.*Sensor 2 has sent nothing/);
+    world.pass(600);
+    expect(world.changes).toEqual(['health-silent raised']);
+    world.pass(6, world.both);
+    expect(world.changes).toEqual(['health-silent raised', 'health-silent cleared']);
+  });
+
+  it('that come and go raise one alarm', () => {
+    const world = runningPlant();
+    for (let cycle = 0; cycle < 20; cycle++) {
+      world.pass(8);
+      world.both();
+    }
+    expect(world.changes).toEqual(['health-silent raised']);
+  });
+
+  it('raise an acknowledged alarm again when another fails', async () => {
+    const world = runningPlant();
+    world.pass(10, () => world.hear('2'));
+    await world.desk.submit(acknowledge('health-silent'));
+    world.pass(60, () => world.hear('2'));
+    world.pass(10);
+    expect(world.changes).toEqual([
+      'health-silent raised',
+      'health-silent acknowledged',
+      'health-silent raised',
+    ]);
+  });
+
+  it('that are declared are missed when they never report, and others are not', () => {
+    const world = testPlant({ declared });
+    world.hear('spare');
+    world.pass(8, () => world.hear('1'));
+    expect(world.plant.alarms.map(({ reason }) => reason.message)).toEqual(['Sensor 2 has never reported.']);
+  });
+
+  it('flatline until the gap is closed, whatever progress comes', () => {
+    const world = runningPlant();
+    world.hear('1', { kind: 'gap', reason: 'flatline', untilUs: null });
+    world.pass(2, world.both);
+    expect(world.qualities()).toEqual(['flatline', 'good']);
+    world.hear('1', { kind: 'gap', reason: 'flatline', untilUs: world.nowMs * 1000 });
+    world.pass(6, world.both);
+    expect(world.changes).toEqual(['health-flatline raised', 'health-flatline cleared']);
+  });
+
+  it.each([
+    [19, ['health-noise-floor raised']],
+    [25, []],
+    [31, ['health-noise-floor raised']],
+  ])('with a noise floor of %d dB are held to their commissioned range', (noiseFloorDb, changes) => {
+    const world = runningPlant({ declared });
+    world.pass(6, () => void ['1', '2'].map((sensor) => world.hear(sensor, { noiseFloorDb })));
+    expect(world.changes).toEqual(changes);
+  });
+
+  it('may pause for as long as they announce', () => {
+    const world = runningPlant();
+    world.hear('1', { kind: 'gap', reason: 'pause', untilUs: (world.nowMs + 60_000) * 1000 });
+    world.pass(60, () => world.hear('2'));
+    expect([world.qualities()[0], world.changes]).toEqual(['paused', []]);
+    world.pass(7, () => world.hear('2'));
+    expect(world.changes).toEqual(['health-silent raised']);
+  });
+
+  it('alarm at the end of a live run, but not at the end of a recording', () => {
+    const world = runningPlant();
+    world.hear('1', { kind: 'end' });
+    world.hear('1', { kind: 'end', asset: 'coupon', timeUs: 60e6 });
+    world.pass(2, () => world.hear('2'));
+    expect(world.qualities()).toEqual(['ended', 'good', 'ended']);
+    expect(world.plant.alarms.map(({ asset }) => asset)).toEqual(['blade']);
+  });
+
+  it('of a replay show their quality and call nobody', () => {
+    const world = runningPlant({ raisesAlarms: false });
+    world.pass(60);
+    expect([world.qualities(), world.changes]).toEqual([['silent', 'silent'], []]);
+  });
+});
+
+describe('the pipeline', () => {
+  it('raises one alarm for a lost broker, and none for the sensors behind it', async () => {
+    const world = runningPlant();
+    const answeredAtMs = world.nowMs;
+    world.pass(60, () => ({ answeredAtMs, stalls: [] }));
+    expect(world.qualities()).toEqual(['no-broker', 'no-broker']);
+    await world.desk.submit(acknowledge('health-broker', ''));
+    world.pass(3);
+    world.pass(20, world.both);
+    expect(world.changes).toEqual([
+      'health-broker raised',
+      'health-broker acknowledged',
+      'health-broker cleared',
+    ]);
+  });
+
+  it('raises one alarm for a stopped worker, and spoils only the assets that wait for it', () => {
+    const world = runningPlant();
+    const stalls = [
+      { stage: 'the stage signal', sinceMs: world.nowMs + 1000, holds: (asset) => asset === 'blade' },
+    ];
+    world.pass(60, () => {
+      world.hear('1', { asset: 'tower' });
+      return { answeredAtMs: world.nowMs, stalls };
+    });
+    expect(world.qualities()).toEqual(['no-worker', 'no-worker', 'good']);
+    expect(world.changes).toEqual(['health-worker raised']);
+    expect(world.message('health-worker')).toContain('the stage signal');
+  });
+
+  it('tells of lost offsets until someone has acknowledged it', () => {
+    const world = runningPlant();
+    const loss = { atMs: world.nowMs, message: 'Retention removed offsets 0 to 9.' };
+    world.pass(90, () => world.both() ?? { answeredAtMs: world.nowMs, stalls: [], loss });
+    expect(world.plant.alarms).toMatchObject([{ state: 'returned', reason: { message: loss.message } }]);
+  });
+
+  it('blames no sensor after the gateway itself has stood still', () => {
+    const world = runningPlant();
+    world.nowMs += 30_000;
+    world.pass(3);
+    world.pass(20, world.both);
+    expect(world.changes).toEqual([]);
+  });
+});
