@@ -1,0 +1,52 @@
+import { Command } from 'commander';
+import { partitionsOption } from '../kafka-options.ts';
+import { brokersOption, example, forceOption, namespaceOption } from '../options.ts';
+import { terminal } from '../reporter.ts';
+import { stopSignal } from '../signals.ts';
+
+interface Flags {
+  brokers: string;
+  namespace: string;
+  partitions?: number;
+  config?: string;
+  site?: string;
+  http?: string;
+  metrics?: string;
+  opcua?: string;
+  modbus?: string;
+  mqtt?: string;
+  modbusMap?: string;
+  force?: boolean;
+}
+
+export const gatewayCommand = new Command('gateway')
+  .description('serve states and alarms to SCADA and the browser')
+  .addOption(brokersOption().makeOptionMandatory())
+  .addOption(namespaceOption())
+  .addOption(partitionsOption())
+  .option('--config <file>', 'YAML with the protocols, users and certificates')
+  .option('--site <file>', 'YAML that declares the sensors, so that one that never reports is missed')
+  .option('--http <[host:]port>', 'where the dashboard is served (default: 8470)')
+  .option('--metrics <[host:]port>', 'where Prometheus scrapes (default: 9463)')
+  .option('--opcua <[host:]port>', 'serve OPC UA, usually on 4840')
+  .option('--modbus <[host:]port>', 'serve Modbus TCP, usually on 502 or 5020')
+  .option('--mqtt <url>', 'publish Sparkplug B to this MQTT server')
+  .option('--modbus-map <file>', 'only write the Modbus register map, as CSV')
+  .addOption(forceOption())
+  .addHelpText(
+    'after',
+    `\nA port without a host is on loopback.\n${example(
+      'crackle gateway --brokers 127.0.0.1:9092 --opcua 4840 --modbus 5020',
+      'crackle gateway --brokers 127.0.0.1:9092 --site site.yaml --config gateway.yaml',
+    )}`,
+  )
+  .action(async (flags: Flags) => {
+    const { config, site, http, metrics, opcua, modbus, mqtt, modbusMap, force } = flags;
+    const signal = stopSignal();
+    const { loadSettings } = await import('../../gateway/settings.ts');
+    const { loadSite } = await import('../../daq/site.ts');
+    const { exportModbusMap, runGateway } = await import('../../jobs/gateway.ts');
+    const settings = loadSettings(config, { http, metrics, opcua, modbus, mqtt });
+    const job = { ...flags, settings, site: site ? loadSite(site) : undefined, signal, reporter: terminal };
+    await (modbusMap ? exportModbusMap(job, modbusMap, { force }) : runGateway(job));
+  });
