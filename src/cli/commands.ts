@@ -3,6 +3,7 @@ import { brokerCommand } from './commands/broker.ts';
 import { demoCommand } from './commands/demo.ts';
 import { evaluateCommand } from './commands/evaluate.ts';
 import { exportCommand } from './commands/export.ts';
+import { gatewayCommand } from './commands/gateway.ts';
 import { inspectCommand } from './commands/inspect.ts';
 import { modelCommand } from './commands/model.ts';
 import { publishCommand } from './commands/publish.ts';
@@ -26,4 +27,5 @@ export const commands: readonly Command[] = [
   exportCommand,
   modelCommand,
   replayCommand,
+  gatewayCommand,
 ];
