@@ -30,7 +30,7 @@ type Tally = [slot: number, from: number, to: number, count: number];
 interface Chain {
   runId: string;
   modelId: string;
-  /** The state of the last event; null after a gap in which events may have been missed. */
+  /** The state of the last event; null after a gap or an inhibit, which hides the steps that followed. */
   previous: number | null;
   /** How the slots are numbered. */
   windowSeconds: number | undefined;
@@ -56,7 +56,8 @@ export const markov = defineOperator<'state', 'transition', Settings, Chain>({
           state.set(key, { ...saved, previous: null });
         return [record];
       }
-      if (record.flag !== 'ok') return [];
+      if (record.inhibited && saved) state.set(key, { ...saved, previous: null });
+      if (record.inhibited || record.flag !== 'ok') return [];
 
       const chain = saved && continues(saved, record, settings) ? saved : newChain(record, settings);
       const from = chain.previous;

@@ -105,6 +105,7 @@ test.each([
   ['a novel signal', stateRecord({ state: 0, flag: 'novel' }), [0, 2, 1, 1]],
   ["the DAQ's pause", gapRecord({ reason: 'pause' }), [0, 2, 1, 1]],
   ['missing samples', gapRecord({ reason: 'missing' }), [0, 2, 1, 0]],
+  ['an inhibit', stateRecord({ state: 0, inhibited: true }), [0, 2, 1, 0]],
   ['the end of the run', endRecord(), [0, 1, 1, 0]],
 ])('counts across %s', async (_, between, counts) => {
   const output = await transitions([...chain([0, 1]), between, ...chain([1, 0, 1])]);
