@@ -6,7 +6,6 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from peer import cpu_seconds, serve
 from scipy.fft import rfft
-from scipy.signal.windows import hann
 
 SIZE, HOP, BINS = 128, 64, slice(2, 63)
 THRESHOLD = np.log(61 * 86_400e6 / HOP)
@@ -19,7 +18,7 @@ job = {}
 
 def triggers(samples, batch):
     """The first sample of the window that opens each burst."""
-    taper = hann(SIZE, sym=False).astype(np.float32)
+    taper = np.hanning(SIZE + 1)[:SIZE].astype(np.float32)
     total = (len(samples) - SIZE) // HOP + 1
     ratios, means = np.empty((2, total), np.float32)
     floats = np.empty((batch - 1) * HOP + SIZE, np.float32)
@@ -61,4 +60,5 @@ def times():
     return triggers(**job).tolist()
 
 
-serve(prepare, run, times)
+if __name__ == "__main__":
+    serve(prepare, run, times)
