@@ -6,6 +6,9 @@ import type { Site } from '../daq/site.ts';
 import { CrackleError } from '../errors.ts';
 import { Desk } from '../gateway/desk.ts';
 import { Health } from '../gateway/health.ts';
+import { Dashboard } from '../gateway/http/dashboard.ts';
+import { kafkaWorkings } from '../gateway/http/kafka-workings.ts';
+import { serveHttp } from '../gateway/http/server.ts';
 import { Link } from '../gateway/kafka/link.ts';
 import { gatewayMetrics } from '../gateway/metrics.ts';
 import { mapAsCsv } from '../gateway/modbus/map.ts';
@@ -22,15 +25,19 @@ import { type Cluster, withCluster } from '../runtime/kafka/cluster.ts';
 import { isAbort } from '../runtime/kafka/run-stage.ts';
 import { serveMetrics } from '../runtime/metrics-server.ts';
 import { isReplay } from '../runtime/replay-marker.ts';
+import type { Topology } from '../runtime/topology-file.ts';
 import { type OutputOptions, writeWhole } from './whole-output.ts';
 
 export interface GatewayJob extends Connection {
   readonly settings: GatewaySettings;
+  /** Tells the dashboard the operators, the damage bands and the sensors' positions. */
+  readonly topology: Topology;
   readonly site?: Site;
   /** The partition count of a new namespace. */
   readonly partitions?: number;
   readonly signal: AbortSignal;
   readonly reporter?: Reporter;
+  onDashboard?(url: string): void;
 }
 
 interface Gateway {
@@ -39,6 +46,7 @@ interface Gateway {
   readonly link: Link;
   readonly health: Health;
   readonly desk: Desk;
+  readonly dashboard: Dashboard;
   /** A replay is history: it can be looked at, and calls nobody. */
   readonly isHistory: boolean;
 }
@@ -101,21 +109,27 @@ async function restore(cluster: Cluster, job: GatewayJob): Promise<Gateway> {
   const isHistory = await isReplay(cluster);
   const link = await Link.open(cluster, plant, reporter, partitions);
   const health = new Health(plant, { ...settings, declared: site?.sensors, raisesAlarms: !isHistory });
+  const dashboard = new Dashboard(plant, await kafkaWorkings(cluster, job.topology, () => link.backlogs));
   await link.catchUp();
-  return { cluster, plant, link, health, desk: new Desk(plant, link.send), isHistory };
+  return { cluster, plant, link, health, dashboard, desk: new Desk(plant, link.send), isHistory };
 }
 
 /** Reads addresses and secrets at once, so that a mistake in them shows before anything starts. */
 function protocolsOf(
-  { settings, namespace }: GatewayJob,
+  { settings, namespace, onDashboard }: GatewayJob,
   reporter: Reporter,
 ): Record<string, Start | undefined> {
-  const { metrics, opcua, modbus, sparkplug } = settings;
+  const { http, metrics, opcua, modbus, sparkplug } = settings;
   const users = new Users(
     Object.entries(settings.users).map(([name, { role, password }]) => {
       return { name, role, password: readSecret(settings, password, `users.${name}.password`) };
     }),
   );
+  const httpAt = parseAddress(http.listen, 'http');
+  const tls = http.tls && {
+    cert: readText(settings, http.tls.cert, 'http.tls.cert'),
+    key: readText(settings, http.tls.key, 'http.tls.key'),
+  };
   const opcuaAt = opcua && { ...opcua, ...parseAddress(opcua.listen, 'opcua') };
   const modbusAt = modbus && parseAddress(modbus.listen, 'modbus');
   const edge = sparkplug && {
@@ -126,6 +140,11 @@ function protocolsOf(
   };
 
   return {
+    async Dashboard({ dashboard, desk }) {
+      const server = await serveHttp({ ...httpAt, tls, dashboard, desk, users, reporter });
+      onDashboard?.(server.url);
+      return server;
+    },
     async Metrics({ plant }) {
       const server = await serveMetrics(
         { registry: gatewayMetrics(plant), waitingStages: [] } as never,

@@ -1,7 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fixedCatalog, type Model } from '../models/catalog.ts';
-import type { StreamRecord } from '../records/stream.ts';
 import { type Reporter, silent } from '../reporter.ts';
 import { EmbeddedRunner } from '../runtime/embedded-runner.ts';
 import type { Topology } from '../runtime/topology-file.ts';
@@ -18,8 +17,8 @@ export interface EmbeddedRun {
   out: string;
   force?: boolean;
   reporter?: Reporter;
-  /** Hears every record as it is written. */
-  onRecord?(record: StreamRecord): void;
+  /** In place of a plain runner of this topology and these models. */
+  runner?: EmbeddedRunner;
 }
 
 export interface RunSummary {
@@ -39,18 +38,14 @@ export function runEmbedded({
   out,
   force,
   reporter = silent,
-  onRecord,
+  runner = new EmbeddedRunner(topology, fixedCatalog(models)),
 }: EmbeddedRun): Promise<RunSummary> {
   return writeWhole(out, { force, files: RunFolder.fileNames(topology) }, async (draft) => {
-    const runner = new EmbeddedRunner(topology, fixedCatalog(models));
     const folder = new RunFolder(draft, topology, models);
     const findings = new Findings();
     try {
       for await (const output of runFeeds(runner, feeds, reporter)) {
-        for (const record of output.records) {
-          findings.add(record);
-          onRecord?.(record);
-        }
+        for (const record of output.records) findings.add(record);
         await folder.write(output);
       }
     } finally {

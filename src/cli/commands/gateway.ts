@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { partitionsOption } from '../kafka-options.ts';
-import { brokersOption, example, forceOption, namespaceOption } from '../options.ts';
+import { brokersOption, example, forceOption, namespaceOption, topologyOption } from '../options.ts';
 import { terminal } from '../reporter.ts';
 import { stopSignal } from '../signals.ts';
 
@@ -8,6 +8,7 @@ interface Flags {
   brokers: string;
   namespace: string;
   partitions?: number;
+  topology: string;
   config?: string;
   site?: string;
   http?: string;
@@ -24,6 +25,7 @@ export const gatewayCommand = new Command('gateway')
   .addOption(brokersOption().makeOptionMandatory())
   .addOption(namespaceOption())
   .addOption(partitionsOption())
+  .addOption(topologyOption())
   .option('--config <file>', 'YAML with the protocols, users and certificates')
   .option('--site <file>', 'YAML that declares the sensors, so that one that never reports is missed')
   .option('--http <[host:]port>', 'where the dashboard is served (default: 8470)')
@@ -44,9 +46,18 @@ export const gatewayCommand = new Command('gateway')
     const { config, site, http, metrics, opcua, modbus, mqtt, modbusMap, force } = flags;
     const signal = stopSignal();
     const { loadSettings } = await import('../../gateway/settings.ts');
+    const { loadTopology } = await import('../../runtime/topology-file.ts');
     const { loadSite } = await import('../../daq/site.ts');
     const { exportModbusMap, runGateway } = await import('../../jobs/gateway.ts');
     const settings = loadSettings(config, { http, metrics, opcua, modbus, mqtt });
-    const job = { ...flags, settings, site: site ? loadSite(site) : undefined, signal, reporter: terminal };
+    const topology = await loadTopology(flags.topology);
+    const job = {
+      ...flags,
+      settings,
+      topology,
+      site: site ? loadSite(site) : undefined,
+      signal,
+      reporter: terminal,
+    };
     await (modbusMap ? exportModbusMap(job, modbusMap, { force }) : runGateway(job));
   });

@@ -1,6 +1,9 @@
+import { once } from 'node:events';
 import { Command, Option } from 'commander';
+import { parseAddress } from '../../address.ts';
 import { CrackleError } from '../../errors.ts';
 import type { Model } from '../../models/catalog.ts';
+import type { EmbeddedRunner } from '../../runtime/embedded-runner.ts';
 import type { Topology } from '../../runtime/topology-file.ts';
 import { addInputOptions, type InputFlags, inputOptionsOf } from '../input-options.ts';
 import { partitionsOption } from '../kafka-options.ts';
@@ -23,6 +26,7 @@ interface Flags extends InputFlags {
   out?: string;
   force?: boolean;
   json?: boolean;
+  dashboard?: string;
   brokers?: string;
   namespace: string;
   stage?: string[];
@@ -41,6 +45,11 @@ export const runCommand = addInputOptions(
     .option('--out <folder>', 'where the results go')
     .addOption(forceOption())
     .addOption(jsonOption())
+    .addOption(
+      new Option('--dashboard [port]', 'serve the dashboard on this machine, and stay up until stopped')
+        .preset('0')
+        .conflicts('brokers'),
+    )
     .addOption(live(brokersOption()))
     .addOption(live(namespaceOption()))
     .addOption(live(new Option('--stage <name...>', 'run only these stages of the topology')))
@@ -83,8 +92,22 @@ async function runOverFiles(flags: Flags & { input: string[]; out: string }): Pr
   const { runEmbedded, summaryJson } = await import('../../jobs/run-embedded.ts');
   const loaded = await load(flags);
   const feeds = await openFeeds(input, inputOptionsOf(flags), terminal);
-  const summary = await runEmbedded({ ...loaded, feeds, out, force, reporter: terminal });
-  console.log(flags.json ? summaryJson(summary) : describeRun(summary));
+  const run = async (runner?: EmbeddedRunner): Promise<void> => {
+    const summary = await runEmbedded({ ...loaded, runner, feeds, out, force, reporter: terminal });
+    console.log(flags.json ? summaryJson(summary) : describeRun(summary));
+  };
+  if (flags.dashboard === undefined) return run();
+
+  const { WatchedRunner } = await import('../../jobs/watched-runner.ts');
+  const runner = new WatchedRunner(out, loaded.topology, loaded.models);
+  const dashboard = await runner.serve(parseAddress(flags.dashboard, '--dashboard'), terminal);
+  try {
+    await run(runner);
+    terminal.info(`The dashboard stays up at ${dashboard.url}. Stop it with Ctrl-C.`);
+    await once(stopSignal(), 'abort');
+  } finally {
+    dashboard.close();
+  }
 }
 
 async function runLive(flags: Flags & { brokers: string }): Promise<void> {

@@ -1,58 +1,74 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Model } from '../../models/catalog.ts';
+import { measureBacklogs } from '../../gateway/kafka/backlogs.ts';
+import { loadSettings } from '../../gateway/settings.ts';
 import type { StreamRecord } from '../../records/stream.ts';
-import { type Reporter, silent } from '../../reporter.ts';
+import { silent } from '../../reporter.ts';
 import { type Cluster, withCluster } from '../../runtime/kafka/cluster.ts';
 import { startLocalBroker } from '../../runtime/kafka/local-broker.ts';
 import { readRecords } from '../../runtime/kafka/read-records.ts';
 import { committedRanges } from '../../runtime/kafka/read-topic.ts';
-import { ensureTopics, topicsOf } from '../../runtime/kafka/topics.ts';
-import type { Topology } from '../../runtime/topology-file.ts';
-import type { Feed } from '../feeds.ts';
+import { runGateway } from '../gateway.ts';
 import { publish } from '../publish.ts';
 import { runKafka } from '../run-kafka.ts';
+import type { Rig, RigOptions } from './rig.ts';
 
-const RESULT_TOPICS = ['events', 'states', 'transitions', 'diagnoses'];
+const RESULT_TOPICS = ['events', 'states', 'transitions', 'diagnoses', 'alarms'];
+const CHECK_MS = 500;
+const STILL_CHECKS = 3;
 
-interface KafkaDemo {
-  topology: Topology;
-  models: readonly Model[];
-  feeds: readonly Feed[];
-  sensorCount: number;
-  /** A scratch folder for the broker. */
-  out: string;
-  reporter: Reporter;
-  onRecord(record: StreamRecord): void;
-}
-
-/** Starts a broker and a worker, publishes the feeds, and reads what was committed. */
-export async function streamOnKafka(demo: KafkaDemo): Promise<void> {
-  const { topology, models, feeds, reporter } = demo;
-  const broker = await startLocalBroker({ port: 0, data: demo.out, reporter });
+/** Starts a broker, a worker and a gateway. */
+export async function kafkaRig({ topology, models, reporter }: RigOptions): Promise<Rig> {
+  const data = mkdtempSync(join(tmpdir(), 'crackle-demo-'));
+  const broker = await startLocalBroker({ port: 0, data, reporter });
+  process.once('exit', () => rmSync(data, { recursive: true, force: true }));
   const stop = new AbortController();
   const shared = { brokers: broker.address, namespace: 'demo', partitions: 1, signal: stop.signal, reporter };
-  const worker = runKafka({ ...shared, topology, models }).catch((error) => stop.abort(error));
-  try {
-    await publish({ ...shared, feeds });
-    await withCluster(shared, async (cluster) => {
-      await ensureTopics(cluster, topicsOf(topology));
-      for (const topic of RESULT_TOPICS)
-        (await wholeRun(cluster, topic, demo.sensorCount)).forEach(demo.onRecord);
-    });
-  } finally {
+  const services = [runKafka({ ...shared, topology, models })];
+  const url = new Promise<string>((onDashboard) => {
+    const settings = loadSettings(undefined, { http: '0', metrics: '0' });
+    services.push(runGateway({ ...shared, topology, settings, onDashboard }));
+  });
+  const running = Promise.all(services.map((service) => service.catch((error) => stop.abort(error))));
+  const close = async (): Promise<void> => {
     stop.abort();
-    await worker;
+    await running;
     await broker.stop();
-  }
+  };
+  const failure = running.then(async (): Promise<never> => {
+    await broker.stop();
+    throw stop.signal.reason;
+  });
+  return {
+    url: await Promise.race([url, failure]),
+    async follow(feed, onRecord) {
+      await publish({ ...shared, feeds: [feed] });
+      await withCluster(shared, async (cluster) => {
+        await workedThrough(cluster);
+        for (const topic of RESULT_TOPICS) {
+          for await (const batch of readRecords(cluster, await committedRanges(cluster, topic), silent)) {
+            for (const record of batch) onRecord(record as StreamRecord);
+          }
+        }
+      });
+    },
+    async stream(feed) {
+      await publish({ ...shared, feeds: [feed], reporter: silent });
+    },
+    close,
+  };
 }
 
-/** The records of a topic, once the end of every sensor's run has reached it. */
-async function wholeRun(cluster: Cluster, topic: string, sensorCount: number): Promise<StreamRecord[]> {
-  for (; ; await sleep(500, undefined, { signal: cluster.patience.signal })) {
-    const records: StreamRecord[] = [];
-    for await (const batch of readRecords(cluster, await committedRanges(cluster, topic), silent)) {
-      records.push(...(batch as StreamRecord[]));
-    }
-    if (records.filter(({ kind }) => kind === 'end').length === sensorCount) return records;
+/** Waits until no stage has work left, and none has committed for a while. */
+async function workedThrough(cluster: Cluster): Promise<void> {
+  for (let stillChecks = 0, before = 0; stillChecks < STILL_CHECKS; ) {
+    await sleep(CHECK_MS, undefined, { signal: cluster.patience.signal });
+    const backlogs = await measureBacklogs(cluster, []);
+    const committed = backlogs.reduce((sum, backlog) => sum + backlog.committed, 0);
+    const isIdle = committed === before && backlogs.every(({ stuckSinceMs }) => stuckSinceMs === null);
+    stillChecks = isIdle ? stillChecks + 1 : 0;
+    before = committed;
   }
 }

@@ -1,4 +1,6 @@
 import type { CouponTruth } from '../../daq/simulator/coupon.ts';
+import { isHealthRule } from '../../gateway/health-rules.ts';
+import type { Alarm } from '../../records/generated.ts';
 import type { StreamRecord } from '../../records/stream.ts';
 
 /** One cycle of the simulated DAQ. */
@@ -18,6 +20,8 @@ export interface Period {
 /** Sets the results of a simulated coupon beside its ground truth. */
 export class Timeline {
   readonly periods: Period[] = [];
+  /** Each damage alarm as it was raised. */
+  readonly alarms: Alarm[] = [];
   readonly #sensor: string;
 
   constructor({ hits, sensors }: CouponTruth) {
@@ -29,6 +33,8 @@ export class Timeline {
   }
 
   add(record: StreamRecord): void {
+    if (record.kind === 'alarm' && record.change === 'raised' && !isHealthRule(record.rule))
+      this.alarms.push(record);
     if (!('eventId' in record) || record.sensor !== this.#sensor) return;
     const period = this.#at(record.timeUs);
     if (record.kind === 'event') period.events++;

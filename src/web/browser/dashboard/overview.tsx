@@ -45,7 +45,7 @@ function Asset({ status, alarms }: { status: AssetStatus; alarms: readonly Alarm
       <Table<SensorStatus>
         rows={status.sensors}
         keyOf={({ sensor }) => sensor}
-        classOf={({ quality }) => (quality.trust === 'bad' ? 'untrusted' : '')}
+        classOf={({ quality }) => (quality.trust === 'bad' ? `untrusted ${quality.name}` : '')}
         columns={[
           text('Sensor', (sensor) => <a href={linkTo(sensor)}>{sensor.sensor}</a>),
           text('State', LatestState),

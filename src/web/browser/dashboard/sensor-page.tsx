@@ -43,7 +43,7 @@ export function SensorPage({ name, overview }: { name: SensorName; overview: Ove
         </fieldset>
       </header>
       {sensor.quality.trust === 'bad' && (
-        <p class="card not-live" role="status">
+        <p class={`card not-live ${sensor.quality.name}`} role="status">
           <strong>These figures are not live.</strong> {sensor.quality.meaning}
         </p>
       )}

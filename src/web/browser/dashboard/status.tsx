@@ -24,7 +24,7 @@ export function LatestState({ state }: SensorStatus): JSX.Element | string {
 export function Quality({ quality: { name, trust, meaning }, dataAgeS }: SensorStatus): JSX.Element {
   const isStale = ['silent', 'no-worker', 'no-broker'].includes(name);
   return (
-    <span class={`quality ${trust}`} title={meaning}>
+    <span class={`quality ${trust} ${name}`} title={meaning}>
       {isStale
         ? `stale${dataAgeS === null ? '' : ` ${duration(Math.max(1, Math.round(dataAgeS)))}`}`
         : name.replace('-', ' ')}

@@ -1,0 +1,135 @@
+/** Joins the plant's present to a bounded history of it, in the views that the page draws. */
+import type { Alarm } from '../../records/generated.ts';
+import { Figures } from '../../web/history/figures.ts';
+import { type Budget, History } from '../../web/history/history.ts';
+import type { AssetStatus, Overview, Pipeline, SensorPage, SensorStatus } from '../../web/live-views.ts';
+import { ModelShelf } from '../../web/model-shelf.ts';
+import { setupOf } from '../../web/setup.ts';
+import type { EventDetail, SensorName, Span } from '../../web/views.ts';
+import type { AssetView, Plant } from '../plant.ts';
+import { QUALITIES } from '../quality.ts';
+import { dataAgeS, type SensorView, severeShare } from '../sensor-view.ts';
+import { LoadMeter, type Workings } from './workings.ts';
+
+/** About 150 MB when it is full. */
+const BUDGET: Budget = { hits: 100_000, traces: 16_000, latestShare: 0.3 };
+
+const URGENCY: Record<Alarm['priority'], number> = { high: 3, medium: 2, low: 1 };
+const byName = new Intl.Collator('en', { numeric: true }).compare;
+
+export class Dashboard {
+  readonly models: ModelShelf;
+  readonly #plant: Plant;
+  readonly #workings: Workings;
+  readonly #figures: Figures;
+  readonly #meter: LoadMeter;
+
+  /** It remembers the records that the plant gets from now on. */
+  constructor(plant: Plant, workings: Workings) {
+    const history = new History(BUDGET);
+    plant.on('record', (record) => history.add(record));
+    this.models = new ModelShelf(workings.modelFolder);
+    this.#plant = plant;
+    this.#workings = workings;
+    this.#figures = new Figures(history, this.models, setupOf(workings.topology));
+    this.#meter = new LoadMeter(workings.topology);
+  }
+
+  overview(reader: Pick<Overview, 'user' | 'mayOperate'>, nowMs = Date.now()): Overview {
+    const alarms = this.#plant.alarms.filter(({ state }) => state !== 'normal');
+    const views = [...this.#plant.assets.values()];
+    const ranked = worstFirst(views, ({ asset }) => asset, assetRank);
+    return {
+      ...reader,
+      title: this.#workings.title,
+      nowMs,
+      // Acknowledging leaves a row in its place, so that a second click cannot land on another alarm.
+      alarms: alarms.sort((a, b) => urgencyOf(b) - urgencyOf(a) || b.raisedUs - a.raisedUs),
+      assets: ranked.map((view) => this.#assetStatus(view, nowMs)),
+    };
+  }
+
+  /** Undefined for a sensor that the plant does not have, as in `event`. */
+  sensor(name: SensorName, span: Span): SensorPage | undefined {
+    if (!this.#has(name)) return undefined;
+    return { figures: this.#figures.sensor(name, span), map: this.#figures.map(name.asset) };
+  }
+
+  event(name: SensorName, eventId: string): Promise<EventDetail | null> | undefined {
+    return this.#has(name) ? this.#figures.event(name, eventId) : undefined;
+  }
+
+  pipeline(nowMs = Date.now()): Pipeline {
+    const models = new Map<string, Pipeline['models'][number]>();
+    for (const asset of [null, ...this.#plant.assets.keys()]) {
+      for (const [task, id] of this.#workings.liveModels(asset)) {
+        models.set(id, { id, task, assets: (models.get(id)?.assets ?? 0) + Number(asset !== null) });
+      }
+    }
+    return { operators: this.#meter.loads(this.#workings.positions(), nowMs), models: [...models.values()] };
+  }
+
+  #has({ asset, sensor }: SensorName): boolean {
+    return this.#plant.assets.get(asset)?.sensors.has(sensor) ?? false;
+  }
+
+  #assetStatus({ asset, inhibit, sensors }: AssetView, nowMs: number): AssetStatus {
+    const ranked = worstFirst([...sensors.values()], ({ sensor }) => sensor, sensorRank);
+    return {
+      asset,
+      inhibit: inhibit ? { by: inhibit.by, untilUs: inhibit.untilUs } : null,
+      sensors: ranked.map((view) => this.#sensorStatus(view, nowMs)),
+    };
+  }
+
+  #sensorStatus(view: SensorView, nowMs: number): SensorStatus {
+    const { trust, meaning } = QUALITIES[view.quality];
+    const { state } = view;
+    return {
+      ...this.#figures.summary(view, 'latest'),
+      quality: { name: view.quality, trust, meaning },
+      dataAgeS: dataAgeS(view, nowMs),
+      state: state && { rank: state.state, name: state.stateName, severeFrom: state.severeFrom },
+      severeShare: severeShare(view),
+      eventsPerMinute: view.eventsPerMinute,
+      unarmed: view.rules
+        .filter(({ status }) => status !== 'armed')
+        .map(({ rule, status, learned, needed }) => ({ rule, status, learned, needed })),
+    };
+  }
+}
+
+/** Active alarms by priority, then those that have returned, then the shelved. */
+function urgencyOf({ state, active, priority }: Alarm): number {
+  if (state === 'normal' || state === 'shelved') return 0;
+  return URGENCY[priority] * (active ? 10 : 1);
+}
+
+/** The severe share counts in fifths, so that rows do not trade places with every event. */
+function sensorRank(view: SensorView): number[] {
+  const isTripped = view.rules.some(({ active }) => active);
+  return [
+    Number(isTripped),
+    Number(QUALITIES[view.quality].trust === 'bad'),
+    Math.floor(5 * (severeShare(view) ?? 0)),
+  ];
+}
+
+function assetRank({ alarms, sensors }: AssetView): number[] {
+  const ranks = [...sensors.values()].map(sensorRank);
+  const highest = (values: number[]): number => Math.max(0, ...values);
+  return [
+    highest([...alarms.values()].map(urgencyOf)),
+    ...[1, 2].map((i) => highest(ranks.map((rank) => rank[i]))),
+  ];
+}
+
+/** Ranks are compared number by number, and equals by name. */
+function worstFirst<T>(items: readonly T[], nameOf: (item: T) => string, rankOf: (item: T) => number[]): T[] {
+  return items
+    .map((item) => ({ item, rank: rankOf(item) }))
+    .sort(
+      (a, b) => b.rank.map((n, i) => n - a.rank[i]).find(Boolean) ?? byName(nameOf(a.item), nameOf(b.item)),
+    )
+    .map(({ item }) => item);
+}

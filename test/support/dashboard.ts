@@ -1,0 +1,62 @@
+/** A plant that a test feeds by hand, behind the real server. */
+import { onTestFinished } from 'vitest';
+import { Desk } from '../../src/gateway/desk.ts';
+import { Dashboard } from '../../src/gateway/http/dashboard.ts';
+import { serveHttp } from '../../src/gateway/http/server.ts';
+import { Plant } from '../../src/gateway/plant.ts';
+import { Users } from '../../src/gateway/users.ts';
+import { nextAlarm } from '../../src/models/alarm-lifecycle.ts';
+import { silent } from '../../src/reporter.ts';
+import { loadTopology } from '../../src/runtime/topology-file.ts';
+
+export const USERS = new Users([
+  { name: 'night-shift', role: 'operator', password: 'first secret' },
+  { name: 'wall', role: 'viewer', password: 'second secret' },
+]);
+
+export async function servePlant(options = {}) {
+  const plant = new Plant();
+  const dashboard = new Dashboard(plant, {
+    title: 'test',
+    topology: await loadTopology(),
+    positions: () => [],
+    liveModels: () => new Map(),
+    modelFolder: () => undefined,
+  });
+  const step = (input) => {
+    const alarm = nextAlarm(plant.viewOf(input.asset)?.alarms.get(input.rule), input);
+    if (alarm) plant.add('alarms', alarm);
+  };
+  const commands = [];
+  const desk = new Desk(plant, async (command) => {
+    commands.push(command);
+    step(command);
+  });
+  const serve = async (port) => {
+    const server = await serveHttp({
+      dashboard,
+      desk,
+      users: new Users(),
+      host: '127.0.0.1',
+      port,
+      reporter: silent,
+      ...options,
+    });
+    onTestFinished(server.close);
+    return server;
+  };
+  const raise = (fields = {}, message = 'It is loud.') => {
+    const reason = { message, value: 9, baseline: 1, limit: 5, unit: 'dB', modelId: null, eventIds: [] };
+    step({
+      asset: 'coupon',
+      sensor: '1',
+      timeUs: 0,
+      rule: 'burst',
+      priority: 'high',
+      active: true,
+      reason,
+      ...fields,
+    });
+  };
+  return { ...(await serve(0)), serve, plant, dashboard, commands, raise };
+}
