@@ -6,12 +6,15 @@ import { join } from 'node:path';
 import type { TestProject } from 'vitest/node';
 import { messageOf } from '../../src/errors.ts';
 import { silent } from '../../src/reporter.ts';
+import { kafkaJars } from '../../src/runtime/kafka/broker-jars.ts';
+import { findJava } from '../../src/runtime/kafka/kafka-process.ts';
 import { startLocalBroker } from '../../src/runtime/kafka/local-broker.ts';
 
 declare module 'vitest' {
   interface ProvidedContext {
     /** Empty when no broker can be had. */
     brokers: string;
+    hasJars: boolean;
   }
 }
 
@@ -32,7 +35,24 @@ async function fromJars(): Promise<TestBroker> {
   return { address: broker.address, stop: () => broker.stop('SIGKILL') };
 }
 
+function skip(tests: string, reason: string) {
+  if (process.env.CI === 'true') throw new Error(`The ${tests} cannot run. ${reason}`);
+  console.warn(`Skipping the ${tests}. ${reason}`);
+}
+
+async function hasJars() {
+  try {
+    findJava();
+    await kafkaJars(silent);
+    return true;
+  } catch (error) {
+    skip('tests that start a broker of their own', messageOf(error));
+    return false;
+  }
+}
+
 export default async function setup(project: TestProject) {
+  project.provide('hasJars', await hasJars());
   project.provide('brokers', process.env.KAFKA_BROKERS ?? '');
   if (process.env.KAFKA_BROKERS) return;
 
@@ -46,6 +66,5 @@ export default async function setup(project: TestProject) {
       reasons.push(messageOf(error));
     }
   }
-  if (process.env.CI === 'true') throw new Error(`The Kafka tests need a broker. ${reasons.join(' ')}`);
-  console.warn(`Skipping the Kafka tests. ${reasons.join(' ')}`);
+  skip('Kafka tests', reasons.join(' '));
 }

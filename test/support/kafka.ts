@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { Kafka, logLevel } from 'kafkajs';
-import { describe, inject, onTestFinished, vi } from 'vitest';
+import { describe, inject, onTestFailed, onTestFinished, vi } from 'vitest';
 import { startCrackle } from './background.ts';
 import { crackle, readJsonLines, scratchFolder } from './command-line.ts';
 
@@ -11,17 +11,20 @@ export const BROKERS = inject('brokers');
 /** broker-setup.ts has said why, if these are skipped. */
 export const describeOnKafka = describe.skipIf(!BROKERS);
 
+/** Whether a test can start brokers of its own, to stop or to secure them. */
+export const HAS_JARS = inject('hasJars');
+
 export function eventually(check) {
   return vi.waitFor(check, { timeout: 120_000, interval: 200 });
 }
 
-export function newNamespace(brokers = BROKERS) {
-  const namespace = `test-${randomUUID().slice(0, 8)}`;
+export function newNamespace(brokers = BROKERS, namespace = `test-${randomUUID().slice(0, 8)}`) {
   const flags = ['--brokers', brokers, '--namespace', namespace];
   const folder = scratchFolder();
   const start = (...args) => {
     const process = startCrackle(...args, ...flags);
     onTestFinished(() => process.stop('SIGKILL'));
+    onTestFailed(() => console.error(`crackle ${args[0]} said:\n${process.output()}`));
     return process;
   };
   const exported = async (topic) => {

@@ -1,12 +1,20 @@
-import { type ChildProcess, spawn, spawnSync } from 'node:child_process';
+import {
+  type ChildProcess,
+  type ChildProcessWithoutNullStreams,
+  type StdioOptions,
+  spawn,
+  spawnSync,
+} from 'node:child_process';
 import { once } from 'node:events';
 import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import type { Server } from 'node:net';
 import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { CrackleError } from '../../errors.ts';
 import { packageFile } from '../../package-files.ts';
 import type { Reporter } from '../../reporter.ts';
 import { kafkaJars } from './broker-jars.ts';
+import { lockFolder } from './folder-lock.ts';
 
 const OLDEST_JAVA = 17;
 const SHUTDOWN_LIMIT_MS = 20_000;
@@ -42,52 +50,74 @@ export async function startKafka(
   reporter: Reporter,
   signal?: AbortSignal,
 ): Promise<KafkaProcess> {
-  const java = findJava();
-  const flags = [...JVM_FLAGS, '-cp', join(await kafkaJars(reporter, signal), '*')];
-  const { config, log, formatted } = prepareFolder(node);
-  let stopping = false;
-  let jvm: ChildProcess | undefined;
-  let ended = Promise.resolve();
-
-  const launch = (args: string[], onLine?: (line: string) => void): void => {
+  const java = [findJava(), ...JVM_FLAGS, '-cp', join(await kafkaJars(reporter, signal), '*')];
+  mkdirSync(node.folder, { recursive: true });
+  const lock = await lockFolder(node.folder);
+  try {
+    const { config, log, formatted } = prepareFolder(node);
+    const setting = { lock, log, signal };
+    if (!formatted) {
+      const format = [
+        'kafka.tools.StorageTool',
+        'format',
+        `--cluster-id=${node.clusterId}`,
+        '--config',
+        config,
+      ];
+      await launch([...java, ...format], setting).ended;
+    }
+    const { serving, ended, stop } = launch([...java, 'kafka.Kafka', config], setting);
+    await Promise.race([serving, ended]);
     signal?.throwIfAborted();
-    // In its own process group, so that Ctrl-C reaches it once, through `stop`.
-    const child = spawn(java, [...flags, ...args], { detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
-    let cause = '';
-    for (const input of [child.stdout, child.stderr]) {
+    const unlock = (): void => void lock.close();
+    ended.then(unlock, unlock);
+    return { ended, stop };
+  } catch (error) {
+    lock.close();
+    throw error;
+  }
+}
+
+function launch(
+  [java, ...args]: string[],
+  { lock, log, signal }: { lock: Server; log: string; signal?: AbortSignal },
+): KafkaProcess & { serving: Promise<void> } {
+  signal?.throwIfAborted();
+  // It holds the lock too, in case it outlasts this process. Being detached, it gets Ctrl-C only through `stop`.
+  const stdio: StdioOptions = [
+    'ignore',
+    'pipe',
+    'pipe',
+    (lock as Server & { _handle: { fd: number } })._handle.fd,
+  ];
+  const jvm = spawn(java, args, { detached: true, stdio }) as ChildProcessWithoutNullStreams;
+  tieToThisProcess(jvm);
+
+  let cause = '';
+  const serving = new Promise<void>((resolve) => {
+    for (const input of [jvm.stdout, jvm.stderr]) {
       createInterface({ input }).on('line', (line) => {
         appendFileSync(log, `${line}\n`);
-        if (/^\S*(Exception|Error)\b|^Caused by/.test(line)) cause = line;
-        onLine?.(line);
+        if (/^\S*(Exception|Error)\b|^Caused by/.test(line)) cause = ` (${line})`;
+        if (line.includes('Kafka Server started')) resolve();
       });
     }
-    tieToThisProcess(child);
-    jvm = child;
-    ended = once(child, 'close').then(([code]) => {
-      if (!stopping && (code !== 0 || onLine)) throw endedError(node.folder, cause, log);
-    });
-  };
+  });
+  const ended = once(jvm, 'close').then(([code]) => {
+    if (jvm.killed || code === 0) return;
+    throw new CrackleError('broker', `Apache Kafka stopped by itself${cause}. Its log is ${log}.`);
+  });
   const stop: KafkaProcess['stop'] = async (how = 'SIGTERM') => {
-    stopping = true;
-    jvm?.kill(how);
-    const limit = setTimeout(() => jvm?.kill('SIGKILL'), SHUTDOWN_LIMIT_MS);
+    jvm.kill(how);
+    const limit = setTimeout(() => jvm.kill('SIGKILL'), SHUTDOWN_LIMIT_MS);
     await ended.catch(() => {});
     clearTimeout(limit);
   };
   signal?.addEventListener('abort', () => void stop(), { once: true });
-
-  if (!formatted) {
-    launch(['kafka.tools.StorageTool', 'format', `--cluster-id=${node.clusterId}`, '--config', config]);
-    await ended;
-  }
-  await new Promise<void>((ready, fail) => {
-    launch(['kafka.Kafka', config], (line) => line.includes('Kafka Server started') && ready());
-    ended.then(() => fail(signal?.reason), fail);
-  });
-  return { ended, stop };
+  return { serving, ended, stop };
 }
 
-function findJava(): string {
+export function findJava(): string {
   const java = process.env.JAVA_HOME ? join(process.env.JAVA_HOME, 'bin', 'java') : 'java';
   const version = spawnSync(java, ['-version'], { encoding: 'utf8' }).stderr?.match(/version "(\d+)/)?.[1];
   if (Number(version) >= OLDEST_JAVA) return java;
@@ -107,7 +137,6 @@ function prepareFolder({ folder, settings }: KafkaNode): { config: string; log: 
   const lines = Object.entries({ ...settings, 'log.dirs': topics }).map(
     ([name, value]) => `${name}=${escaped(value)}\n`,
   );
-  mkdirSync(folder, { recursive: true });
   writeFileSync(config, readFileSync(packageFile('infra/kafka/server.properties'), 'utf8') + lines.join(''));
   return { config, log: join(folder, 'kafka.log'), formatted: existsSync(join(topics, 'meta.properties')) };
 }
@@ -119,11 +148,4 @@ function tieToThisProcess(jvm: ChildProcess): void {
     stdio: ['pipe', 'ignore', 'ignore'],
   });
   jvm.once('exit', () => watchdog.kill());
-}
-
-function endedError(folder: string, cause: string, log: string): CrackleError {
-  const message = /lock on file/i.test(cause)
-    ? `Another broker is using ${folder}. Stop it, or choose another --data.`
-    : `Apache Kafka stopped by itself${cause && ` (${cause})`}. Its log is ${log}.`;
-  return new CrackleError('broker', message);
 }
