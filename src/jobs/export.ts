@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { avroTypes } from '../records/avro-types.ts';
 import type { AnyRecord } from '../records/generated.ts';
-import { type DataKind, isMarker, type Kind } from '../records/stream.ts';
+import { type DataKind, isData, type Kind } from '../records/stream.ts';
 import { type Reporter, silent } from '../reporter.ts';
 import type { Connection } from '../runtime/kafka/client.ts';
 import { withCluster } from '../runtime/kafka/cluster.ts';
@@ -39,9 +39,7 @@ export async function exportTopic(options: TopicExport): Promise<number> {
 
 function usualKind(topic: string): Kind | undefined {
   if (topic === DEAD_LETTERS) return 'dead_letter';
-  return [...avroTypes.keys()].find(
-    (kind) => !isMarker({ kind }) && defaultTopic(kind as DataKind) === topic,
-  );
+  return [...avroTypes.keys()].find((kind) => isData({ kind }) && defaultTopic(kind as DataKind) === topic);
 }
 
 /** A topic with a name of the user's own holds the kind of its first data record. */
@@ -57,7 +55,7 @@ async function writeRecords(
   let strangers = 0;
   try {
     for await (const batch of batches) {
-      const data = batch.filter((record) => !isMarker(record));
+      const data = batch.filter(isData);
       if (data.length === 0) continue;
       kind ??= data[0].kind;
       file ??= createRecordFile(path, kind);

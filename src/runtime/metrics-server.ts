@@ -2,10 +2,10 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { parseAddress } from '../address.ts';
 import { CrackleError, messageOf } from '../errors.ts';
 import type { Metrics } from './metrics.ts';
 
-const DEFAULT_HOST = '127.0.0.1';
 const DEFAULT_PORT = 9464;
 const DEFAULT_PORTS = 16;
 
@@ -14,13 +14,14 @@ export interface MetricsServer {
   close(): void;
 }
 
+type Monitored = Pick<Metrics, 'registry' | 'waitingStages'>;
 type Reply = { status: number; body: string; type?: string };
 
 /**
  * Listens on `address`, which is `PORT` or `HOST:PORT`. Without one it takes the first free port from 9464 on
  * loopback, so that several workers can share a machine.
  */
-export async function serveMetrics(metrics: Metrics, address?: string): Promise<MetricsServer> {
+export async function serveMetrics(metrics: Monitored, address?: string): Promise<MetricsServer> {
   const server = createServer(async ({ url = '' }, response) => {
     const { status, body, type } = await reply(metrics, url.split('?')[0]).catch(
       (error: unknown): Reply => ({ status: 500, body: `${messageOf(error)}\n` }),
@@ -35,7 +36,7 @@ export async function serveMetrics(metrics: Metrics, address?: string): Promise<
   };
 }
 
-async function reply({ registry, waitingStages }: Metrics, path: string): Promise<Reply> {
+async function reply({ registry, waitingStages }: Monitored, path: string): Promise<Reply> {
   if (path === '/metrics') return { status: 200, body: await registry.metrics(), type: registry.contentType };
   if (path === '/healthz') return { status: 200, body: 'ok\n' };
   if (path !== '/readyz') return { status: 404, body: 'There are /metrics, /healthz and /readyz.\n' };
@@ -44,13 +45,12 @@ async function reply({ registry, waitingStages }: Metrics, path: string): Promis
 }
 
 async function listen(server: Server, address: string | undefined): Promise<void> {
-  const parts = (address ?? '0').match(/^(?:\[?([^[\]]+)\]?:)?(\d+)$/);
-  if (!parts) throw new CrackleError('usage', `--metrics takes PORT or HOST:PORT, not "${address}".`);
+  const { host, port: last } = parseAddress(address ?? '0', '--metrics');
   const usual = Array.from({ length: address ? 0 : DEFAULT_PORTS }, (_, step) => DEFAULT_PORT + step);
   let cause: unknown;
-  for (const port of [...usual, Number(parts[2])]) {
+  for (const port of [...usual, last]) {
     try {
-      await once(server.listen(port, parts[1] ?? DEFAULT_HOST), 'listening');
+      await once(server.listen(port, host), 'listening');
       return;
     } catch (error) {
       cause = error;

@@ -2,13 +2,15 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import type { DeadLetter, Transition } from '../records/generated.ts';
 import { sampleCount } from '../records/samples.ts';
-import { isData, type StreamRecord, sensorKey } from '../records/stream.ts';
+import { isData, type Kind, type StreamRecord, sensorKey } from '../records/stream.ts';
 
 /** Later sensors share one set of labels, so that a large farm or a faulty producer cannot swamp Prometheus. */
 export const MAX_LABELLED_SENSORS = 200;
 const OTHER_SENSORS = { asset: '(other)', sensor: '(other)' };
 const MAX_LABEL_LENGTH = 200;
 const SECONDS = [0.005, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60];
+
+export const COUNTED_RESULTS: readonly Kind[] = ['event', 'state', 'transition', 'diagnosis'];
 
 type Sensor = { asset: string; sensor: string };
 type PartitionLag = { topic: string; partition: number; lag: number };

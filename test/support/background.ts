@@ -36,3 +36,11 @@ export function startCrackle(...args) {
     },
   };
 }
+
+/** The sum of the series whose name and labels start like this. */
+export async function metricTotal(url, start) {
+  const lines = (await (await fetch(`${url}/metrics`)).text()).split('\n');
+  return lines
+    .filter((line) => line.startsWith(start))
+    .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
+}

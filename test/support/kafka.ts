@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { Kafka, logLevel } from 'kafkajs';
 import { describe, inject, onTestFailed, onTestFinished, vi } from 'vitest';
-import { startCrackle } from './background.ts';
+import { metricTotal, startCrackle } from './background.ts';
 import { crackle, readJsonLines, scratchFolder } from './command-line.ts';
 
 export const BROKERS = inject('brokers');
@@ -56,12 +56,4 @@ export function newNamespace(brokers = BROKERS, namespace = `test-${randomUUID()
       }
     },
   };
-}
-
-/** The sum of the series whose name and labels start like this. */
-async function metricTotal(url, start) {
-  const lines = (await (await fetch(`${url}/metrics`)).text()).split('\n');
-  return lines
-    .filter((line) => line.startsWith(start))
-    .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
 }

@@ -32,7 +32,7 @@ export class Fetcher {
     };
     const consumer = await connected(
       cluster.patience,
-      () => new (rdkafka().KafkaConsumer)(all as Rd.ConsumerGlobalConfig, {}),
+      () => new (rdkafka().KafkaConsumer)(all as Rd.ConsumerGlobalConfig),
     );
     consumer.setDefaultConsumeTimeout(0);
     return new Fetcher(consumer, bell);

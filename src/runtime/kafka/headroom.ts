@@ -3,7 +3,7 @@ import type { Reporter } from '../../reporter.ts';
 import { type Cluster, partitionsOf, placeOf } from './cluster.ts';
 import { RAW_CAP_BYTES } from './topics.ts';
 
-const RAW_TOPICS = ['waveforms', 'spectra'];
+const RAW_TOPICS = ['waveforms', 'spectra', 'segments'];
 /** Spectra are up to a quarter larger than their samples, and some more is sent between two checks. */
 const USABLE_SHARE = 0.7;
 const CHECKS_PER_CAP = 64;

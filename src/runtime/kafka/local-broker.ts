@@ -3,11 +3,10 @@ import { once } from 'node:events';
 import { type AddressInfo, createServer } from 'node:net';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { LOOPBACK } from '../../address.ts';
 import { CrackleError, messageOf } from '../../errors.ts';
 import type { Reporter } from '../../reporter.ts';
 import { type KafkaProcess, startKafka } from './kafka-process.ts';
-
-const LOOPBACK = '127.0.0.1';
 
 export interface LocalBrokerOptions {
   /** 0 picks a free port. */

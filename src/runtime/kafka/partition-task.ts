@@ -1,9 +1,9 @@
 import { CrackleError, messageOf } from '../../errors.ts';
 import type { ModelCatalog } from '../../models/catalog.ts';
 import type { DeadLetter } from '../../records/generated.ts';
-import { isMarker, type StreamRecord } from '../../records/stream.ts';
+import { isData, type StreamRecord } from '../../records/stream.ts';
 import { decodeRecord, encodeRecord } from '../codec.ts';
-import type { Metrics } from '../metrics.ts';
+import { COUNTED_RESULTS, type Metrics } from '../metrics.ts';
 import { Task } from '../task.ts';
 import type { Flow, Node } from '../topology.ts';
 import type { Batch } from './batch.ts';
@@ -106,7 +106,7 @@ export class PartitionTask {
     const { kind } = this.task.flow;
     try {
       const record = decodeRecord(origin.value ?? Buffer.alloc(0));
-      if (record.kind === kind || isMarker(record)) return record as StreamRecord;
+      if (record.kind === kind || !isData(record)) return record as StreamRecord;
       throw new Error(`It is a ${record.kind} record, and this topic holds ${kind} records.`);
     } catch (error) {
       this.#deadLetter(origin, { reason: 'undecodable', message: messageOf(error) }, batch);
@@ -122,7 +122,7 @@ export class PartitionTask {
       return;
     }
     this.#send(topic, record.asset, value, batch);
-    if (record.kind !== 'waveform' && record.kind !== 'spectra') batch.counted.push(record);
+    if (COUNTED_RESULTS.includes(record.kind)) batch.counted.push(record);
   }
 
   #deadLetter({ offset, key, value, timestamp = 0 }: Rd.Message, fault: Fault, batch: Batch): void {

@@ -28,6 +28,8 @@ const RETENTION = {
   events: { 'retention.ms': 365 * DAY_MS, 'retention.bytes': 32 * GIB },
   passing: { 'retention.ms': 30 * DAY_MS, 'retention.bytes': 4 * GIB, 'segment.bytes': 256 * MIB },
   results: { 'retention.ms': 365 * DAY_MS, 'retention.bytes': -1 },
+  // The gateway and audits read these from the start, and they are small.
+  history: { 'retention.ms': -1, 'retention.bytes': -1 },
   // A restore reads all that is not compacted yet, and the segment being written never is.
   latest: { 'cleanup.policy': 'compact', 'segment.bytes': 32 * MIB, 'min.cleanable.dirty.ratio': 0.2 },
 };
@@ -38,11 +40,14 @@ export interface TopicPlan {
   readonly keeps: keyof typeof RETENTION;
 }
 
-const KEEPS: Partial<Record<DataKind, TopicPlan['keeps']>> = {
+const KEEPS: Partial<Record<string, TopicPlan['keeps']>> = {
   waveform: 'raw',
   spectra: 'raw',
+  segment: 'raw',
   event: 'events',
   latent: 'passing',
+  condition: 'history',
+  alarm: 'history',
 };
 
 export function dataTopic(name: string, kind: DataKind): TopicPlan {
