@@ -3,6 +3,7 @@ operators:
   fft:
     stage: signal
   detect:
+  segment:
 
   encode:
     stage: states
@@ -11,6 +12,10 @@ operators:
   cutover:
 
   densenet:
+    stage: diagnosis
+  densenet-segments:
+    operator: densenet
+    of: segments
     stage: diagnosis
   diagnosis-cutover:
     operator: cutover

@@ -19,6 +19,9 @@ export const jsonOption = (): Option => new Option('--json', 'print JSON');
 
 export const forceOption = (): Option => new Option('--force', 'replace the output if it exists');
 
+export const labelsOption = (): Option =>
+  new Option('--labels <table>', "a classifier's labels by asset, sensor and range of time, as CSV");
+
 export const topologyOption = (): Option =>
   new Option('--topology <name|file>', 'composite, high-rate, concrete, or a YAML file').default('composite');
 

@@ -1,7 +1,7 @@
 /** The flags that pick a part of history. */
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { CrackleError } from '../errors.ts';
-import type { Selection } from '../records/selection.ts';
+import { isoTimeUs, type Selection } from '../records/selection.ts';
 
 export interface SelectionFlags {
   from?: number;
@@ -11,22 +11,19 @@ export interface SelectionFlags {
 }
 
 const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
-const DATE = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d)?)(\.\d+)?\s*(Z|[+-]\d\d:?\d\d)?)?$/i;
 
 /** Microseconds of event time, from a date (UTC unless it says otherwise), seconds, or a span before now. */
 export function eventTimeUs(text: string): number {
   if (/^\d+(\.\d+)?$/.test(text)) return Math.round(Number(text) * 1e6);
   const [, count, unit] = text.match(/^now-(\d+(?:\.\d+)?)([smhd])$/) ?? [];
   if (count) return Math.round(Date.now() * 1000 - Number(count) * UNIT_SECONDS[unit] * 1e6);
-  const [, day, clock = '00:00', fraction = '0', zone = 'Z'] = text.match(DATE) ?? [];
-  const timeMs = Date.parse(`${day}T${clock}${zone.toUpperCase()}`);
-  // Date.parse would take 30 February as a day in March.
-  if (Number.isNaN(timeMs) || !new Date(day).toISOString().startsWith(day)) {
+  const timeUs = isoTimeUs(text);
+  if (timeUs === undefined) {
     throw new InvalidArgumentError(
       'Give a date such as 2026-03-01 or 2026-03-01T14:30+01:00, now-6h (s, m, h or d), or seconds.',
     );
   }
-  return timeMs * 1000 + Math.round(Number(fraction) * 1e6);
+  return timeUs;
 }
 
 /** Each use gives one name, as a name may hold commas and a list would swallow the arguments after it. */

@@ -13,6 +13,8 @@ export interface Feed {
   readonly topic: 'waveforms' | 'events';
   readonly path: string;
   readonly sizeBytes: number;
+  /** When a recording started. Stored events do not tell. */
+  readonly startUs?: number;
   records(): AsyncIterable<StreamRecord>;
 }
 
@@ -31,6 +33,7 @@ export function feedOf(source: Source): Feed {
     topic: 'waveforms',
     path: source.path,
     sizeBytes: source.sizeBytes,
+    startUs: source.startUs,
     records: () => source.records(),
   };
 }

@@ -29,6 +29,11 @@ export async function* readEvents(
   inputs: readonly string[],
   options: EventOptions = {},
 ): AsyncGenerator<AeEvent> {
+  yield* eventsIn(await openFeeds(inputs, options, options.reporter ?? silent), options);
+}
+
+/** The same for inputs that are already open. */
+export async function* eventsIn(feeds: readonly Feed[], options: EventOptions): AsyncGenerator<AeEvent> {
   const {
     topology = await loadTopology(),
     kafka,
@@ -36,11 +41,11 @@ export async function* readEvents(
     includeInhibited,
     reporter = silent,
   } = options;
-  if (inputs.length === 0 && !kafka) {
+  if (feeds.length === 0 && !kafka) {
     throw new CrackleError('usage', 'Give an input, or --brokers to read the events of a namespace.');
   }
   const sources = [
-    ...(inputs.length > 0 ? [eventsOf(await openFeeds(inputs, options, reporter), topology, reporter)] : []),
+    ...(feeds.length > 0 ? [eventsOf(feeds, topology, reporter)] : []),
     ...(kafka ? [eventsOnKafka(kafka, selection, reporter)] : []),
   ];
   let inhibited = 0;

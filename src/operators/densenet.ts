@@ -1,40 +1,86 @@
 import { z } from 'zod';
+import { CrackleError } from '../errors.ts';
+import type { Model } from '../models/catalog.ts';
 import { Classifier } from '../models/classifier/classifier.ts';
 import { indexOfLargest } from '../models/classifier/inference.ts';
-import type { AeEvent, Diagnosis } from '../records/generated.ts';
-import { originOf } from '../records/stream.ts';
+import type { AeEvent, Diagnosis, Segment } from '../records/generated.ts';
+import { isData, originOf, type Stream } from '../records/stream.ts';
 import { eventsByModel } from './live-models.ts';
-import { defineOperator, flatMapData } from './operator.ts';
+import { type Context, defineOperator, flatMapData } from './operator.ts';
+import { markersFollowSegments } from './segment.ts';
 
-export const densenet = defineOperator({
-  description: "Class probabilities from each event's waveform, for every live classifier. Idle without one.",
-  reads: 'event',
+const settings = z.strictObject({
+  of: z.enum(['events', 'segments']).default('events').describe('What it classifies.'),
+});
+
+type Subject = AeEvent | Segment;
+
+export const densenet = defineOperator<'event' | 'segment', 'diagnosis', z.infer<typeof settings>>({
+  description:
+    'Class probabilities from the waveform of each event or segment, for every live classifier. Idle without one.',
+  reads: { kindFor: ({ of }) => (of === 'events' ? 'event' : 'segment') },
   writes: 'diagnosis',
-  settings: z.strictObject({}),
+  settings,
+
   async process(records, context) {
-    const byModel = eventsByModel(records, context, (live) => live instanceof Classifier);
-    const diagnoses = new Map<AeEvent, Diagnosis[]>();
+    const isOfEvents = context.settings.of === 'events';
+    const byModel: Map<Classifier, Subject[]> = isOfEvents
+      ? eventsByModel(records as Stream<AeEvent>[], context, judgesEvents)
+      : segmentsByModel(records as Stream<Segment>[], context);
+    const diagnoses = new Map<Subject, Diagnosis[]>();
     // An event's diagnoses are in order of task, whatever the order in which the models went live.
-    for (const [model, events] of [...byModel].sort(([a], [b]) => (a.task < b.task ? -1 : 1))) {
-      const rows = await model.probabilities(events);
-      for (const [i, event] of events.entries()) {
-        diagnoses.set(event, [...(diagnoses.get(event) ?? []), diagnosisOf(event, model, rows[i])]);
+    for (const [model, subjects] of [...byModel].sort(([a], [b]) => (a.task < b.task ? -1 : 1))) {
+      const rows = await model.probabilities(subjects);
+      for (const [i, subject] of subjects.entries()) {
+        diagnoses.set(subject, [...(diagnoses.get(subject) ?? []), diagnosisOf(subject, model, rows[i])]);
       }
     }
-    return flatMapData(records, (event) => diagnoses.get(event) ?? []);
+    const own = records.filter(
+      ({ asset }) => !isOfEvents || !markersFollowSegments(Classifier.among(context.models.live(asset))),
+    );
+    return flatMapData<Subject, Diagnosis>(own, (subject) => diagnoses.get(subject) ?? []);
   },
 });
 
-function diagnosisOf(event: AeEvent, { id, task, classes }: Classifier, probabilities: number[]): Diagnosis {
+function judgesEvents(model: Model): model is Classifier {
+  return model instanceof Classifier && !model.segmentation;
+}
+
+function segmentsByModel(
+  records: readonly Stream<Segment>[],
+  { models, reject }: Pick<Context, 'models' | 'reject'>,
+): Map<Classifier, Segment[]> {
+  const byModel = new Map<Classifier, Segment[]>();
+  for (const segment of records.filter(isData)) {
+    const model = models.byId(segment.modelId);
+    if (!(model instanceof Classifier)) {
+      reject(
+        segment,
+        new CrackleError(
+          'model',
+          `Classifier ${segment.modelId}, for which a segment was cut, is not loaded.`,
+        ),
+      );
+    } else if (!byModel.get(model)?.push(segment)) byModel.set(model, [segment]);
+  }
+  return byModel;
+}
+
+function diagnosisOf(
+  subject: Subject,
+  { id, task, classes }: Classifier,
+  probabilities: number[],
+): Diagnosis {
   const best = indexOfLargest(probabilities);
   return {
     kind: 'diagnosis',
-    ...originOf(event),
-    eventId: event.eventId,
+    ...originOf(subject),
+    eventId: subject.eventId,
     modelId: id,
     task,
     label: classes[best],
     probability: probabilities[best],
     probabilities: Object.fromEntries(classes.map((label, i) => [label, probabilities[i]])),
+    inhibited: subject.kind === 'event' && subject.inhibited,
   };
 }

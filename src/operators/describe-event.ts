@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { AeEvent, OpenAeFeatures, Signal, Trigger } from '../records/generated.ts';
 import { bytesOf, samplesOf } from '../records/samples.ts';
+import { eventIdOf } from '../records/stream.ts';
 import { decibelsOf, voltsOf } from '../signal/decibels.ts';
 import { magnitudesOnGrid } from '../signal/grid-spectrum.ts';
 import { type Hit, type HitRule, triggeringHit } from '../signal/hit.ts';
@@ -95,7 +96,7 @@ export function describeEvent(burst: Burst, settings: EventSettings): AeEvent {
     sensor,
     runId,
     timeUs,
-    eventId: `${escaped(asset)}/${escaped(sensor)}/${escaped(runId)}/${burst.sampleIndex}`,
+    eventId: eventIdOf(burst, burst.sampleIndex),
     amplitudeDb: decibelsOf(peakVolts),
     energyEu: ((hit.totals.sumOfSquares * voltsPerCount ** 2) / sampleRateHz) * EU_PER_VOLT_SQUARED_SECOND,
     peakFrequencyHz: peakBin(spectrum) * binHz,
@@ -175,9 +176,4 @@ function openAeFeatures(
     Number.isFinite(value) ? value : null,
   ]);
   return Object.fromEntries(defined);
-}
-
-/** Keeps ids distinct when a name holds the separator. */
-function escaped(name: string): string {
-  return name.replaceAll('%', '%25').replaceAll('/', '%2F');
 }

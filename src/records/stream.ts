@@ -34,3 +34,13 @@ export function sensorKey({ asset, sensor }: { asset: string; sensor: string }):
 export function originOf({ asset, sensor, runId, timeUs }: Omit<RunEnd, 'kind'>): Omit<RunEnd, 'kind'> {
   return { asset, sensor, runId, timeUs };
 }
+
+/** Names what starts at this sample of a sensor's run. */
+export function eventIdOf({ asset, sensor, runId }: Omit<RunEnd, 'kind'>, sampleIndex: number): string {
+  return `${escaped(asset)}/${escaped(sensor)}/${escaped(runId)}/${sampleIndex}`;
+}
+
+/** Keeps ids distinct when a name holds the separator. */
+function escaped(name: string): string {
+  return name.replaceAll('%', '%25').replaceAll('/', '%2F');
+}

@@ -46,7 +46,7 @@ const ENTRY_TOPICS: ReadonlyMap<string, DataKind> = new Map([
 ]);
 
 /** Data that only travels to the next operator. Its topics can be fused, and a run's folder leaves them out. */
-export const INTERMEDIATE_KINDS: readonly DataKind[] = ['waveform', 'spectra', 'latent'];
+export const INTERMEDIATE_KINDS: readonly DataKind[] = ['waveform', 'spectra', 'segment', 'latent'];
 
 const IRREGULAR_PLURALS: Record<string, string> = {
   spectra: 'spectra',

@@ -12,7 +12,7 @@ import { drive } from '../support/drive.ts';
 import { differences } from '../support/same-records.ts';
 
 const end = { kind: 'end', asset: 'coupon', sensor: '1', runId: 'run', timeUs: 1e6 };
-const { folder } = await trainClassifierModel(toneEvents(80), { epochs: 4 });
+const folder = await trainClassifierModel(toneEvents(80), { epochs: 4 });
 const severity = await Classifier.open(folder);
 const classes = { far: TONES.minor, close: TONES.severe };
 const location = await classifierModel(toneEvents(16, { classes }), { task: 'location', epochs: 1 });

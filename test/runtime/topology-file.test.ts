@@ -25,7 +25,7 @@ test('high-rate passes spectra and latents in memory', async () => {
     false,
     true,
   ]);
-  expect(nodeNamed(topology, 'fft').fused.map(({ name }) => name)).toEqual(['detect']);
+  expect(nodeNamed(topology, 'fft').fused.map(({ name }) => name)).toEqual(['detect', 'segment']);
 });
 
 test('a topology changes, adds and removes the operators that it inherits', async () => {

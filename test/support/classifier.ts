@@ -47,6 +47,5 @@ export function toneEvents(count, { classes = TONES, seed = 1, asset = 'coupon',
 
 /** By default, tells `minor` from `severe`. */
 export async function classifierModel(events = toneEvents(80), settings = {}) {
-  const { folder } = await trainClassifierModel(events, { epochs: 4, ...settings });
-  return Classifier.open(folder);
+  return Classifier.open(await trainClassifierModel(events, { epochs: 4, ...settings }));
 }

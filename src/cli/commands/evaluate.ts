@@ -1,9 +1,10 @@
 import { Command } from 'commander';
 import { addEventOptions, type EventFlags, eventOptionsOf } from '../event-options.ts';
-import { example, jsonOption } from '../options.ts';
+import { example, jsonOption, labelsOption } from '../options.ts';
 
 interface Flags extends EventFlags {
   model: string;
+  labels?: string;
   json?: boolean;
 }
 
@@ -11,6 +12,7 @@ export const evaluateCommand = addEventOptions(
   new Command('evaluate')
     .description('score a model: R² for states, accuracy for a classifier')
     .requiredOption('--model <model>', 'the model folder to score')
+    .addOption(labelsOption())
     .addOption(jsonOption()),
 )
   .addHelpText('after', example('crackle evaluate new-coupon.npz --model models/states'))
@@ -18,7 +20,11 @@ export const evaluateCommand = addEventOptions(
     const { evaluate } = await import('../../jobs/evaluate.ts');
     const { statesEvaluationText } = await import('../states-text.ts');
     const { classifierEvaluationText } = await import('../classifier-text.ts');
-    const result = await evaluate(inputs, { ...(await eventOptionsOf(flags)), model: flags.model });
+    const result = await evaluate(inputs, {
+      ...(await eventOptionsOf(flags)),
+      model: flags.model,
+      labels: flags.labels,
+    });
     if (flags.json) console.log(JSON.stringify(result));
     else
       console.log(result.kind === 'states' ? statesEvaluationText(result) : classifierEvaluationText(result));

@@ -54,7 +54,7 @@ export async function runDemo(options: DemoOptions): Promise<void> {
   reporter.info(
     `Pulling a second simulated coupon until it breaks${options.kafka ? ', through Apache Kafka' : ''}.`,
   );
-  const models = await Promise.all([states, classifier.folder].map(openModel));
+  const models = await Promise.all([states, classifier].map(openModel));
   const rig = await (options.kafka ? kafkaRig : embeddedRig)({ topology, models, reporter });
   try {
     const { source, truth } = simulateCoupon({ seed: seed + 1 });

@@ -6,7 +6,7 @@ import { fitPredictor, NO_WHITENING } from './whitening.ts';
 
 /** The paper's input length. */
 export const MAX_SAMPLES = 5120;
-const MIN_SAMPLES = 2 * SAMPLES_PER_STEP;
+export const MIN_SAMPLES = 2 * SAMPLES_PER_STEP;
 /** The window is long enough for this share of the events. */
 const WHOLE_EVENTS = 0.75;
 /** An input whose rate is too low to carry this share of a class's energy does not fit the model. */
@@ -15,10 +15,10 @@ const FFT_SIZE = 256;
 const STUDIED_HITS = 2000;
 
 /** The window that covers most events, at the lowest rate among them, so that the rate cannot give a class away. */
-export function chooseFraming(classes: readonly (readonly Hit[])[]): Framing {
+export function chooseFraming(classes: readonly (readonly Required<Hit>[])[]): Framing {
   const hits = classes.flat();
   const sampleRateHz = hits.reduce((lowest, { signal }) => Math.min(lowest, signal.sampleRateHz), Infinity);
-  const typical = (share: number, samplesIn: (hit: Hit) => number): number => {
+  const typical = (share: number, samplesIn: (hit: Required<Hit>) => number): number => {
     const counts = Float64Array.from(
       hits,
       (hit) => (samplesIn(hit) * sampleRateHz) / hit.signal.sampleRateHz,

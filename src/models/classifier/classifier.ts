@@ -7,19 +7,40 @@ import { frameOf, framing, type Hit } from './framing.ts';
 import { type Inputs, inputsOf, softmax } from './inference.ts';
 import { askInferenceThread } from './inference-thread.ts';
 import { levelInput, levelRange } from './levels.ts';
+import { classifierScores } from './scores.ts';
+import { MAX_SEGMENT_SAMPLES, type Segmentation, samplesAt, segmentation } from './segmentation.ts';
 
 export const NETWORK_FILE = 'network.onnx';
 
 /** Events sent to the thread at a time. It bounds the memory, and how long framing holds up the caller's thread. */
 export const EVENTS_PER_REQUEST = 256;
 
-const sections = z.object({
-  task: z.string(),
-  preprocessing: framing.extend({ levels: levelRange }),
-  outputs: z.object({ classes: z.array(z.string()).min(2), temperature: z.number().positive() }),
+const heldOut = classifierScores.extend({
+  /** The assets whose recordings were held out whole. */
+  recordings: z.array(z.string()),
 });
 
-export type ClassifierSections = z.infer<typeof sections>;
+export const classifierManifest = z.object({
+  task: z.string(),
+  preprocessing: framing.extend({ levels: levelRange, segmentation: segmentation.nullable() }),
+  outputs: z.object({ classes: z.array(z.string()).min(2), temperature: z.number().positive() }),
+  scores: z.object({
+    validation: heldOut,
+    test: heldOut.nullable(),
+    /** Each recipe that was tried, with its scores in validation. */
+    search: z.array(
+      z.looseObject({
+        learningRate: z.number(),
+        batchSize: z.int(),
+        layersPerBlock: z.int(),
+        accuracy: z.number(),
+        crossEntropy: z.number(),
+      }),
+    ),
+  }),
+});
+
+export type ClassifierManifest = z.infer<typeof classifierManifest>;
 
 /** A trained AE-DenseNet, ready to run. */
 export class Classifier implements Model {
@@ -27,21 +48,28 @@ export class Classifier implements Model {
   readonly task: string;
   readonly folder: ModelFolder;
   readonly classes: readonly string[];
-  readonly #preprocessing: ClassifierSections['preprocessing'];
+  /** Set if it judges sliding windows of a continuous signal, and not events. */
+  readonly segmentation: Segmentation | null;
+  readonly #preprocessing: ClassifierManifest['preprocessing'];
   readonly #temperature: number;
   readonly #network: Uint8Array<SharedArrayBuffer>;
 
   private constructor(folder: ModelFolder) {
-    const { task, preprocessing, outputs } = manifestAs(folder, sections);
+    const { task, preprocessing, outputs } = manifestAs(folder, classifierManifest);
     this.id = folder.id;
     this.task = task;
     this.folder = folder;
     this.classes = outputs.classes;
+    this.segmentation = preprocessing.segmentation;
     this.#preprocessing = preprocessing;
     this.#temperature = outputs.temperature;
     const network = fileOf(folder, NETWORK_FILE);
     this.#network = new Uint8Array(new SharedArrayBuffer(network.length));
     this.#network.set(network);
+  }
+
+  static among(models: readonly Model[]): Classifier[] {
+    return models.filter((model) => model instanceof Classifier);
   }
 
   /** Tries the network once, so that one that cannot run is refused before it goes live. */
@@ -53,17 +81,29 @@ export class Classifier implements Model {
     return classifier;
   }
 
-  /** Why this model cannot judge the event, if it cannot. */
-  misfit({ asset, sensor, signal }: AeEvent): CrackleError | undefined {
+  /** Why this model cannot judge the signal, if it cannot. */
+  misfit({ asset, sensor, signal }: Pick<AeEvent, 'asset' | 'sensor' | 'signal'>): CrackleError | undefined {
     const { bandHz } = this.#preprocessing;
-    if (signal.sampleRateHz >= 2 * bandHz) return undefined;
+    const { sampleRateHz } = signal;
     const kilo = (hz: number): number => Number((hz / 1000).toPrecision(4));
-    return new CrackleError(
-      'model',
-      `The ${this.task} model ${this.id} does not fit sensor ${sensor} of ${asset}: it listens up to ` +
-        `${kilo(bandHz)} kHz, and ${kilo(signal.sampleRateHz)} kS/s carries only ${kilo(signal.sampleRateHz / 2)} kHz. ` +
-        `Record at ${kilo(2 * bandHz)} kS/s or more, or train a model on recordings at this rate.`,
-    );
+    const because = (why: string, fix: string): CrackleError =>
+      new CrackleError(
+        'model',
+        `The ${this.task} model ${this.id} does not fit sensor ${sensor} of ${asset}: ${why}. ${fix}, or train a model on recordings at this rate.`,
+      );
+    if (sampleRateHz < 2 * bandHz) {
+      return because(
+        `it listens up to ${kilo(bandHz)} kHz, and ${kilo(sampleRateHz)} kS/s carries only ${kilo(sampleRateHz / 2)} kHz`,
+        `Record at ${kilo(2 * bandHz)} kS/s or more`,
+      );
+    }
+    if (this.segmentation && samplesAt(sampleRateHz, this.segmentation).length > MAX_SEGMENT_SAMPLES) {
+      return because(
+        `at ${kilo(sampleRateHz)} kS/s its segments pass the limit of ${MAX_SEGMENT_SAMPLES} samples`,
+        `Record nearer to ${kilo(this.#preprocessing.sampleRateHz)} kS/s`,
+      );
+    }
+    return undefined;
   }
 
   /** For each hit, the probability of each of `classes`. */

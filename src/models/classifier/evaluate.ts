@@ -1,7 +1,6 @@
 import { CrackleError } from '../../errors.ts';
-import type { AeEvent } from '../../records/generated.ts';
 import { type Classifier, EVENTS_PER_REQUEST } from './classifier.ts';
-import { indexOfLargest } from './inference.ts';
+import type { Labelled } from './examples.ts';
 import { type ClassifierScores, Confusion } from './scores.ts';
 
 export type ClassifierEvaluation = ClassifierScores & {
@@ -12,13 +11,13 @@ export type ClassifierEvaluation = ClassifierScores & {
 /** Scores a classifier against the labels of these events, in constant memory. */
 export async function evaluateClassifier(
   classifier: Classifier,
-  events: AsyncIterable<AeEvent> | Iterable<AeEvent>,
+  events: AsyncIterable<Labelled> | Iterable<Labelled>,
 ): Promise<ClassifierEvaluation> {
   const confusion = new Confusion(classifier.classes);
-  const batch: { event: AeEvent; truth: number }[] = [];
+  const batch: { event: Labelled; truth: number }[] = [];
   const flush = async (): Promise<void> => {
     const rows = await classifier.probabilities(batch.map(({ event }) => event));
-    for (const [i, { truth }] of batch.splice(0).entries()) confusion.add(truth, indexOfLargest(rows[i]));
+    for (const [i, { truth }] of batch.splice(0).entries()) confusion.add(truth, rows[i]);
   };
 
   let unlabelled = 0;

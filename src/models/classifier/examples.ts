@@ -6,8 +6,14 @@ import type { Random } from '../../signal/random.ts';
 import { MAX_SAMPLES } from './choose-framing.ts';
 import type { Hit } from './framing.ts';
 
-/** A labelled event, cut down to what training needs. */
-export interface Example extends Hit, Pick<AeEvent, 'asset' | 'sensor' | 'runId' | 'timeUs'> {
+/** An event or a segment, with its class if that is known. */
+export interface Labelled extends Hit, Pick<AeEvent, 'asset' | 'sensor' | 'runId' | 'timeUs' | 'label'> {
+  /** Where a segment starts. Its `timeUs` is where it ends. */
+  readonly startUs?: number;
+}
+
+/** A labelled one, cut down to what training needs. */
+export interface Example extends Required<Labelled> {
   readonly label: string;
 }
 
@@ -24,7 +30,7 @@ interface Reservoir {
 
 /** The labelled events by class, in order of label. Past a limit the largest classes are thinned at random, so that memory is bounded and a rare class stays whole. */
 export async function gatherExamples(
-  events: AsyncIterable<AeEvent> | Iterable<AeEvent>,
+  events: AsyncIterable<Labelled> | Iterable<Labelled>,
   random: Random,
   reporter: Reporter,
 ): Promise<Example[][]> {
@@ -68,7 +74,7 @@ function dropFromLargest(classes: readonly Reservoir[], random: Random): void {
 }
 
 function exampleOf(
-  { asset, sensor, runId, timeUs, signal, pretriggerSamples }: AeEvent,
+  { asset, sensor, runId, timeUs, startUs = timeUs, signal, pretriggerSamples = 0 }: Labelled,
   label: string,
 ): Example {
   const start = Math.max(0, pretriggerSamples - KEPT_SAMPLES / 4);
@@ -79,6 +85,7 @@ function exampleOf(
     sensor,
     runId,
     timeUs,
+    startUs,
     label,
     signal: { ...signal, ...samples },
     pretriggerSamples: pretriggerSamples - start,
@@ -92,6 +99,6 @@ function tooFewClasses(labels: readonly string[], unlabelled: number): CrackleEr
       : `None of the input's ${unlabelled} events has a label`;
   return new CrackleError(
     'input',
-    `${found}, and a classifier needs at least two classes. Give each record a "label" (see docs/classifier.md).`,
+    `${found}, and a classifier needs at least two classes. Put each class in a folder of its own, give a table with --labels, or give each record a "label".`,
   );
 }

@@ -1,5 +1,4 @@
-import { CrackleError } from '../../errors.ts';
-import type { Random } from '../../signal/random.ts';
+import { Random } from '../../signal/random.ts';
 import { crossEntropy } from '../network/arithmetic.ts';
 import { Graph, type Weights } from '../network/graph.ts';
 import { Session } from '../network/session.ts';
@@ -8,6 +7,7 @@ import { augmented } from './augment.ts';
 import { type Architecture, denseNet } from './densenet.ts';
 import { type Inputs, inputsOf } from './inference.ts';
 import { inferenceNetwork } from './inference-layers.ts';
+import type { Recipe } from './recipe.ts';
 import { TrainingLayers } from './training-layers.ts';
 
 /** One event as the network learns from it. */
@@ -18,11 +18,11 @@ export interface Row {
   readonly truth: number;
 }
 
-export interface Schedule {
-  readonly epochs: number;
-  readonly batchSize: number;
-  /** The peak of a rate that rises briefly and then falls to zero along a cosine. */
-  readonly learningRate: number;
+export interface Assignment {
+  readonly rows: readonly Row[];
+  readonly classes: number;
+  readonly recipe: Recipe;
+  readonly seed: number;
 }
 
 export interface Fitted {
@@ -40,41 +40,29 @@ const LABEL_SMOOTHING = 0.1;
 const STATISTICS_BATCH = 32;
 const STATISTICS_BATCHES = 16;
 
-export function stepsOf(rows: number, { epochs, batchSize }: Schedule): number {
-  return epochs * Math.ceil(rows / batchSize);
-}
-
-/** Trains a new network on these rows. `onStep` hears of each step's loss. */
+/** Trains a new network. `onStep` hears how many waveforms each step took. */
 export async function fit(
-  rows: readonly Row[],
-  architecture: Architecture,
-  schedule: Schedule,
-  random: Random,
-  onStep: (loss: number) => void,
+  { rows, classes, recipe, seed }: Assignment,
+  onStep: (waveforms: number) => void,
 ): Promise<Fitted> {
-  const { epochs, batchSize, learningRate } = schedule;
-  const draw = batchDrawer(rows, architecture.classes, random);
+  const { epochs, batchSize, learningRate, layersPerBlock, flip } = recipe;
+  const architecture = { samples: rows[0].waveform.length, layersPerBlock, classes };
+  const random = new Random(seed);
+  const draw = batchDrawer(rows, classes, flip, random);
   const graph = new Graph();
   const logits = denseNet(new TrainingLayers(graph, batchSize, random), architecture);
   const trainer = await Trainer.create(graph, crossEntropy(logits, graph.input('targets', logits.shape)));
 
-  const steps = stepsOf(rows.length, schedule);
-  const stepsPerEpoch = steps / epochs;
+  const stepsPerEpoch = Math.ceil(rows.length / batchSize);
+  const steps = epochs * stepsPerEpoch;
   const losses = new Array<number>(epochs).fill(0);
-  try {
-    for (let step = 0; step < steps; step++) {
-      const warmth = Math.min(1, (step + 1) / (WARM_UP_SHARE * steps));
-      const rate = learningRate * warmth * Math.cos((Math.PI / 2) * (step / steps)) ** 2;
-      const loss = await trainer.step(draw(batchSize), rate);
-      if (!Number.isFinite(loss)) {
-        throw new CrackleError('model', `Training diverged at a learning rate of ${learningRate}. Lower it.`);
-      }
-      losses[Math.floor(step / stepsPerEpoch)] += loss / stepsPerEpoch;
-      onStep(loss);
-    }
-  } finally {
-    await trainer.release();
+  for (let step = 0; step < steps; step++) {
+    const warmth = Math.min(1, (step + 1) / (WARM_UP_SHARE * steps));
+    const rate = learningRate * warmth * Math.cos((Math.PI / 2) * (step / steps)) ** 2;
+    losses[Math.floor(step / stepsPerEpoch)] += (await trainer.step(draw(batchSize), rate)) / stepsPerEpoch;
+    onStep(batchSize);
   }
+  await trainer.release();
 
   const weights = trainer.weights();
   const statistics = await measureStatistics(architecture, weights, () => draw(STATISTICS_BATCH), random);
@@ -85,6 +73,7 @@ export async function fit(
 function batchDrawer(
   rows: readonly Row[],
   classes: number,
+  flip: Recipe['flip'],
   random: Random,
 ): (size: number) => Inputs & { targets: Float32Array } {
   let deck: Row[] = [];
@@ -94,7 +83,7 @@ function batchDrawer(
     const targets = new Float32Array(size * classes).fill(LABEL_SMOOTHING / classes);
     for (const [i, { truth }] of batch.entries()) targets[i * classes + truth] += 1 - LABEL_SMOOTHING;
     const varied = batch.map(({ waveform, level }) => ({
-      waveform: augmented(waveform, random),
+      waveform: augmented(waveform, flip, random),
       level: level + LEVEL_JITTER_DB * random.normal(),
     }));
     return { ...inputsOf(varied), targets };

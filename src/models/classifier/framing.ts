@@ -1,6 +1,6 @@
 /** How an event's waveform becomes the network's input. A model stores this, so that every use of it agrees. */
 import { z } from 'zod';
-import type { AeEvent } from '../../records/generated.ts';
+import type { Signal } from '../../records/generated.ts';
 import { samplesOf } from '../../records/samples.ts';
 import { decibelsOf } from '../../signal/decibels.ts';
 import { resample } from '../../signal/resample.ts';
@@ -18,8 +18,11 @@ export const framing = z.object({
 
 export type Framing = z.infer<typeof framing>;
 
-/** As much of an event as a classifier reads. */
-export type Hit = Pick<AeEvent, 'signal' | 'pretriggerSamples'>;
+/** As much of an event, or of a segment, as a classifier reads. */
+export interface Hit {
+  readonly signal: Signal;
+  readonly pretriggerSamples?: number;
+}
 
 export interface Frame {
   /** Has an RMS of 1, so that gain and coupling do not change it. Silence is all zeros. */
@@ -29,7 +32,7 @@ export interface Frame {
 }
 
 /** Resamples, aligns on the trigger, crops or pads with zeros, whitens and normalises. */
-export function frameOf({ signal, pretriggerSamples }: Hit, to: Omit<Framing, 'bandHz'>): Frame {
+export function frameOf({ signal, pretriggerSamples = 0 }: Hit, to: Omit<Framing, 'bandHz'>): Frame {
   const step = signal.sampleRateHz / to.sampleRateHz;
   const start = Math.round(pretriggerSamples - to.pretriggerSamples * step);
   const span = samplesOf(signal).subarray(Math.max(0, start), start + Math.ceil(to.samples * step));

@@ -1,7 +1,7 @@
 import type { Random } from '../../signal/random.ts';
 import type { Example } from './examples.ts';
 
-type Member = Pick<Example, 'asset' | 'runId' | 'timeUs' | 'label'>;
+type Member = Pick<Example, 'asset' | 'runId' | 'startUs' | 'timeUs' | 'label'>;
 
 export interface Split<T> {
   readonly kept: T[];
@@ -14,11 +14,11 @@ export interface Split<T> {
 
 /**
  * Holds out about `share` of the events, as whole recordings: events of one recording resemble each other, so
- * random rows would score far better than new data does. Every class stays in training.
+ * random rows would score far better than new data does. A segment that overlaps a held-out one is on neither side.
  */
 export function holdOut<T extends Member>(examples: readonly T[], share: number, random: Random): Split<T> {
   const classes = groupBy(examples, ({ label }) => label);
-  const recordings = groupBy(examples, ({ asset, runId }) => JSON.stringify([asset, runId]));
+  const recordings = groupBy(examples, recordingOf);
   const held = new Set<T>();
   const heldByClass = new Map<string, number>();
   const heldOf = (label: string): number => heldByClass.get(label) ?? 0;
@@ -46,12 +46,22 @@ export function holdOut<T extends Member>(examples: readonly T[], share: number,
     const count = Math.min(Math.ceil(share * members.length), members.length - 1);
     for (const example of members.toSorted((a, b) => b.timeUs - a.timeUs).slice(0, count)) held.add(example);
   }
+  const heldOut = examples.filter((example) => held.has(example));
+  const spans = groupBy(heldOut, recordingOf);
+  const overlaps = (example: T): boolean =>
+    (spans.get(recordingOf(example)) ?? []).some(
+      ({ startUs, timeUs }) => startUs < example.timeUs && example.startUs < timeUs,
+    );
   return {
-    kept: examples.filter((example) => !held.has(example)),
-    heldOut: examples.filter((example) => held.has(example)),
+    kept: examples.filter((example) => !held.has(example) && !overlaps(example)),
+    heldOut,
     recordings: [...assets].sort(),
     sharedClasses: shared.map(([label]) => label),
   };
+}
+
+function recordingOf({ asset, runId }: Member): string {
+  return JSON.stringify([asset, runId]);
 }
 
 function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, T[]> {

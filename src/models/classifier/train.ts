@@ -1,120 +1,150 @@
 import { CrackleError } from '../../errors.ts';
-import type { AeEvent } from '../../records/generated.ts';
 import { type Reporter, silent } from '../../reporter.ts';
 import { Random } from '../../signal/random.ts';
 import { type ModelFolder, packModel, provenanceOf } from '../folder.ts';
-import { Session } from '../network/session.ts';
-import { fitTemperature } from './calibration.ts';
 import { chooseFraming } from './choose-framing.ts';
-import { NETWORK_FILE } from './classifier.ts';
-import { type Example, gatherExamples } from './examples.ts';
-import { type Fitted, fit, type Row, stepsOf } from './fit.ts';
-import { frameOf } from './framing.ts';
-import { indexOfLargest, infer, inputsOf } from './inference.ts';
-import { levelInput, levelRangeOf } from './levels.ts';
-import { type ClassifierScores, Confusion } from './scores.ts';
-import { holdOut } from './split.ts';
+import { type ClassifierManifest, NETWORK_FILE } from './classifier.ts';
+import { type Example, gatherExamples, type Labelled } from './examples.ts';
+import type { Assignment, Row } from './fit.ts';
+import { fitInThreads } from './fit-in-threads.ts';
+import { type Framing, frameOf } from './framing.ts';
+import { indexOfLargest } from './inference.ts';
+import { type LevelRange, levelInput, levelRangeOf } from './levels.ts';
+import { type Recipe, recipesFor, type SPLITS } from './recipe.ts';
+import type { Segmentation } from './segmentation.ts';
+import { holdOut, type Split } from './split.ts';
+import { type Validation, validate } from './validation.ts';
 
-export interface ClassifierSettings {
+export interface ClassifierSettings extends Partial<Recipe> {
   /** What the classes tell apart. Models of different tasks run side by side. */
   task?: string;
   seed?: number;
-  /** By default the paper's 150, or fewer when there are many events. */
-  epochs?: number;
+  split?: (typeof SPLITS)[number];
+  /** How many recipes to try. The one with the least cross-entropy in validation is kept. */
+  search?: number;
+  /** How the examples were cut, if they are segments. */
+  segmentation?: Segmentation;
 }
 
-export interface TrainedClassifier {
-  readonly folder: ModelFolder;
-  readonly validation: ClassifierScores & { readonly recordings: readonly string[] };
-}
-
-const PAPER = { epochs: 150, batchSize: 8, learningRate: 0.0009, layersPerBlock: 6, validationShare: 0.1 };
-/** By default a network sees about this many waveforms, which bounds the time that training takes. */
-const WAVEFORMS_SEEN = 16_000;
+export const DEFAULT_TASK = 'severity';
 
 /**
- * Trains AE-DenseNet twice. The first network is scored on recordings that it has not seen, which also calibrates
- * the probabilities. The second, which is kept, learns from those recordings too.
+ * Trains AE-DenseNet. A trial network is scored on recordings that it has not seen, which also calibrates the
+ * probabilities. The network that is kept learns from those recordings too, but never from the test set.
  */
 export async function trainClassifierModel(
-  events: AsyncIterable<AeEvent> | Iterable<AeEvent>,
-  { task = 'severity', seed = 1, ...settings }: ClassifierSettings = {},
+  examples: AsyncIterable<Labelled> | Iterable<Labelled>,
+  settings: ClassifierSettings = {},
   reporter: Reporter = silent,
-): Promise<TrainedClassifier> {
-  if (task === 'states' || task.trim() === '') {
-    throw new CrackleError(
-      'usage',
-      `A classifier's task cannot be "${task}". Name what it tells apart, such as severity or location.`,
-    );
-  }
+): Promise<ModelFolder> {
+  const { task = DEFAULT_TASK, seed = 1, split = '9:1', search = 1, segmentation = null } = settings;
+  checkTask(task);
   const random = new Random(seed);
-  const byClass = await gatherExamples(events, random, reporter);
+  const byClass = await gatherExamples(examples, random, reporter);
   const classes = byClass.map(([{ label }]) => label);
   const framing = chooseFraming(byClass);
-  const framed = byClass.flatMap((members, truth) =>
-    members.map((example) => ({ ...example, ...frameOf(example, framing), truth })),
-  );
-  const levels = levelRangeOf(framed.map(({ levelDb }) => levelDb));
-  const rows = framed.map((row): Example & Row => ({ ...row, level: levelInput(row.levelDb, levels) }));
+  const { rows, levels } = rowsOf(byClass, framing);
 
-  const { kept, heldOut, recordings, sharedClasses } = holdOut(rows, PAPER.validationShare, random);
-  if (heldOut.length === 0) {
-    throw new CrackleError(
-      'input',
-      'Every class has only one event, which leaves none to validate on. Add recordings.',
-    );
-  }
-  if (sharedClasses.length > 0) {
-    reporter.warn(
-      `No whole recording can be held out for ${sharedClasses.join(', ')}, so validation uses their last tenth and may flatter the model. Add recordings.`,
-    );
-  }
+  const test = split === '7:2:1' ? setAside(rows, 1 / 10, 'the test set', random, reporter) : undefined;
+  const learnt = test?.kept ?? rows;
+  const validation = setAside(learnt, test ? 2 / 9 : 1 / 10, 'validation', random, reporter);
 
-  const { batchSize, learningRate, layersPerBlock } = PAPER;
-  const epochs = settings.epochs ?? Math.min(PAPER.epochs, Math.ceil(WAVEFORMS_SEEN / rows.length));
-  const schedule = { epochs, batchSize, learningRate };
-  const architecture = { samples: framing.samples, layersPerBlock, classes: classes.length };
-  const bar = reporter.progress(
-    'AE-DenseNet',
-    stepsOf(kept.length, schedule) + stepsOf(rows.length, schedule),
+  const trainingSeed = random.uint32();
+  const assignment = (some: readonly Row[], recipe: Recipe): Assignment => ({
+    rows: some.map(({ waveform, level, truth }) => ({ waveform, level, truth })),
+    classes: classes.length,
+    recipe,
+    seed: trainingSeed,
+  });
+  const recipes = recipesFor(learnt.length, settings, search, random);
+  // With one recipe there is nothing to choose, so the final network need not wait for the trial.
+  const early = recipes.length === 1 ? [assignment(learnt, recipes[0])] : [];
+  const trials = recipes.map((recipe) => assignment(validation.kept, recipe));
+  const fitted = await fitInThreads(
+    [...trials, ...early],
+    early.length > 0 ? 'AE-DenseNet' : 'Search',
+    reporter,
   );
-  let steps = 0;
-  const fitOn = (some: readonly Row[], note: string): Promise<Fitted> =>
-    fit(some, architecture, schedule, new Random(random.uint32()), () => bar.update(++steps, note));
-  try {
-    const trial = await fitOn(kept, 'without the held-out events');
-    const { scores, temperature } = await validate(trial.network, heldOut, classes);
-    const final = await fitOn(rows, 'on all events');
-    const validation = { ...scores, recordings };
-    const folder = packModel(
-      {
-        kind: 'classifier',
-        task,
-        preprocessing: { ...framing, levels },
-        outputs: { classes, temperature },
-        training: { seed, ...schedule, layersPerBlock },
-        scores: { validation },
-        curves: { loss: final.losses },
-        trainedOn: provenanceOf(rows),
-      },
-      { [NETWORK_FILE]: final.network },
-    );
-    return { folder, validation };
-  } finally {
-    bar.stop();
+  const results: Validation[] = [];
+  for (const { network } of fitted.splice(0, trials.length)) {
+    results.push(await validate(network, validation.heldOut, classes));
   }
+  const best = indexOfLargest(results.map(({ scores }) => -scores.crossEntropy));
+  const [{ network, losses }] =
+    early.length > 0
+      ? fitted
+      : await fitInThreads([assignment(learnt, recipes[best])], 'AE-DenseNet', reporter);
+
+  const { scores, temperature } = results[best];
+  const tested = test && (await validate(network, test.heldOut, classes, temperature));
+  const sections: ClassifierManifest = {
+    task,
+    preprocessing: { ...framing, levels, segmentation },
+    outputs: { classes, temperature },
+    scores: {
+      validation: { ...scores, recordings: validation.recordings },
+      test: tested ? { ...tested.scores, recordings: test.recordings } : null,
+      search: results.map(({ scores: { accuracy, crossEntropy } }, i) => ({
+        ...recipes[i],
+        accuracy,
+        crossEntropy,
+      })),
+    },
+  };
+  const training = { seed, split, ...recipes[best] };
+  return packModel(
+    { kind: 'classifier', ...sections, training, curves: { loss: losses }, trainedOn: provenanceOf(learnt) },
+    { [NETWORK_FILE]: network },
+  );
 }
 
-async function validate(
-  network: Uint8Array,
-  rows: readonly Row[],
-  classes: readonly string[],
-): Promise<{ scores: ClassifierScores; temperature: number }> {
-  const session = await Session.open(network);
-  const logits = await infer(session, inputsOf(rows));
-  await session.release();
-  const truths = rows.map(({ truth }) => truth);
-  const confusion = new Confusion(classes);
-  for (const [i, truth] of truths.entries()) confusion.add(truth, indexOfLargest(logits[i]));
-  return { scores: confusion.scores(), temperature: fitTemperature(logits, truths) };
+function checkTask(task: string): void {
+  if (task !== 'states' && task.trim() !== '') return;
+  throw new CrackleError(
+    'usage',
+    `A classifier's task cannot be "${task}". Name what it tells apart, such as severity or location.`,
+  );
+}
+
+/** The waveforms lie in shared memory, so that training threads need no copies. */
+function rowsOf(
+  byClass: readonly Example[][],
+  framing: Framing,
+): { rows: (Example & Row)[]; levels: LevelRange } {
+  const memory = new SharedArrayBuffer(4 * framing.samples * byClass.flat().length);
+  let count = 0;
+  const framed = byClass.flatMap((members, truth) =>
+    members.map((example) => {
+      const frame = frameOf(example, framing);
+      const waveform = new Float32Array(memory, 4 * framing.samples * count++, framing.samples);
+      waveform.set(frame.waveform);
+      return { ...example, waveform, levelDb: frame.levelDb, truth };
+    }),
+  );
+  const levels = levelRangeOf(framed.map(({ levelDb }) => levelDb));
+  return { rows: framed.map((row) => ({ ...row, level: levelInput(row.levelDb, levels) })), levels };
+}
+
+function setAside<T extends Example>(
+  rows: readonly T[],
+  share: number,
+  purpose: string,
+  random: Random,
+  reporter: Reporter,
+): Split<T> {
+  const split = holdOut(rows, share, random);
+  const trained = new Set(split.kept.map(({ label }) => label));
+  const lost = rows.find(({ label }) => !trained.has(label));
+  if (lost || split.heldOut.length === 0) {
+    throw new CrackleError(
+      'input',
+      `There is too little of "${(lost ?? rows[0]).label}" to train on and to hold some out for ${purpose}. Add recordings.`,
+    );
+  }
+  if (split.sharedClasses.length > 0) {
+    reporter.warn(
+      `No whole recording of ${split.sharedClasses.join(', ')} can be spared, so ${purpose} takes the end of each and may flatter the model. Add recordings.`,
+    );
+  }
+  return split;
 }

@@ -50,13 +50,14 @@ export class LiveCatalog implements ModelCatalog {
     const askedMs = performance.now();
     const unknown = new Set(
       records.flatMap((record) =>
-        record.kind === 'latent' && !this.byId(record.modelId) ? record.modelId : [],
+        (record.kind === 'latent' || record.kind === 'segment') && !this.byId(record.modelId)
+          ? record.modelId
+          : [],
       ),
     );
     // A stamp may come from a worker that saw a promotion a moment ago.
     const neededMs = unknown.size > 0 ? askedMs : askedMs - TAKE_UP_MS;
-    if (unknown.size === 0 && (this.#checkedMs > neededMs || !records.some(({ kind }) => kind === 'event')))
-      return;
+    if (unknown.size === 0 && (this.#checkedMs > neededMs || !records.some(needsLiveModels))) return;
 
     const turn = this.#turn.then(async () => {
       if (this.#checkedMs <= neededMs) await this.#follow();
@@ -110,4 +111,9 @@ export class LiveCatalog implements ModelCatalog {
   #linesOf(asset: string): Model[][] {
     return this.#lines.get(asset) ?? this.#lines.get(null) ?? [];
   }
+}
+
+/** Progress is among them because the live classifiers decide by which way it reaches the diagnoses. */
+function needsLiveModels({ kind }: StreamRecord): boolean {
+  return kind === 'event' || kind === 'spectra' || kind === 'progress';
 }

@@ -13,12 +13,14 @@ test('precision and recall follow the confusion matrix, and are null where they 
   ];
   for (const [truth, row] of counts.entries()) {
     for (const [predicted, count] of row.entries())
-      for (let i = 0; i < count; i++) confusion.add(truth, predicted);
+      for (let i = 0; i < count; i++) confusion.add(truth, [0.125, 0.125, 0.125].with(predicted, 0.75));
   }
   expect(confusion.scores()).toEqual({
     events: 135,
     accuracy: 126 / 135,
     balancedAccuracy: (59 / 65 + 67 / 70) / 2,
+    crossEntropy: expect.closeTo((-126 * Math.log(0.75) - 9 * Math.log(0.125)) / 135, 9),
+    calibrationError: expect.closeTo(126 / 135 - 0.75, 9),
     confusion: counts,
     classes: [
       { label: 'minor', events: 65, precision: 59 / 62, recall: 59 / 65 },

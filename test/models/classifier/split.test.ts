@@ -44,3 +44,15 @@ test('every class is trained on, and validated if it has two events', () => {
   });
   fc.assert(property, { seed: 1 });
 });
+
+test('no segment in training overlaps a held-out one, on any sensor', () => {
+  const segments = Array.from({ length: 400 }, (_, i) => {
+    const startUs = 250 * (i >> 1);
+    return { asset: 'beam', runId: 'r', startUs, timeUs: startUs + 999, label: i < 200 ? 'minor' : 'severe' };
+  });
+  const { kept, heldOut } = holdOut(segments, 0.1, new Random(1));
+  const overlap = (a, b) => a.startUs <= b.timeUs && b.startUs <= a.timeUs;
+  expect(heldOut).toHaveLength(40);
+  expect(kept).toEqual(segments.filter((one) => !heldOut.some((held) => overlap(one, held))));
+  expect(kept).toHaveLength(342);
+});

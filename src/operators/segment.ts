@@ -1,0 +1,48 @@
+import { z } from 'zod';
+import { Classifier } from '../models/classifier/classifier.ts';
+import type { Segment } from '../records/generated.ts';
+import { isData, type Stream, sensorKey } from '../records/stream.ts';
+import { defineOperator } from './operator.ts';
+import { type Slider, slide } from './sliding-window.ts';
+
+/** A sensor's windows, by the id of the model that each is cut for. */
+type Sliders = Map<string, Slider>;
+
+export const segment = defineOperator<'spectra', 'segment', object, Sliders>({
+  description:
+    'Cuts a continuous signal into sliding windows, for each live classifier that was trained on such. Writes nothing without one.',
+  reads: 'spectra',
+  writes: 'segment',
+  settings: z.strictObject({}),
+  stateVersion: 1,
+
+  process(records, { models, state, reject }) {
+    return records.flatMap((record): Stream<Segment>[] => {
+      const classifiers = Classifier.among(models.live(record.asset));
+      if (!classifiers.some(({ segmentation }) => segmentation)) return [];
+      const key = sensorKey(record);
+      if (!isData(record)) return markersFollowSegments(classifiers) ? [record] : [];
+
+      const before = state.get(key);
+      const after: Sliders = new Map();
+      const segments = classifiers.flatMap((model) => {
+        if (!model.segmentation) return [];
+        const error = model.misfit(record);
+        if (error) reject(record, error);
+        if (error) return [];
+        const { windows, slider } = slide(before?.get(model.id), record, model.segmentation);
+        if (slider) after.set(model.id, slider);
+        return windows.map((window): Segment => ({ kind: 'segment', ...window, modelId: model.id }));
+      });
+      if (after.size > 0) state.set(key, after);
+      else state.delete(key);
+      // In order of time, so that two tasks interleave alike wherever the pieces end.
+      return segments.sort((a, b) => a.timeUs - b.timeUs || (a.modelId < b.modelId ? -1 : 1));
+    });
+  },
+});
+
+/** Events and segments meet in one topic of diagnoses, which must get each marker once. */
+export function markersFollowSegments(classifiers: readonly Classifier[]): boolean {
+  return classifiers.length > 0 && classifiers.every(({ segmentation }) => segmentation);
+}
