@@ -9,6 +9,7 @@ import { lifecycle } from './lifecycle.ts';
 import { locate } from './locate.ts';
 import { markov } from './markov.ts';
 import type { AnyOperator } from './operator.ts';
+import { segment } from './segment.ts';
 
 /** The operators that a topology can name. */
 export const builtInOperators: Readonly<Record<string, AnyOperator>> = {
@@ -17,6 +18,7 @@ export const builtInOperators: Readonly<Record<string, AnyOperator>> = {
   encode,
   assign,
   markov,
+  segment,
   densenet,
   locate,
   activity,
