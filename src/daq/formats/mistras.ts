@@ -185,7 +185,7 @@ function list(
     else if (id === HARDWARE_SETUP) setup.applyAll(body.subarray(3));
     else if (id === TIME_MARK) setup.applyAll(body.subarray(6));
     else if (id === START_DATE) contents.startUs ??= epochUsOf(body.toString('latin1').replaceAll('\0', ''));
-    else if (body.length === 9 + 2 * (setup.of(body[7]).recordSamples ?? -1)) {
+    else if (body.length === 9 + 2 * (setup.of(body[7]).recordSamples || Number.NaN)) {
       warn(`the message at byte ${at} has the size of a waveform but not its id, and is left out.`);
     } else setup.apply(id, body);
     at = end;
