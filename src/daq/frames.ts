@@ -61,12 +61,21 @@ export function framesInFile(
       const file = await open(path);
       // Blocks are copies, so one buffer serves every read. New ones would keep the garbage collector busy.
       const buffer = Buffer.allocUnsafeSlow(Math.min(step, frames) * frameBytes);
+      const bytesFrom = (first: number): number => Math.min(step, frames - first) * frameBytes;
+      const read = (first: number): Promise<{ bytesRead: number }> => {
+        const reading = file.read(buffer, 0, bytesFrom(first), start + first * frameBytes);
+        // A failure is thrown when the read is awaited.
+        reading.catch(() => {});
+        return reading;
+      };
       try {
-        for (let first = 0; first < frames; first += step) {
-          const wanted = Math.min(step, frames - first) * frameBytes;
-          const { bytesRead } = await file.read(buffer, 0, wanted, start + first * frameBytes);
-          if (bytesRead < wanted) throw badInput(`it shrank while it was read, near frame ${first}.`);
-          yield* blocksOfFrames(decode(buffer.subarray(0, wanted)), first, sensors, scale);
+        for (let first = 0, reading = read(0); first < frames; first += step) {
+          const { bytesRead } = await reading;
+          if (bytesRead < bytesFrom(first))
+            throw badInput(`it shrank while it was read, near frame ${first}.`);
+          const blocks = blocksOfFrames(decode(buffer.subarray(0, bytesRead)), first, sensors, scale);
+          if (first + step < frames) reading = read(first + step);
+          yield* blocks;
         }
       } finally {
         await file.close();
