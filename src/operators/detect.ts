@@ -1,5 +1,7 @@
 import type { AeEvent, Spectra } from '../records/generated.ts';
-import { type Stream, sensorKey } from '../records/stream.ts';
+import { commandError } from '../records/commands.ts';
+import { type Inhibitable, isInhibited, obeyInhibit } from './inhibit.ts';
+import { assetKey, type Stream, sensorKey } from '../records/stream.ts';
 import { type Cutter, cutPiece, holdProgress, newCutter } from './detection/cutter.ts';
 import { type DetectSettings, detectSettings } from './detection/detectors.ts';
 import { eventOfRecord, isWhole, type PartialRecord, withPart } from './detection/triggered-records.ts';
@@ -10,7 +12,7 @@ interface Sensor {
   partial: PartialRecord | null;
 }
 
-type DetectContext = Context<DetectSettings, Sensor>;
+type DetectContext = Context<DetectSettings, Sensor | Inhibitable>;
 type Output = Stream<AeEvent>[];
 
 export const detect = defineOperator({
@@ -23,7 +25,7 @@ export const detect = defineOperator({
     const output: Output = [];
     for (const record of records) {
       const key = sensorKey(record);
-      const sensor = context.state.get(key) ?? { cutter: null, partial: null };
+      const sensor = (context.state.get(key) as Sensor | undefined) ?? { cutter: null, partial: null };
       if (record.kind === 'spectra' && record.trigger) {
         takePart(sensor, { ...record, trigger: record.trigger }, context, output);
       } else {
@@ -32,9 +34,24 @@ export const detect = defineOperator({
       if (sensor.cutter || sensor.partial) context.state.set(key, sensor);
       else context.state.delete(key);
     }
+    for (const record of output) if (record.kind === 'event') tagIfInhibited(record, context);
     return output;
   },
+
+  obey(command, { state }: DetectContext) {
+    const asset = (state.get(assetKey(command)) as Inhibitable | undefined) ?? { inhibit: null };
+    if (commandError(command) === null) obeyInhibit(asset, command);
+    state.set(assetKey(command), asset);
+    return [command];
+  },
 });
+
+function tagIfInhibited(event: AeEvent, { state }: DetectContext): void {
+  const asset = state.get(assetKey(event)) as Inhibitable | undefined;
+  if (!asset?.inhibit) return;
+  event.inhibited = isInhibited(asset, event.timeUs);
+  state.set(assetKey(event), asset);
+}
 
 function takePart(sensor: Sensor, part: PartialRecord, context: DetectContext, output: Output): void {
   let record = sensor.partial && withPart(sensor.partial, part);

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import type { Gap, Spectra, Waveform } from '../records/generated.ts';
+import { progressAt } from '../records/progress.ts';
 import { sampleCount } from '../records/samples.ts';
-import { type Marker, originOf, type Stream, sensorKey } from '../records/stream.ts';
+import { type Marker, originOf, PROGRESS_INTERVAL_US, type Stream, sensorKey } from '../records/stream.ts';
 import { chunkError } from './detection/check-chunk.ts';
 import { timeAt } from './detection/sample-clock.ts';
 import { positionOf, type RunPosition, withoutFirst } from './detection/sequence.ts';
@@ -97,6 +98,10 @@ function takeChunk(
   }
   if (trigger !== null || (change !== null && change !== 'clock_jump')) closeChannel(sensor, output);
 
+  if (run.nextIndex === null && run.progressUs === null && trigger === null) {
+    // Operators that merge an asset's sensors learn of this one at once, however short its run is.
+    output.push(progressAt({ ...originOf(chunk), timeUs: Math.floor(timeUs / PROGRESS_INTERVAL_US) * PROGRESS_INTERVAL_US }));
+  }
   run.nextIndex = firstSampleIndex + sampleCount(signal);
   run.coveredUs = timeUs + (trigger ? 0 : Math.round((sampleCount(signal) * 1e6) / signal.sampleRateHz));
   run.ended = false;

@@ -30,6 +30,10 @@ export function sensorKey({ asset, sensor }: { asset: string; sensor: string }):
   return JSON.stringify([asset, sensor]);
 }
 
+export function assetKey({ asset }: { asset: string }): string {
+  return JSON.stringify([asset]);
+}
+
 /** The fields that say where and when, for a record that derives from this one. */
 export function originOf({ asset, sensor, runId, timeUs }: Omit<RunEnd, 'kind'>): Omit<RunEnd, 'kind'> {
   return { asset, sensor, runId, timeUs };

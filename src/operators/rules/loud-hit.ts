@@ -1,0 +1,88 @@
+import { z } from 'zod';
+import { armed, defineWatch, learning, ruleSettings } from './watch.ts';
+
+/** The first hits arm the rule. The rest of its baseline is taken at intervals, so that no one burst fills it. */
+const ARMING_HITS = 5;
+const BASELINE_HITS = 50;
+const INTERVAL_US = 100_000;
+/** A loud hit counts as a breach for this long. */
+const LASTS_US = 1_000_000;
+
+const settings = z.strictObject({
+  watch: z.literal('loud-hit').describe("A hit far over the sensor's usual ones, or one that saturates it."),
+  measure: z.enum(['amplitude', 'energy']).default('amplitude').describe('What is compared, in decibels.'),
+  overTypicalDb: z.number().positive().default(40).describe("How far over the sensor's median hit it must be."),
+  overLoudestDb: z.number().default(6).describe('And how far over the loudest that did not trip the rule.'),
+  saturated: z.boolean().default(true).describe('Whether a saturated hit trips it in any case.'),
+  ...ruleSettings('high'),
+});
+
+type Settings = z.infer<typeof settings>;
+
+interface Memory {
+  /** The levels that the median is taken from. Null once there are enough. */
+  sample: number[] | null;
+  sampledUs: number;
+  loudestDb: number;
+  /** The median and the loudest. */
+  baseline: number[] | null;
+  /** The latest hit, or the loudest of those that are a breach. */
+  hit: { levelDb: number; saturated: boolean; loudUs: number | null } | null;
+}
+
+const start = (): Memory => ({ sample: [], sampledUs: 0, loudestDb: Number.NEGATIVE_INFINITY, baseline: null, hit: null });
+
+/** It compares hits with each other, so it needs no calibration and no model, and minds no flag. */
+export const loudHit = defineWatch({
+  reads: 'event',
+  settings,
+  start,
+  observe(memory, { amplitudeDb, energyEu, saturated, timeUs }, settings, { active }) {
+    const levelDb = settings.measure === 'amplitude' ? amplitudeDb : 10 * Math.log10(Math.max(energyEu, 1e-12));
+    const isLoud =
+      (saturated && settings.saturated) || (memory.baseline !== null && levelDb >= limitOf(memory.baseline, settings));
+    if (isLoud || !isBreached(memory, timeUs)) memory.hit = { levelDb, saturated, loudUs: isLoud ? timeUs : null };
+    if (!isLoud && !active) learn(memory, levelDb, timeUs);
+    return isLoud;
+  },
+  judge(memory, _settings, { timeUs, active }) {
+    const breached = isBreached(memory, timeUs);
+    return memory.baseline || breached || active ? armed(breached) : learning(memory.sample?.length ?? 0, ARMING_HITS);
+  },
+  explain({ hit, baseline }, settings) {
+    const unit = settings.measure === 'amplitude' ? 'dB' : 'dB re 1 eu';
+    const what = hit ? `A hit of ${hit.levelDb.toFixed(1)} ${unit}${hit.saturated ? ' saturated the input' : ' came'}.` : 'No hit has come.';
+    const usual = baseline ? ` The typical one is ${baseline[0].toFixed(1)}, and the loudest was ${baseline[1].toFixed(1)}.` : '';
+    const limit = baseline && limitOf(baseline, settings);
+    return { message: what + usual, value: hit?.levelDb ?? null, baseline: baseline?.[0] ?? null, limit, unit };
+  },
+  baseline: {
+    values: z.array(z.number()).length(2),
+    save: ({ baseline }) => baseline,
+    load: (baseline) => ({ ...start(), sample: null, loudestDb: baseline[1], baseline }),
+  },
+});
+
+function learn(memory: Memory, levelDb: number, timeUs: number): void {
+  const { sample, baseline } = memory;
+  memory.loudestDb = Math.max(memory.loudestDb, levelDb);
+  let typicalDb = baseline?.[0];
+  if (sample && (!baseline || Math.abs(timeUs - memory.sampledUs) >= INTERVAL_US)) {
+    memory.sampledUs = timeUs;
+    const count = sample.push(levelDb);
+    if (count % (3 * ARMING_HITS) === ARMING_HITS) {
+      typicalDb = sample.toSorted((a, b) => a - b)[count >> 1];
+    }
+    if (count >= BASELINE_HITS) memory.sample = null;
+  }
+  if (typicalDb === undefined || (typicalDb === baseline?.[0] && memory.loudestDb < baseline[1] + 1)) return;
+  memory.baseline = [typicalDb, memory.loudestDb];
+}
+
+function limitOf([typicalDb, loudestDb]: number[], { overTypicalDb, overLoudestDb }: Settings): number {
+  return Math.max(typicalDb + overTypicalDb, loudestDb + overLoudestDb);
+}
+
+function isBreached({ hit }: Memory, timeUs: number): boolean {
+  return hit?.loudUs != null && Math.abs(timeUs - hit.loudUs) <= LASTS_US;
+}

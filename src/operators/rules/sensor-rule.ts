@@ -1,0 +1,135 @@
+/** One rule on one sensor: its delays, and what becomes of it when the model changes or a person steps in. */
+import type { Baseline, Condition, Progress } from '../../records/generated.ts';
+import type { RecordOf } from '../../records/stream.ts';
+import { type Judgement, unarmed, type WatchedKind } from './watch.ts';
+import { type AnyWatch, type RuleSettings, watchOf } from './watches.ts';
+
+const EVIDENCE_EVENTS = 5;
+/** How many earlier models' baselines are kept for a rollback. */
+const PARKED_MODELS = 3;
+
+export interface SensorRule {
+  /** The kind of rule that `memory` belongs to. */
+  readonly watch: string;
+  memory: unknown;
+  modelId: string | null;
+  parked: [modelId: string, memory: unknown][];
+  /** Another model is live, and must not be taught that the damage is normal. */
+  isHeld: boolean;
+  active: boolean;
+  /** Since when the value has disagreed with `active`, and in which run. */
+  pending: { sinceUs: number; runId: string } | null;
+  eventIds: string[];
+  /** What the last condition said. */
+  told: string;
+}
+
+export interface Place extends Pick<Condition, 'asset' | 'sensor' | 'timeUs'> {
+  readonly runId?: string;
+}
+
+export interface Rule {
+  readonly name: string;
+  readonly settings: RuleSettings;
+}
+
+export function newSensorRule(settings: RuleSettings, before?: SensorRule): SensorRule {
+  return {
+    watch: settings.watch,
+    memory: watchOf(settings).start(),
+    modelId: null,
+    parked: [],
+    isHeld: false,
+    active: false,
+    pending: null,
+    eventIds: [],
+    // What was told before must be taken back, even if there is nothing new to judge.
+    told: before ? 'stale' : '',
+  };
+}
+
+/** Takes a record in, and returns the condition if it has changed. */
+export function takeRecord(state: SensorRule, record: RecordOf<WatchedKind> | Progress, rule: Rule): Condition | null {
+  const { settings } = rule;
+  const watch = watchOf(settings);
+  const moment = { timeUs: record.timeUs, active: state.active };
+  const baseline = watch.baseline?.save(state.memory);
+  if (record.kind === 'progress') {
+    if (!state.isHeld) watch.tick?.(state.memory, record, settings, moment);
+  } else {
+    if ('modelId' in record) followModel(state, record.modelId, watch);
+    if (!state.isHeld && watch.observe?.(state.memory, record, settings, moment) && 'eventId' in record) {
+      if (state.eventIds.push(record.eventId) > EVIDENCE_EVENTS) state.eventIds.shift();
+    }
+  }
+  const judgement = state.isHeld ? unarmed('held') : watch.judge(state.memory, settings, moment);
+  if (judgement === null) return state.told === 'stale' ? conditionNow(state, record, rule) : null;
+  delay(state, judgement, record, settings);
+  const isNews = summaryOf(state, judgement) !== state.told || baseline !== watch.baseline?.save(state.memory);
+  return isNews ? tell(state, judgement, record, rule) : null;
+}
+
+/** The condition as it stands, whether or not it has changed. */
+export function conditionNow(state: SensorRule, place: Place, rule: Rule): Condition {
+  const moment = { timeUs: place.timeUs, active: state.active };
+  const judgement = state.isHeld ? unarmed('held') : watchOf(rule.settings).judge(state.memory, rule.settings, moment);
+  return tell(state, judgement ?? unarmed('learning'), place, rule);
+}
+
+/** A rule that starts from this baseline, or null if it is none of this rule's. */
+export function withBaseline(before: SensorRule | undefined, { modelId, values }: Baseline, settings: RuleSettings): SensorRule | null {
+  const { baseline } = watchOf(settings);
+  if (!baseline?.values.safeParse(values).success) return null;
+  return { ...newSensorRule(settings, before), modelId, memory: baseline.load(values) };
+}
+
+function followModel(state: SensorRule, modelId: string, watch: AnyWatch): void {
+  const { modelId: before, memory, active } = state;
+  state.isHeld = before !== null && before !== modelId && (watch.mustHold?.(memory, active) ?? active);
+  if (state.isHeld || before === modelId) return;
+  state.modelId = modelId;
+  if (before === null) return;
+  state.memory = state.parked.find(([id]) => id === modelId)?.[1] ?? watch.start();
+  state.parked = state.parked.filter(([id]) => id !== modelId).slice(1 - PARKED_MODELS);
+  state.parked.push([before, memory]);
+  state.eventIds = [];
+}
+
+/** Only an armed rule changes its mind, so an alarm is never cleared by ignorance. */
+function delay(state: SensorRule, { status, breached }: Judgement, { timeUs, runId }: Required<Place>, settings: RuleSettings): void {
+  if (status !== 'armed' || breached === state.active) {
+    state.pending = null;
+    return;
+  }
+  if (state.pending?.runId !== runId || timeUs < state.pending.sinceUs) state.pending = { sinceUs: timeUs, runId };
+  const seconds = state.active ? settings.offDelaySeconds : settings.onDelaySeconds;
+  if (timeUs - state.pending.sinceUs < seconds * 1e6) return;
+  state.active = breached;
+  state.pending = null;
+}
+
+function summaryOf({ active, modelId }: SensorRule, { status, learned, needed }: Judgement): string {
+  return `${active} ${status} ${needed > 0 ? Math.floor((10 * learned) / needed) : ''} ${modelId}`;
+}
+
+function tell(state: SensorRule, judgement: Judgement, { asset, sensor, timeUs }: Place, { name, settings }: Rule): Condition {
+  const watch = watchOf(settings);
+  const { status, learned, needed } = judgement;
+  const { active, modelId, memory } = state;
+  const values = watch.baseline?.save(memory);
+  state.told = summaryOf(state, judgement);
+  return {
+    kind: 'condition',
+    asset,
+    sensor,
+    timeUs,
+    rule: name,
+    priority: settings.priority,
+    active,
+    status,
+    learned,
+    needed,
+    reason: { ...watch.explain(memory, settings), modelId, eventIds: [...state.eventIds] },
+    learnedBaseline: values ? { modelId, values } : null,
+  };
+}

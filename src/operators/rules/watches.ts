@@ -1,0 +1,25 @@
+import { z } from 'zod';
+import { drift } from './drift.ts';
+import { level } from './level.ts';
+import { activityLimit, severeRate, stateEntry } from './limits.ts';
+import { loudHit } from './loud-hit.ts';
+import { diagnosisShare, novelShare, severeShare } from './shares.ts';
+import { surge } from './surge.ts';
+import type { Watch, WatchedKind } from './watch.ts';
+
+const WATCHES = [drift, severeShare, severeRate, stateEntry, loudHit, surge, level, activityLimit, diagnosisShare, novelShare] as const;
+
+const [first, ...others] = WATCHES.map(({ settings }) => settings);
+
+export const ruleSchema = z.discriminatedUnion('watch', [first, ...others]);
+
+export type RuleSettings = z.infer<typeof ruleSchema>;
+
+/** A watch as the rule sees it, with its own types hidden. */
+export type AnyWatch = Watch<WatchedKind, RuleSettings, unknown>;
+
+const byName = new Map<string, unknown>(WATCHES.map((watch) => [watch.settings.shape.watch.value, watch]));
+
+export function watchOf({ watch }: RuleSettings): AnyWatch {
+  return byName.get(watch) as AnyWatch;
+}
