@@ -20,3 +20,19 @@ operators:
   diagnosis-cutover:
     operator: cutover
     of: diagnoses
+
+  # Each rule is an alarm of this name. The first three need no model.
+  loud-hit: { operator: rule, watch: loud-hit, stage: states }
+  surge: { operator: rule, watch: surge, stage: states }
+  level: { operator: rule, watch: level, stage: states }
+  drift: { operator: rule, watch: drift }
+  severe-share: { operator: rule, watch: severe-share }
+  novel-share: { operator: rule, watch: novel-share }
+  severe-diagnoses: { operator: rule, watch: diagnosis-share }
+  lifecycle:
+    stage: states
+
+# Set these for your site: the limits of drift and surge follow from them.
+budget:
+  falseAlarmsPerMonth: 30
+  sensors: 8

@@ -1,5 +1,6 @@
 import type { SensorFindings } from '../jobs/findings.ts';
 import type { RunSummary } from '../jobs/run-embedded.ts';
+import { timeText } from './alarms-text.ts';
 import { type Cell, percent, table } from './table.ts';
 
 type Column = [title: string, cell: (found: SensorFindings) => Cell];
@@ -25,8 +26,28 @@ export function describeRun({ models, sensors, notices }: RunSummary): string {
       columns.map(([title]) => title),
       rows,
     ),
+    ...alarmParagraphs(sensors),
     ...(handled.length > 0 ? [`Handled in the input: ${handled.join(', ')}.`] : []),
   ].join('\n\n');
+}
+
+/** Silence means little where a rule could not have tripped, so those rules are named. */
+function alarmParagraphs(sensors: readonly SensorFindings[]): string[] {
+  const statuses = sensors.flatMap(({ rules }) => [...rules]);
+  if (statuses.length === 0) return [];
+  const raised = sensors.flatMap(({ asset, sensor, alarms }) =>
+    [...alarms].map(([rule, { priority, timeUs, count, message }]) => [asset, sensor, rule, priority, timeText(timeUs), count, message]),
+  );
+  const unarmed = new Map<string, number>();
+  for (const [rule, { status }] of statuses.filter(([, { status }]) => status !== 'armed')) {
+    const what = `${rule} (${status.replaceAll('_', ' ')})`;
+    unarmed.set(what, (unarmed.get(what) ?? 0) + 1);
+  }
+  const listed = [...unarmed].map(([what, count]) => `${what} on ${count} of ${sensors.length} sensors`);
+  return [
+    raised.length > 0 ? table(['asset', 'sensor', 'alarm', 'priority', 'first', 'times', 'why'], raised) : 'No alarm.',
+    ...(listed.length > 0 ? [`Not armed at the end: ${listed.join(', ')}.`] : []),
+  ];
 }
 
 function shares(tally: ReadonlyMap<string, number> = new Map()): string {

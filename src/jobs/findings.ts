@@ -1,4 +1,5 @@
 import type { Matrix } from '../models/markov-chain.ts';
+import type { Alarm, Condition } from '../records/generated.ts';
 import { isData, type StreamRecord, sensorKey } from '../records/stream.ts';
 
 type Tally = Map<string, number>;
@@ -15,6 +16,10 @@ export interface SensorFindings {
   probabilities: Matrix | null;
   /** Events by task, then by label. */
   readonly diagnoses: Map<string, Tally>;
+  /** How each rule stood at the end, by its name. */
+  readonly rules: Map<string, Pick<Condition, 'status' | 'learned' | 'needed'>>;
+  /** The alarms that this sensor raised, by rule: how often, and the first time. */
+  readonly alarms: Map<string, Pick<Alarm, 'priority' | 'timeUs'> & { message: string; count: number }>;
 }
 
 /** Sums up a run as its records pass, in memory that grows only with the number of sensors. */
@@ -39,6 +44,14 @@ export class Findings {
     } else if (record.kind === 'diagnosis') {
       const { diagnoses } = this.#at(record);
       diagnoses.set(record.task, count(diagnoses.get(record.task) ?? new Map(), record.label));
+    } else if (record.kind === 'condition') {
+      const { rule, status, learned, needed } = record;
+      this.#at(record).rules.set(rule, { status, learned, needed });
+    } else if (record.kind === 'alarm' && record.change === 'raised') {
+      const { rule, priority, timeUs, reason } = record;
+      const { alarms } = this.#at(record);
+      const first = alarms.get(rule) ?? { priority, timeUs, message: reason.message, count: 0 };
+      alarms.set(rule, { ...first, count: first.count + 1 });
     }
   }
 
@@ -52,6 +65,8 @@ export class Findings {
       states: new Map(),
       probabilities: null,
       diagnoses: new Map(),
+      rules: new Map(),
+      alarms: new Map(),
     };
     this.#sensors.set(key, found);
     return found;

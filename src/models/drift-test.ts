@@ -19,7 +19,8 @@ export interface Cusum {
 
 /** The chance that the next event is severe, after one that is not and after one that is. */
 export function severeChances(counts: ChainCounts): [number, number] {
-  const chance = (from: number): number => (counts[2 * from + 1] + 0.5) / (counts[2 * from] + counts[2 * from + 1] + 1);
+  const chance = (from: number): number =>
+    (counts[2 * from + 1] + 0.5) / (counts[2 * from] + counts[2 * from + 1] + 1);
   return [chance(0), chance(1)];
 }
 

@@ -1,10 +1,10 @@
-import type { AeEvent, Spectra } from '../records/generated.ts';
 import { commandError } from '../records/commands.ts';
-import { type Inhibitable, isInhibited, obeyInhibit } from './inhibit.ts';
+import type { AeEvent, Spectra } from '../records/generated.ts';
 import { assetKey, type Stream, sensorKey } from '../records/stream.ts';
 import { type Cutter, cutPiece, holdProgress, newCutter } from './detection/cutter.ts';
 import { type DetectSettings, detectSettings } from './detection/detectors.ts';
 import { eventOfRecord, isWhole, type PartialRecord, withPart } from './detection/triggered-records.ts';
+import { type Inhibitable, isInhibited, obeyInhibit } from './inhibit.ts';
 import { type Context, defineOperator } from './operator.ts';
 
 interface Sensor {

@@ -100,7 +100,12 @@ function takeChunk(
 
   if (run.nextIndex === null && run.progressUs === null && trigger === null) {
     // Operators that merge an asset's sensors learn of this one at once, however short its run is.
-    output.push(progressAt({ ...originOf(chunk), timeUs: Math.floor(timeUs / PROGRESS_INTERVAL_US) * PROGRESS_INTERVAL_US }));
+    output.push(
+      progressAt({
+        ...originOf(chunk),
+        timeUs: Math.floor(timeUs / PROGRESS_INTERVAL_US) * PROGRESS_INTERVAL_US,
+      }),
+    );
   }
   run.nextIndex = firstSampleIndex + sampleCount(signal);
   run.coveredUs = timeUs + (trigger ? 0 : Math.round((sampleCount(signal) * 1e6) / signal.sampleRateHz));

@@ -11,7 +11,8 @@ export interface Inhibitable {
 
 export function obeyInhibit(holder: Inhibitable, command: Command): void {
   const standing = nextInhibit(holder.inhibit?.command, command);
-  if (standing !== holder.inhibit?.command) holder.inhibit = standing ? { command: standing, endUs: null } : null;
+  if (standing !== holder.inhibit?.command)
+    holder.inhibit = standing ? { command: standing, endUs: null } : null;
 }
 
 /**

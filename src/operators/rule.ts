@@ -5,7 +5,13 @@ import { assetKey, isData, type RecordOf, type Stream, sensorKey } from '../reco
 import { type AssetClock, advance, newClock, type Timed } from './asset-clock.ts';
 import { type Inhibitable, isInhibited, obeyInhibit } from './inhibit.ts';
 import { type Context, defineOperator } from './operator.ts';
-import { conditionNow, newSensorRule, type SensorRule, takeRecord, withBaseline } from './rules/sensor-rule.ts';
+import {
+  conditionNow,
+  newSensorRule,
+  type SensorRule,
+  takeRecord,
+  withBaseline,
+} from './rules/sensor-rule.ts';
 import type { WatchedKind } from './rules/watch.ts';
 import { type RuleSettings, ruleSchema, watchOf } from './rules/watches.ts';
 
@@ -22,7 +28,8 @@ type RuleContext = Context<RuleSettings, Asset | SensorRule>;
 type Input = Stream<RecordOf<WatchedKind>>;
 
 export const rule = defineOperator({
-  description: "Judges each sensor by one rule, and reports its conditions in the asset's order of event time.",
+  description:
+    "Judges each sensor by one rule, and reports its conditions in the asset's order of event time.",
   reads: { kindFor: (settings: RuleSettings): WatchedKind => watchOf(settings).reads },
   writes: 'condition',
   settings: ruleSchema,
@@ -37,7 +44,14 @@ export const rule = defineOperator({
       const condition = isSilenced ? null : judge(asset, record, context);
       const reachedUs = asset.clock.lanes.get(sensor)?.reachedUs ?? Number.NEGATIVE_INFINITY;
       if (isData(record) && !condition && Math.abs(timeUs - reachedUs) < CLOCK_STEP_US) continue;
-      const item = { kind, sensor, runId, timeUs, untilUs: kind === 'gap' ? record.untilUs : null, condition };
+      const item = {
+        kind,
+        sensor,
+        runId,
+        timeUs,
+        untilUs: kind === 'gap' ? record.untilUs : null,
+        condition,
+      };
       for (const due of advance(asset.clock, item, context.settings.skewSeconds * 1e6).released) {
         if (due.condition) output.push(due.condition);
       }
@@ -103,7 +117,12 @@ function restart(asset: Asset, command: Command, context: RuleContext): Conditio
   return output;
 }
 
-function keep(asset: Asset, place: { asset: string; sensor: string }, rule: SensorRule, { state }: RuleContext): void {
+function keep(
+  asset: Asset,
+  place: { asset: string; sensor: string },
+  rule: SensorRule,
+  { state }: RuleContext,
+): void {
   if (!state.get(sensorKey(place))) asset.sensors.push(place.sensor);
   state.set(sensorKey(place), rule);
 }

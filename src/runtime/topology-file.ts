@@ -7,6 +7,7 @@ import { CrackleError, messageOf } from '../errors.ts';
 import { material } from '../models/states/material.ts';
 import type { AnyOperator } from '../operators/operator.ts';
 import { builtInOperators } from '../operators/registry.ts';
+import { budget } from '../operators/rules/budget.ts';
 import { packageFile } from '../package-files.ts';
 import { describeIssue, readYaml } from '../yaml-file.ts';
 import { type Dataflow, type Declaration, refuse, wire } from './topology.ts';
@@ -42,6 +43,9 @@ export const topologyFile = z.strictObject({
     .describe(
       "The material's damage modes, for training states. Default: the autoencoder paper's CFRP bands.",
     ),
+  budget: budget
+    .optional()
+    .describe("The site's false alarms, from which the statistical rules set their limits."),
   fuse: z.array(name).optional().describe('Topics to drop, so that their data passes in memory.'),
 });
 
@@ -59,7 +63,8 @@ export async function loadTopology(nameOrPath = 'composite'): Promise<Topology> 
   try {
     const declarations: Declaration[] = [];
     for (const [name, entry] of Object.entries(operators)) {
-      if (entry) declarations.push(await declare(name, entry));
+      const inherited = (entry?.operator ?? name) === 'rule' && { budget: sections.budget };
+      if (entry) declarations.push(await declare(name, { ...inherited, ...entry }));
     }
     if (declarations.length === 0)
       refuse('operators', 'there are none. List some, or add "extends: composite".');

@@ -211,9 +211,9 @@ describe('progress', () => {
   test('falls on the grid with its levels, behind a burst that began before it', async () => {
     const signal = addHit(noise(2_100_000), 1_999_000, 1000, { decay: 500 });
     const { output } = await run(runOf(quantised(signal), { sizes: [10_000] }));
-    expect(output.map(({ kind }) => kind)).toEqual(['progress', 'event', 'progress', 'end']);
-    const [quiet, loud] = ofKind(output, 'progress');
-    expect([quiet.timeUs, loud.timeUs]).toEqual([1e6, 2e6]);
+    expect(output.map(({ kind }) => kind)).toEqual(['progress', 'progress', 'event', 'progress', 'end']);
+    const [first, quiet, loud] = ofKind(output, 'progress');
+    expect([first.timeUs, quiet.timeUs, loud.timeUs]).toEqual([0, 1e6, 2e6]);
     // 10 µV is 20 dB, of which 61 bins in 64 are analysed.
     expect(quiet.rmsDb).toBeCloseTo(19.8, 1);
     expect(loud.noiseFloorDb).toBeCloseTo(19.8, 0);
@@ -226,7 +226,7 @@ describe('progress', () => {
     const samples = quantised(noise(250_000).fill(5, 50_000));
     const { output } = await run(chunksOf(samples, { sampleRateHz: 1e5 }));
     const open = { kind: 'gap', reason: 'flatline', timeUs: 500_000, untilUs: null };
-    expect(output).toMatchObject([open, { timeUs: 1e6 }, open, { timeUs: 2e6, rmsDb: null }]);
+    expect(output).toMatchObject([{ timeUs: 0 }, open, { timeUs: 1e6 }, open, { timeUs: 2e6, rmsDb: null }]);
   });
 });
 

@@ -44,7 +44,7 @@ test('passes on every sample once, and adds little to them', () => {
 test('gives the mean FFT of a sine in volts', async () => {
   const { topics } = await run(runOf(addTone(new Float32Array(4096), 1000, 20 / 128)));
   // A Hann window shows a sine at its amplitude in one bin, and at half of it in the two beside.
-  for (const volts of float32Of(topics.fft[0].windows.meanFftVolts)) expect(volts).toBeCloseTo(2e-3 / 61, 8);
+  for (const volts of float32Of(topics.fft[1].windows.meanFftVolts)) expect(volts).toBeCloseTo(2e-3 / 61, 8);
 });
 
 describe('doubled chunks change nothing', () => {
@@ -67,7 +67,7 @@ describe('doubled chunks change nothing', () => {
     const records = [...chunks, pause(300_000, 1_300_000), progressAt({ ...ORIGIN, timeUs: 1e6 }), ...later];
     const { output } = await run([...records.slice(0, -2), ...records, runEnd(1.6e6)]);
     expect(output).toEqual((await run([...records, runEnd(1.6e6)])).output);
-    expect(ofKind(output, 'progress')).toHaveLength(1);
+    expect(ofKind(output, 'progress')).toHaveLength(2);
   });
 
   test('nor does an earlier run that comes again amid the next', async () => {
@@ -149,7 +149,7 @@ describe('a break makes no false event', () => {
 
   test('progress from an idle source flushes the open burst, and is passed on', async () => {
     const { output } = await run([...chunks.slice(0, 3), progressAt({ ...ORIGIN, timeUs: 1e6 })]);
-    expect(output.map(({ kind }) => kind)).toEqual(['event', 'event', 'event', 'progress']);
+    expect(output.map(({ kind }) => kind)).toEqual(['progress', 'event', 'event', 'event', 'progress']);
   });
 });
 

@@ -5,11 +5,13 @@ const SECONDS_PER_MONTH = 30 * 86_400;
 const SHARE_PER_RULE = 1 / 4;
 
 export const budget = z.strictObject({
-  falseAlarmsPerMonth: z.number().positive().default(30).describe('How many the whole site will put up with.'),
+  falseAlarmsPerMonth: z
+    .number()
+    .positive()
+    .default(30)
+    .describe('How many the whole site will put up with.'),
   sensors: z.int().min(1).default(8).describe('How many sensors share them.'),
 });
-
-export const budgetSetting = budget.prefault({}).describe("By default the topology's `budget`.");
 
 /** How long one rule must run on one healthy sensor for each false alarm. */
 export function secondsPerFalseAlarm({ falseAlarmsPerMonth, sensors }: z.infer<typeof budget>): number {

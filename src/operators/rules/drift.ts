@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { addTransition, type Cusum, evidenceOf, newBank, severeChances } from '../../models/drift-test.ts';
-import { budgetSetting, secondsPerFalseAlarm } from './budget.ts';
+import { secondsPerFalseAlarm } from './budget.ts';
 import { armed, defineWatch, inPercent, learning, ruleSettings, unarmed } from './watch.ts';
 
 const MIN_EVENTS_PER_FALSE_ALARM = 100_000;
@@ -12,15 +12,25 @@ const SUSPICIOUS = 0.5;
 const RECENT_WEIGHT = 1 / 50;
 
 const settings = z.strictObject({
-  watch: z.literal('drift').describe("Transitions moving toward severe states, against the sensor's baseline."),
-  learnEvents: z.int().min(100).default(2000).describe('Transitions in the baseline. A quarter of them arm the rule.'),
-  tolerance: z.number().min(0).max(2).default(0).describe('Wander of the baseline, in log-odds, that is not drift.'),
+  watch: z
+    .literal('drift')
+    .describe("Transitions moving toward severe states, against the sensor's baseline."),
+  learnEvents: z
+    .int()
+    .min(100)
+    .default(2000)
+    .describe('Transitions in the baseline. A quarter of them arm the rule.'),
+  tolerance: z
+    .number()
+    .min(0)
+    .max(2)
+    .default(0)
+    .describe('Wander of the baseline, in log-odds, that is not drift.'),
   eventsPerFalseAlarm: z
     .number()
     .min(1000)
     .optional()
     .describe("By default from the budget and the sensor's event rate, and at least 100,000."),
-  budget: budgetSetting,
   ...ruleSettings('high'),
 });
 

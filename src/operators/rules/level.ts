@@ -5,7 +5,10 @@ import { armed, defineWatch, learning, ruleSettings } from './watch.ts';
 /** A level that has always varied must rise by this many of its standard deviations. */
 const DEVIATIONS = 4;
 
-const start = (adopted: number[] | null = null) => ({ levelDb: null as number | null, reference: newReference(adopted) });
+const start = (adopted: number[] | null = null) => ({
+  levelDb: null as number | null,
+  reference: newReference(adopted),
+});
 
 /** Continuous emission becomes the detector's noise floor and gives no events, so the floor itself is watched. */
 export const level = defineWatch({
@@ -32,7 +35,13 @@ export const level = defineWatch({
   explain({ levelDb: value, reference: { adopted } }, { riseDb }) {
     const now = `The continuous level is ${value === null ? 'not known' : `${value.toFixed(1)} dB`}`;
     const message = adopted ? `${now}, against a reference of ${adopted[0].toFixed(1)} dB.` : `${now}.`;
-    return { message, value, baseline: adopted?.[0] ?? null, limit: adopted && limitOf(adopted, riseDb), unit: 'dB' };
+    return {
+      message,
+      value,
+      baseline: adopted?.[0] ?? null,
+      limit: adopted && limitOf(adopted, riseDb),
+      unit: 'dB',
+    };
   },
   baseline: { values: referenceValues, save: ({ reference }) => reference.adopted, load: start },
 });

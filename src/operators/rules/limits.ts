@@ -2,7 +2,12 @@
 import { z } from 'zod';
 import { armed, defineWatch, ruleSettings, unarmed } from './watch.ts';
 
-const hysteresis = z.number().min(0).lt(1).default(0.1).describe('How far back it must go, as a part of the limit.');
+const hysteresis = z
+  .number()
+  .min(0)
+  .lt(1)
+  .default(0.1)
+  .describe('How far back it must go, as a part of the limit.');
 
 export const stateEntry = defineWatch({
   reads: 'state',
@@ -19,7 +24,13 @@ export const stateEntry = defineWatch({
     return memory.isIn;
   },
   judge: ({ isIn }) => armed(isIn),
-  explain: ({ name }) => ({ message: `The last event was in the state "${name}".`, value: null, baseline: null, limit: null, unit: '' }),
+  explain: ({ name }) => ({
+    message: `The last event was in the state "${name}".`,
+    value: null,
+    baseline: null,
+    limit: null,
+    unit: '',
+  }),
 });
 
 export const severeRate = defineWatch({
@@ -85,7 +96,8 @@ export const activityLimit = defineWatch({
   },
   judge({ value, calibrated }, { figure, limit, hysteresis }, { active }) {
     if (!calibrated && FIGURES[figure].isAbsolute) return unarmed('uncalibrated');
-    const excess = value === null ? Number.NEGATIVE_INFINITY : figure === 'bValue' ? limit - value : value - limit;
+    const excess =
+      value === null ? Number.NEGATIVE_INFINITY : figure === 'bValue' ? limit - value : value - limit;
     return armed(excess >= (active ? -hysteresis * Math.abs(limit) : 0));
   },
   explain({ value }, { figure, limit }) {

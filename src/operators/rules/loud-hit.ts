@@ -11,7 +11,11 @@ const LASTS_US = 1_000_000;
 const settings = z.strictObject({
   watch: z.literal('loud-hit').describe("A hit far over the sensor's usual ones, or one that saturates it."),
   measure: z.enum(['amplitude', 'energy']).default('amplitude').describe('What is compared, in decibels.'),
-  overTypicalDb: z.number().positive().default(40).describe("How far over the sensor's median hit it must be."),
+  overTypicalDb: z
+    .number()
+    .positive()
+    .default(40)
+    .describe("How far over the sensor's median hit it must be."),
   overLoudestDb: z.number().default(6).describe('And how far over the loudest that did not trip the rule.'),
   saturated: z.boolean().default(true).describe('Whether a saturated hit trips it in any case.'),
   ...ruleSettings('high'),
@@ -30,7 +34,13 @@ interface Memory {
   hit: { levelDb: number; saturated: boolean; loudUs: number | null } | null;
 }
 
-const start = (): Memory => ({ sample: [], sampledUs: 0, loudestDb: Number.NEGATIVE_INFINITY, baseline: null, hit: null });
+const start = (): Memory => ({
+  sample: [],
+  sampledUs: 0,
+  loudestDb: Number.NEGATIVE_INFINITY,
+  baseline: null,
+  hit: null,
+});
 
 /** It compares hits with each other, so it needs no calibration and no model, and minds no flag. */
 export const loudHit = defineWatch({
@@ -38,23 +48,38 @@ export const loudHit = defineWatch({
   settings,
   start,
   observe(memory, { amplitudeDb, energyEu, saturated, timeUs }, settings, { active }) {
-    const levelDb = settings.measure === 'amplitude' ? amplitudeDb : 10 * Math.log10(Math.max(energyEu, 1e-12));
+    const levelDb =
+      settings.measure === 'amplitude' ? amplitudeDb : 10 * Math.log10(Math.max(energyEu, 1e-12));
     const isLoud =
-      (saturated && settings.saturated) || (memory.baseline !== null && levelDb >= limitOf(memory.baseline, settings));
-    if (isLoud || !isBreached(memory, timeUs)) memory.hit = { levelDb, saturated, loudUs: isLoud ? timeUs : null };
+      (saturated && settings.saturated) ||
+      (memory.baseline !== null && levelDb >= limitOf(memory.baseline, settings));
+    if (isLoud || !isBreached(memory, timeUs))
+      memory.hit = { levelDb, saturated, loudUs: isLoud ? timeUs : null };
     if (!isLoud && !active) learn(memory, levelDb, timeUs);
     return isLoud;
   },
   judge(memory, _settings, { timeUs, active }) {
     const breached = isBreached(memory, timeUs);
-    return memory.baseline || breached || active ? armed(breached) : learning(memory.sample?.length ?? 0, ARMING_HITS);
+    return memory.baseline || breached || active
+      ? armed(breached)
+      : learning(memory.sample?.length ?? 0, ARMING_HITS);
   },
   explain({ hit, baseline }, settings) {
     const unit = settings.measure === 'amplitude' ? 'dB' : 'dB re 1 eu';
-    const what = hit ? `A hit of ${hit.levelDb.toFixed(1)} ${unit}${hit.saturated ? ' saturated the input' : ' came'}.` : 'No hit has come.';
-    const usual = baseline ? ` The typical one is ${baseline[0].toFixed(1)}, and the loudest was ${baseline[1].toFixed(1)}.` : '';
+    const what = hit
+      ? `A hit of ${hit.levelDb.toFixed(1)} ${unit}${hit.saturated ? ' saturated the input' : ' came'}.`
+      : 'No hit has come.';
+    const usual = baseline
+      ? ` The typical one is ${baseline[0].toFixed(1)}, and the loudest was ${baseline[1].toFixed(1)}.`
+      : '';
     const limit = baseline && limitOf(baseline, settings);
-    return { message: what + usual, value: hit?.levelDb ?? null, baseline: baseline?.[0] ?? null, limit, unit };
+    return {
+      message: what + usual,
+      value: hit?.levelDb ?? null,
+      baseline: baseline?.[0] ?? null,
+      limit,
+      unit,
+    };
   },
   baseline: {
     values: z.array(z.number()).length(2),

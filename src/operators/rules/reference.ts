@@ -20,10 +20,15 @@ export function newReference(adopted: number[] | null = null): Reference {
 }
 
 /** Welford's update. The first adoption waits for `isEnough`. */
-export function addToReference(reference: Reference, value: number, isEnough: (reference: Reference) => boolean): void {
+export function addToReference(
+  reference: Reference,
+  value: number,
+  isEnough: (reference: Reference) => boolean,
+): void {
   const error = value - reference.mean;
   reference.mean += error / ++reference.count;
   reference.squares += error * (value - reference.mean);
   const { count, mean, squares, adopted } = reference;
-  if (adopted ? count >= 2 * adopted[2] : isEnough(reference)) reference.adopted = [mean, squares / count, count];
+  if (adopted ? count >= 2 * adopted[2] : isEnough(reference))
+    reference.adopted = [mean, squares / count, count];
 }

@@ -49,7 +49,11 @@ export function newSensorRule(settings: RuleSettings, before?: SensorRule): Sens
 }
 
 /** Takes a record in, and returns the condition if it has changed. */
-export function takeRecord(state: SensorRule, record: RecordOf<WatchedKind> | Progress, rule: Rule): Condition | null {
+export function takeRecord(
+  state: SensorRule,
+  record: RecordOf<WatchedKind> | Progress,
+  rule: Rule,
+): Condition | null {
   const { settings } = rule;
   const watch = watchOf(settings);
   const moment = { timeUs: record.timeUs, active: state.active };
@@ -65,19 +69,26 @@ export function takeRecord(state: SensorRule, record: RecordOf<WatchedKind> | Pr
   const judgement = state.isHeld ? unarmed('held') : watch.judge(state.memory, settings, moment);
   if (judgement === null) return state.told === 'stale' ? conditionNow(state, record, rule) : null;
   delay(state, judgement, record, settings);
-  const isNews = summaryOf(state, judgement) !== state.told || baseline !== watch.baseline?.save(state.memory);
+  const isNews =
+    summaryOf(state, judgement) !== state.told || baseline !== watch.baseline?.save(state.memory);
   return isNews ? tell(state, judgement, record, rule) : null;
 }
 
 /** The condition as it stands, whether or not it has changed. */
 export function conditionNow(state: SensorRule, place: Place, rule: Rule): Condition {
   const moment = { timeUs: place.timeUs, active: state.active };
-  const judgement = state.isHeld ? unarmed('held') : watchOf(rule.settings).judge(state.memory, rule.settings, moment);
+  const judgement = state.isHeld
+    ? unarmed('held')
+    : watchOf(rule.settings).judge(state.memory, rule.settings, moment);
   return tell(state, judgement ?? unarmed('learning'), place, rule);
 }
 
 /** A rule that starts from this baseline, or null if it is none of this rule's. */
-export function withBaseline(before: SensorRule | undefined, { modelId, values }: Baseline, settings: RuleSettings): SensorRule | null {
+export function withBaseline(
+  before: SensorRule | undefined,
+  { modelId, values }: Baseline,
+  settings: RuleSettings,
+): SensorRule | null {
   const { baseline } = watchOf(settings);
   if (!baseline?.values.safeParse(values).success) return null;
   return { ...newSensorRule(settings, before), modelId, memory: baseline.load(values) };
@@ -96,12 +107,18 @@ function followModel(state: SensorRule, modelId: string, watch: AnyWatch): void 
 }
 
 /** Only an armed rule changes its mind, so an alarm is never cleared by ignorance. */
-function delay(state: SensorRule, { status, breached }: Judgement, { timeUs, runId }: Required<Place>, settings: RuleSettings): void {
+function delay(
+  state: SensorRule,
+  { status, breached }: Judgement,
+  { timeUs, runId }: Required<Place>,
+  settings: RuleSettings,
+): void {
   if (status !== 'armed' || breached === state.active) {
     state.pending = null;
     return;
   }
-  if (state.pending?.runId !== runId || timeUs < state.pending.sinceUs) state.pending = { sinceUs: timeUs, runId };
+  if (state.pending?.runId !== runId || timeUs < state.pending.sinceUs)
+    state.pending = { sinceUs: timeUs, runId };
   const seconds = state.active ? settings.offDelaySeconds : settings.onDelaySeconds;
   if (timeUs - state.pending.sinceUs < seconds * 1e6) return;
   state.active = breached;
@@ -112,7 +129,12 @@ function summaryOf({ active, modelId }: SensorRule, { status, learned, needed }:
   return `${active} ${status} ${needed > 0 ? Math.floor((10 * learned) / needed) : ''} ${modelId}`;
 }
 
-function tell(state: SensorRule, judgement: Judgement, { asset, sensor, timeUs }: Place, { name, settings }: Rule): Condition {
+function tell(
+  state: SensorRule,
+  judgement: Judgement,
+  { asset, sensor, timeUs }: Place,
+  { name, settings }: Rule,
+): Condition {
   const watch = watchOf(settings);
   const { status, learned, needed } = judgement;
   const { active, modelId, memory } = state;

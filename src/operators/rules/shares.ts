@@ -1,7 +1,17 @@
 /** Rules on the share of a sensor's latest events that are of some kind. They learn nothing. */
 import { z } from 'zod';
 import type { Diagnosis } from '../../records/generated.ts';
-import { armed, defineWatch, inPercent, type Judgement, learning, type Moment, ruleSettings, unarmed, type Watch } from './watch.ts';
+import {
+  armed,
+  defineWatch,
+  inPercent,
+  type Judgement,
+  learning,
+  type Moment,
+  ruleSettings,
+  unarmed,
+  type Watch,
+} from './watch.ts';
 
 const MIN_EVENTS = 30;
 /** Until the window is full, the limit is higher by this many times the extra 1 / √n of the share's error. */
@@ -9,7 +19,12 @@ const CAUTION = 2.5;
 
 const shareSettings = (limit: number) => ({
   limit: z.number().gt(0).max(1).default(limit).describe('The share at which it trips.'),
-  hysteresis: z.number().min(0).lt(1).default(0.25).describe('It clears under the limit less this part of it.'),
+  hysteresis: z
+    .number()
+    .min(0)
+    .lt(1)
+    .default(0.25)
+    .describe('It clears under the limit less this part of it.'),
   window: z.int().min(1).max(10_000).default(200).describe('Events in the sliding window.'),
 });
 
@@ -29,7 +44,9 @@ const start = (): Window => ({ marks: [], marked: 0, hasSevereState: true, task:
 export const severeShare = defineWatch({
   reads: 'state',
   settings: z.strictObject({
-    watch: z.literal('severe-share').describe('The share of events in severe states, whatever it was at first.'),
+    watch: z
+      .literal('severe-share')
+      .describe('The share of events in severe states, whatever it was at first.'),
     ...shareSettings(0.6),
     ...ruleSettings('medium'),
   }),
@@ -61,7 +78,11 @@ export const diagnosisShare = defineWatch({
   reads: 'diagnosis',
   settings: z.strictObject({
     watch: z.literal('diagnosis-share').describe('The share of events that a classifier calls severe.'),
-    labels: z.array(z.string()).min(1).default(['severe']).describe('The classes that are severe, in any case.'),
+    labels: z
+      .array(z.string())
+      .min(1)
+      .default(['severe'])
+      .describe('The classes that are severe, in any case.'),
     task: z.string().optional().describe('By default the first task whose classifier has such a class.'),
     ...shareSettings(0.6),
     ...ruleSettings('medium'),
@@ -88,7 +109,11 @@ function slide(memory: Window, isMarked: boolean, { window }: ShareSettings): bo
   return isMarked;
 }
 
-function judge({ marks, marked, hasSevereState }: Window, settings: ShareSettings, { active }: Moment): Judgement {
+function judge(
+  { marks, marked, hasSevereState }: Window,
+  settings: ShareSettings,
+  { active }: Moment,
+): Judgement {
   const { limit, hysteresis, window } = settings;
   if (!hasSevereState) return unarmed('no_severe_state');
   const needed = Math.min(MIN_EVENTS, window);

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { budgetSetting, secondsPerFalseAlarm } from './budget.ts';
+import { secondsPerFalseAlarm } from './budget.ts';
 import { addToReference, newReference, type Reference, referenceValues } from './reference.ts';
 import { armed, defineWatch, learning, type Moment, ruleSettings } from './watch.ts';
 
@@ -10,7 +10,6 @@ const settings = z.strictObject({
   windowSeconds: z.number().positive().default(5).describe('Hits are counted in windows this long.'),
   factor: z.number().min(1).default(3).describe('The least multiple of the usual count that trips it.'),
   learnEvents: z.int().min(10).default(1000).describe('The hits that arm the rule, in five windows or more.'),
-  budget: budgetSetting,
   ...ruleSettings('medium'),
 });
 
@@ -19,11 +18,18 @@ type Settings = z.infer<typeof settings>;
 interface Memory {
   window: number | null;
   hits: number;
+  /** In the window before this one, so that a lasting surge is one unbroken breach. */
+  hitsBefore: number;
   /** Of hits per second in a window. */
   readonly reference: Reference;
 }
 
-const start = (adopted: number[] | null = null): Memory => ({ window: null, hits: 0, reference: newReference(adopted) });
+const start = (adopted: number[] | null = null): Memory => ({
+  window: null,
+  hits: 0,
+  hitsBefore: 0,
+  reference: newReference(adopted),
+});
 
 export const surge = defineWatch({
   reads: 'event',
@@ -35,14 +41,20 @@ export const surge = defineWatch({
     return true;
   },
   tick: (memory, _progress, settings, moment) => enterWindow(memory, settings, moment),
-  judge({ hits, reference: { adopted, mean, count } }, settings, { active }) {
+  judge({ hits, hitsBefore, reference: { adopted, mean, count } }, settings, { active }) {
     const { learnEvents, windowSeconds } = settings;
-    if (!adopted) return learning(Math.min(Math.round(mean * count * windowSeconds) + hits, learnEvents - 1), learnEvents);
+    if (!adopted)
+      return learning(
+        Math.min(Math.round(mean * count * windowSeconds) + hits, learnEvents - 1),
+        learnEvents,
+      );
     const limit = limitOf(adopted, settings);
     // It clears once windows stay under half way back to the usual rate.
-    return armed(hits / windowSeconds >= (active ? (limit + adopted[0]) / 2 : limit));
+    return armed(Math.max(hits, hitsBefore) / windowSeconds >= (active ? (limit + adopted[0]) / 2 : limit));
   },
-  explain({ hits, reference: { adopted } }, settings) {
+  explain(memory, settings) {
+    const { adopted } = memory.reference;
+    const hits = Math.max(memory.hits, memory.hitsBefore);
     const { windowSeconds } = settings;
     const usual = adopted ? `, against a usual ${Number((adopted[0] * windowSeconds).toPrecision(2))}` : '';
     return {
@@ -57,7 +69,11 @@ export const surge = defineWatch({
 });
 
 /** Only windows in which the sensor was heard from are learned, so a gap does not pass for calm. */
-function enterWindow(memory: Memory, { windowSeconds, learnEvents }: Settings, { timeUs, active }: Moment): void {
+function enterWindow(
+  memory: Memory,
+  { windowSeconds, learnEvents }: Settings,
+  { timeUs, active }: Moment,
+): void {
   const window = Math.floor(timeUs / 1e6 / windowSeconds);
   if (window === memory.window) return;
   if (memory.window !== null && !active) {
@@ -65,6 +81,7 @@ function enterWindow(memory: Memory, { windowSeconds, learnEvents }: Settings, {
       count >= MIN_WINDOWS && mean * count * windowSeconds >= learnEvents;
     addToReference(memory.reference, memory.hits / windowSeconds, isEnough);
   }
+  memory.hitsBefore = window - 1 === memory.window ? memory.hits : 0;
   memory.window = window;
   memory.hits = 0;
 }

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { ConditionPriority, Progress, Reason, RuleStatus } from '../../records/generated.ts';
 import type { RecordOf } from '../../records/stream.ts';
 import { skewSeconds } from '../asset-clock.ts';
+import { budget } from './budget.ts';
 
 export type WatchedKind = 'event' | 'activity' | 'state' | 'transition' | 'diagnosis';
 
@@ -53,9 +54,14 @@ export function defineWatch<Kind extends WatchedKind, Schema extends z.ZodType, 
 export function ruleSettings(priority: ConditionPriority, onDelaySeconds = 0) {
   return {
     priority: z.enum(['low', 'medium', 'high']).default(priority).describe('How soon a person must act.'),
-    onDelaySeconds: z.number().min(0).default(onDelaySeconds).describe('How long a breach must last to trip it.'),
+    onDelaySeconds: z
+      .number()
+      .min(0)
+      .default(onDelaySeconds)
+      .describe('How long a breach must last to trip it.'),
     offDelaySeconds: z.number().min(0).default(600).describe('How long all must be well again to clear it.'),
     skewSeconds,
+    budget: budget.prefault({}).describe("By default the topology's `budget`."),
   };
 }
 

@@ -7,7 +7,18 @@ import { diagnosisShare, novelShare, severeShare } from './shares.ts';
 import { surge } from './surge.ts';
 import type { Watch, WatchedKind } from './watch.ts';
 
-const WATCHES = [drift, severeShare, severeRate, stateEntry, loudHit, surge, level, activityLimit, diagnosisShare, novelShare] as const;
+const WATCHES = [
+  drift,
+  severeShare,
+  severeRate,
+  stateEntry,
+  loudHit,
+  surge,
+  level,
+  activityLimit,
+  diagnosisShare,
+  novelShare,
+] as const;
 
 const [first, ...others] = WATCHES.map(({ settings }) => settings);
 

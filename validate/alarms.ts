@@ -1,0 +1,107 @@
+/** The default rules on real coupons that broke, on rising emission, and on a healthy site. */
+import { readFileSync } from 'node:fs';
+import { basename } from 'node:path';
+import { table } from '../src/cli/table.ts';
+import { withSqlite } from '../src/daq/formats/sqlite.ts';
+import { readPrimary } from '../src/daq/formats/vallen-primary.ts';
+import { openInputs } from '../src/daq/inputs.ts';
+import { fixedCatalog } from '../src/models/catalog.ts';
+import type { Alarm } from '../src/records/generated.ts';
+import { packSamples, samplesOf } from '../src/records/samples.ts';
+import type { StreamRecord } from '../src/records/stream.ts';
+import { silent } from '../src/reporter.ts';
+import { EmbeddedRunner } from '../src/runtime/embedded-runner.ts';
+import { loadTopology } from '../src/runtime/topology-file.ts';
+import { chunksOf, noise, quantised, runEnd } from '../test/support/continuous-signals.ts';
+import { collect } from '../test/support/drive.ts';
+import { check, dataFiles, dataPath, figure, section } from './lib/checks.ts';
+import { healthyDay } from './lib/healthy-site.ts';
+
+const topology = await loadTopology();
+
+const breaks = new Map(
+  readFileSync(dataPath('pla', 'breaks.csv'), 'utf8')
+    .split('\n')
+    .map((line) => line.split(','))
+    .map(([specimen, , seconds]) => [specimen, Number(seconds)]),
+);
+for (const scaled of [false, true]) {
+  section(`PLA coupons${scaled ? ', with the samples scaled by −20 dB so that none saturates' : ''}`);
+  const coupons = [];
+  for (const file of dataFiles('pla', '.tradb')) {
+    const name = basename(file, '.tradb');
+    const { startUs } = await withSqlite(file.replace(/tradb$/, 'pridb'), readPrimary);
+    const [source] = await openInputs([file], {}, silent);
+    const records: StreamRecord[] = await collect(source.records());
+    const raised = await annunciations(scaled ? records.map(weaker) : records);
+    const breakS = breaks.get(name) ?? Number.NaN;
+    const leadOf = (alarm?: Alarm): number =>
+      breakS - ((alarm?.timeUs ?? Number.POSITIVE_INFINITY) - startUs) / 1e6;
+    const highLeadS = leadOf(raised.find(({ priority }) => priority === 'high'));
+    const lengthS = (records[records.length - 1].timeUs - startUs) / 1e6;
+    coupons.push({ name, raised, leadS: leadOf(raised[0]), isEarly: breakS - highLeadS < lengthS / 2 });
+  }
+  const rows = coupons.map(({ name, raised, leadS }) => [
+    name,
+    leadS.toFixed(3),
+    raised.map(({ rule }) => rule).join(', '),
+  ]);
+  console.log(table(['coupon', 'lead on the first hit over 90 dB, s', 'alarms'], rows));
+  const latestS = Math.min(...coupons.map(({ leadS }) => leadS));
+  const most = Math.max(...coupons.map(({ raised }) => raised.length));
+  const calm = coupons.filter(({ isEarly }) => !isEarly).length;
+  check(
+    'each alarms no later than 1 s after that hit',
+    latestS >= -1,
+    `the least lead is ${latestS.toFixed(3)} s`,
+  );
+  check('at most ten annunciations each', most <= 10, `at most ${most}`);
+  check(
+    'no high-priority alarm in the first half on eight of ten',
+    calm >= 0.8 * coupons.length,
+    `${calm} of ${coupons.length}`,
+  );
+}
+
+section('Simulated continuous emission that rises 1 dB a second after a quiet minute');
+function* rising(): Generator<StreamRecord> {
+  for (let second = 0; second < 75; second++) {
+    const gained = noise(1e6, 10, second).map((x, i) => x * 10 ** (Math.max(0, second - 60 + i / 1e6) / 20));
+    yield* chunksOf(quantised(gained), { index: second * 1e6 });
+  }
+  yield runEnd(75e6);
+}
+const [first] = await annunciations(rising());
+const risenDb = first?.timeUs / 1e6 - 60;
+check('an alarm before it has risen 10 dB', risenDb > 0 && risenDb < 10, `${first?.rule} at ${risenDb} dB`);
+
+section('A simulated healthy day of 480 sensors with bursty events, on a budget of 30 false alarms a month');
+const budget = { falseAlarmsPerMonth: 30, sensors: 480 };
+const day = healthyDay(topology, budget, 'normal');
+check(
+  'within the budget of one a day',
+  day.raised.length <= 1,
+  `${day.raised.length} in ${day.events} events; ${day.armed}`,
+);
+const heavy = healthyDay(topology, budget, 'power law');
+figure(
+  'with amplitudes on an unbounded power law (b = 1.5)',
+  `${heavy.raised.length}, from ${[...new Set(heavy.raised)].join(', ')}`,
+);
+
+async function annunciations(records: Iterable<StreamRecord>): Promise<Alarm[]> {
+  const raised: Alarm[] = [];
+  for await (const output of new EmbeddedRunner(topology, fixedCatalog([])).run('waveforms', records)) {
+    for (const record of output.records)
+      if (record.kind === 'alarm' && record.change === 'raised') raised.push(record);
+  }
+  return raised;
+}
+
+function weaker(record: StreamRecord): StreamRecord {
+  if (record.kind !== 'waveform') return record;
+  const { signal, trigger } = record;
+  const samples = packSamples(Float32Array.from(samplesOf(signal), (count) => count / 10));
+  const thresholdDb = trigger?.thresholdDb == null ? null : trigger.thresholdDb - 20;
+  return { ...record, signal: { ...signal, ...samples }, trigger: trigger && { ...trigger, thresholdDb } };
+}

@@ -1,0 +1,78 @@
+import type { StreamRecord } from '../../src/records/stream.ts';
+import type { Dataflow } from '../../src/runtime/topology.ts';
+import { Random } from '../../src/signal/random.ts';
+import { endRecord, stateRecord } from '../../test/support/records.ts';
+import { PAPER_CHAIN, progressRecord, step, transitionRecord } from '../../test/support/rule-inputs.ts';
+import { openRule } from './rule-bench.ts';
+
+const DAY_S = 86_400;
+/** Progress is thinned to this, which only thins the level rule's readings, to keep the check short. */
+const PROGRESS_S = 5;
+
+/**
+ * The rules that trip, sensor by sensor, when a topology's rules follow a healthy site for a day. Each sensor has
+ * 3,000 to 30,000 events. They come in clusters of geometric size, 2 to 30 on average and 50 ms apart, with the
+ * paper's chain of states. The rate of clusters swings by ±50% over the day, and the noise floor by ±1.5 dB.
+ */
+export function healthyDay(
+  { nodes }: Dataflow,
+  budget: { falseAlarmsPerMonth: number; sensors: number },
+  amplitudes: 'normal' | 'power law',
+): { raised: string[]; events: number; armed: string } {
+  const rules = nodes.filter(({ writes }) => writes === 'conditions');
+  const raised: string[] = [];
+  const armed = new Map<string, number>();
+  let events = 0;
+  for (let sensor = 0; sensor < budget.sensors; sensor++) {
+    const topics = sensorDay(new Random(sensor), amplitudes);
+    events += topics.transitions.length;
+    for (const { name, reads, settings } of rules.filter(({ reads }) => reads in topics)) {
+      const conditions = openRule({ ...(settings as object), budget })([
+        ...topics[reads],
+        endRecord({ timeUs: DAY_S * 1e6 }),
+      ]);
+      raised.push(
+        ...conditions.filter(({ active }, i) => active && !conditions[i - 1]?.active).map(() => name),
+      );
+      armed.set(name, (armed.get(name) ?? 0) + Number(conditions.at(-1)?.status === 'armed'));
+    }
+  }
+  return {
+    raised,
+    events,
+    armed: `armed: ${[...armed].map(([name, count]) => `${name} ${count}`).join(', ')}`,
+  };
+}
+
+function sensorDay(random: Random, amplitudes: 'normal' | 'power law'): Record<string, StreamRecord[]> {
+  const topics = { events: [], states: [], transitions: [] };
+  const clusterSize = 2 * 15 ** random.uniform();
+  const clusterHz = (3000 * 10 ** random.uniform()) / clusterSize / DAY_S;
+  const phase = random.uniform(0, 2 * Math.PI);
+  const swing = (seconds: number): number => Math.sin(phase + (2 * Math.PI * seconds) / DAY_S);
+  let [seconds, progressS, state] = [0, 0, 0];
+  for (let index = 0; ; index++) {
+    const endsCluster = index === 0 || random.uniform() < 1 / clusterSize;
+    seconds += random.exponential(endsCluster ? 1 / (clusterHz * (1 + swing(seconds) / 2)) : 0.05);
+    for (; progressS < Math.min(seconds, DAY_S); progressS += PROGRESS_S) {
+      topics.events.push(
+        progressRecord(progressS, { noiseFloorDb: 20 + 1.5 * swing(progressS) + 0.2 * random.normal() }),
+      );
+    }
+    if (seconds >= DAY_S) return topics;
+    const from = state;
+    state = step(random, from, PAPER_CHAIN);
+    const timeUs = Math.round(seconds * 1e6);
+    const amplitudeDb =
+      amplitudes === 'normal' ? 55 + 6 * random.normal() : 45 + random.exponential(20 / Math.LN10 / 1.5);
+    const record = stateRecord({
+      timeUs,
+      state,
+      amplitudeDb,
+      flag: random.uniform() < 0.02 ? 'novel' : 'ok',
+    });
+    topics.states.push(record);
+    topics.events.push({ ...record, kind: 'event', saturated: false });
+    topics.transitions.push(transitionRecord(from, state, index, { timeUs }));
+  }
+}
