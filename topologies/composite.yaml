@@ -10,6 +10,10 @@ operators:
   assign:
   markov:
   cutover:
+  activity:
+    stage: states
+  locate:
+    stage: states
 
   densenet:
     stage: diagnosis

@@ -26,7 +26,7 @@ const breaks = new Map(
     .map(([specimen, , seconds]) => [specimen, Number(seconds)]),
 );
 for (const scaled of [false, true]) {
-  section(`PLA coupons${scaled ? ', with the samples scaled by −20 dB so that none saturates' : ''}`);
+  section(`PLA coupons${scaled ? ', with the samples scaled by −20 dB' : ''}`);
   const coupons = [];
   for (const file of dataFiles('pla', '.tradb')) {
     const name = basename(file, '.tradb');
@@ -101,7 +101,7 @@ async function annunciations(records: Iterable<StreamRecord>): Promise<Alarm[]> 
 function weaker(record: StreamRecord): StreamRecord {
   if (record.kind !== 'waveform') return record;
   const { signal, trigger } = record;
-  const samples = packSamples(Float32Array.from(samplesOf(signal), (count) => count / 10));
+  const samples = packSamples(samplesOf(signal).map((count) => Math.round(count / 10)));
   const thresholdDb = trigger?.thresholdDb == null ? null : trigger.thresholdDb - 20;
   return { ...record, signal: { ...signal, ...samples }, trigger: trigger && { ...trigger, thresholdDb } };
 }

@@ -10,7 +10,7 @@ export interface SelectionFlags {
   sensor?: string[];
 }
 
-const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
+export const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
 
 /** Microseconds of event time, from a date (UTC unless it says otherwise), seconds, or a span before now. */
 export function eventTimeUs(text: string): number {

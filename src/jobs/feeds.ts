@@ -3,10 +3,12 @@ import { existsSync, statSync } from 'node:fs';
 import { extname, join } from 'node:path';
 import { type InputOptions, openInputs, type Source } from '../daq/inputs.ts';
 import { CrackleError } from '../errors.ts';
+import { commandOf } from '../records/commands.ts';
 import type { AeEvent, RunEnd } from '../records/generated.ts';
 import { originOf, type Stream, type StreamRecord, sensorKey } from '../records/stream.ts';
 import type { Reporter } from '../reporter.ts';
 import { readRecordFile } from '../runtime/record-files.ts';
+import { BASELINES_ENDING, loadRequests } from './baselines.ts';
 import { EVENTS_FILE } from './run-folder.ts';
 
 export interface Feed {
@@ -23,9 +25,10 @@ export async function openFeeds(
   options: InputOptions,
   reporter: Reporter,
 ): Promise<Feed[]> {
-  const recordings = inputs.filter((input) => !eventsFileOf(input));
+  const baselines = inputs.filter((input) => input.endsWith(BASELINES_ENDING));
+  const recordings = inputs.filter((input) => !eventsFileOf(input) && !baselines.includes(input));
   const stored = new Set(inputs.flatMap((input) => eventsFileOf(input) ?? []));
-  return [...[...stored].map(storedFeed), ...(await openInputs(recordings, options, reporter)).map(feedOf)];
+  return [...baselines.map(baselinesFeed), ...[...stored].map(storedFeed), ...(await openInputs(recordings, options, reporter)).map(feedOf)];
 }
 
 export function feedOf(source: Source): Feed {
@@ -50,6 +53,18 @@ function eventsFileOf(input: string): string | undefined {
   }
   if (extension === '.avro') return input;
   return existsSync(join(input, EVENTS_FILE)) ? join(input, EVENTS_FILE) : undefined;
+}
+
+function baselinesFeed(path: string): Feed {
+  const commands = loadRequests(path, path).map((request) => commandOf(request, 0));
+  return {
+    topic: 'events',
+    path,
+    sizeBytes: statSync(path).size,
+    async *records() {
+      yield* commands;
+    },
+  };
 }
 
 function storedFeed(path: string): Feed {

@@ -9,6 +9,7 @@ import { lifecycle } from './lifecycle.ts';
 import { locate } from './locate.ts';
 import { markov } from './markov.ts';
 import type { AnyOperator } from './operator.ts';
+import { rule } from './rule.ts';
 import { segment } from './segment.ts';
 
 /** The operators that a topology can name. */
@@ -22,6 +23,7 @@ export const builtInOperators: Readonly<Record<string, AnyOperator>> = {
   densenet,
   locate,
   activity,
+  rule,
   lifecycle,
   cutover,
 };

@@ -2,7 +2,8 @@
 import { commandOf } from '../../src/records/commands.ts';
 import { progressAt } from '../../src/records/progress.ts';
 import type { Random } from '../../src/signal/random.ts';
-import { ORIGIN } from './continuous-signals.ts';
+import { addHit, noise, ORIGIN, quantised } from './continuous-signals.ts';
+import { saveNpz } from './recordings.ts';
 
 export const PAPER_CHAIN = { up: 0.2, down: 0.46 };
 export const DRIFTED_CHAIN = { up: 0.4, down: 0.3 };
@@ -51,4 +52,10 @@ export function progressRecord(seconds, fields = {}) {
 
 export function commandRecord(action, fields = {}, seconds = 0) {
   return commandOf({ asset: ORIGIN.asset, action, by: 'operator', via: 'test', ...fields }, seconds * 1e6);
+}
+
+/** A recording of triggered hits a second apart, with these peaks in microvolts. */
+export function saveCoupon(path: string, peaks: readonly number[]): Promise<void> {
+  const hits = peaks.map((peak, i) => quantised(addHit(noise(1024, 2, i), 100, peak)));
+  return saveNpz(path, hits, { sample_rate_hz: 1e6, volts_per_count: 1e-6 });
 }

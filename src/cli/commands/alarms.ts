@@ -1,0 +1,142 @@
+import { userInfo } from 'node:os';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { CrackleError } from '../../errors.ts';
+import type { AlarmBoard } from '../../jobs/alarms.ts';
+import type { CommandRequest } from '../../records/commands.ts';
+import type { CommandAction } from '../../records/generated.ts';
+import { brokersOption, example, forceOption, jsonOption, namespaceOption } from '../options.ts';
+import { terminal } from '../reporter.ts';
+import { assetOption, UNIT_SECONDS } from '../selection-options.ts';
+
+interface ReadFlags {
+  brokers?: string;
+  namespace: string;
+  run?: string;
+  asset?: string[];
+  json?: boolean;
+}
+
+interface WriteFlags {
+  brokers: string;
+  namespace: string;
+  by?: string;
+  comment?: string;
+  for?: number;
+  sensor?: string;
+}
+
+function seconds(text: string): number {
+  const [, count, unit] = text.match(/^(\d+(?:\.\d+)?)([smhd])$/) ?? [];
+  if (!count) throw new InvalidArgumentError('Give a number and s, m, h or d, such as 8h.');
+  return Number(count) * UNIT_SECONDS[unit];
+}
+
+const durationOption = (): Option =>
+  new Option('--for <duration>', 'such as 30m, 8h or 2d').argParser(seconds).makeOptionMandatory();
+
+const reader = (name: string, description: string): Command =>
+  new Command(name)
+    .description(description)
+    .addOption(brokersOption())
+    .addOption(namespaceOption())
+    .addOption(new Option('--run <folder>', "an embedded run's results, in place of Kafka").conflicts('brokers'))
+    .addOption(assetOption());
+
+const writer = (name: string, description: string): Command =>
+  new Command(name)
+    .description(description)
+    .addOption(brokersOption().makeOptionMandatory())
+    .addOption(namespaceOption())
+    .option('--by <name>', 'who you are, for the record (default: your login)');
+
+/** A command whose arguments are an asset and perhaps a rule. */
+const action = (name: CommandAction, names: string, description: string): Command =>
+  writer(name, description)
+    .arguments(names)
+    .option('--comment <text>', 'why, for the record')
+    .action(async function () {
+      const flags = this.opts<WriteFlags>();
+      const [asset, rule] = this.args;
+      const { comment, sensor } = flags;
+      await send([{ action: name, asset, rule, sensor, seconds: flags.for, comment, by: whoIs(flags), via: 'cli' }], flags);
+      console.log(`Sent: ${name} ${this.args.join(' ')}.`);
+    });
+
+const list = reader('list', 'show the alarms that need attention, and what is inhibited')
+  .option('--all', 'also those that are back to normal')
+  .addOption(jsonOption())
+  .action(async (flags: ReadFlags & { all?: boolean }) => {
+    const { alarmsText } = await import('../alarms-text.ts');
+    const board = await readBoard(flags);
+    const alarms = board.alarms.filter(({ state }) => flags.all || state !== 'normal');
+    console.log(flags.json ? JSON.stringify({ alarms, inhibits: board.inhibits }) : alarmsText({ ...board, alarms }));
+  });
+
+const rules = reader('rules', "show each rule's status and baseline on each sensor")
+  .addOption(jsonOption())
+  .action(async (flags: ReadFlags) => {
+    const { rulesText } = await import('../alarms-text.ts');
+    const { conditions } = await readBoard(flags);
+    console.log(flags.json ? JSON.stringify(conditions) : rulesText(conditions));
+  });
+
+const save = reader('save', 'write the learned baselines to a file')
+  .requiredOption('--out <file>', 'a name that ends in .baselines.json')
+  .addOption(forceOption())
+  .action(async (flags: ReadFlags & { out: string; force?: boolean }) => {
+    const { saveBaselines } = await import('../../jobs/baselines.ts');
+    const count = await saveBaselines((await readBoard(flags)).conditions, flags.out, flags.force);
+    console.log(`Wrote ${count} baselines to ${flags.out}.`);
+  });
+
+const load = writer('load', 'give rules the baselines in a saved file, and clear what they have tripped')
+  .argument('<file>')
+  .action(async (file: string, flags: WriteFlags) => {
+    const { loadRequests } = await import('../../jobs/baselines.ts');
+    const requests = loadRequests(file, whoIs(flags));
+    await send(requests, flags);
+    console.log(`Sent ${requests.length} baselines.`);
+  });
+
+export const alarmsCommand = new Command('alarms')
+  .description('list, acknowledge and shelve alarms; inhibit an asset; manage baselines')
+  .addCommand(list, { isDefault: true })
+  .addCommand(action('acknowledge', '<asset> <rule>', 'say that you have seen an alarm').alias('ack'))
+  .addCommand(action('shelve', '<asset> <rule>', 'silence an alarm for a time').addOption(durationOption()))
+  .addCommand(action('unshelve', '<asset> <rule>', 'end a shelf early'))
+  .addCommand(action('inhibit', '<asset>', "keep an asset's events from its rules for a time").addOption(durationOption()))
+  .addCommand(action('release', '<asset>', 'end an inhibit early'))
+  .addCommand(rules)
+  .addCommand(
+    action('reset', '<asset> [rule]', 'make rules forget their baselines and what they have tripped, and learn anew').option(
+      '--sensor <name>',
+      'only on this sensor',
+    ),
+  )
+  .addCommand(save)
+  .addCommand(load)
+  .addHelpText(
+    'after',
+    example(
+      'crackle alarms --brokers 127.0.0.1:9092',
+      'crackle alarms acknowledge blade-7 drift --brokers 127.0.0.1:9092',
+      'crackle alarms inhibit blade-7 --for 8h --comment rain --brokers 127.0.0.1:9092',
+    ),
+  );
+
+async function readBoard({ brokers, run, asset: assets, ...flags }: ReadFlags): Promise<AlarmBoard> {
+  const { readAlarmBoard, readRunBoard } = await import('../../jobs/alarms.ts');
+  const board = brokers ? await readAlarmBoard({ ...flags, brokers }) : run && (await readRunBoard(run));
+  if (!board) throw new CrackleError('usage', "Give --brokers, or --run and an embedded run's folder.");
+  const chosen = <One extends { asset: string }>(all: One[]): One[] => all.filter(({ asset }) => assets?.includes(asset) ?? true);
+  return { alarms: chosen(board.alarms), conditions: chosen(board.conditions), inhibits: chosen(board.inhibits) };
+}
+
+async function send(requests: readonly CommandRequest[], flags: WriteFlags): Promise<void> {
+  const { sendCommands } = await import('../../jobs/alarms.ts');
+  await sendCommands({ ...flags, reporter: terminal }, requests);
+}
+
+function whoIs({ by }: WriteFlags): string {
+  return by ?? userInfo().username;
+}
