@@ -23,18 +23,23 @@ export function alarmsText({ alarms, inhibits, conditions }: AlarmBoard): string
   ]);
   const unarmed = conditions.filter(({ status }) => status !== 'armed').length;
   return [
-    rows.length > 0 ? table(['asset', 'alarm', 'priority', 'state', 'by', 'raised', 'sensor', 'why'], rows) : 'No alarm.',
+    rows.length > 0
+      ? table(['asset', 'alarm', 'priority', 'state', 'by', 'raised', 'sensor', 'why'], rows)
+      : 'No alarm.',
     ...inhibits.map(
       ({ asset, untilUs, by, comment }) =>
         `${asset} is inhibited until ${timeText(untilUs ?? 0)} by ${by}${comment ? `: ${comment}` : '.'}`,
     ),
     ...(conditions.length === 0 ? ['No rule has judged any sensor yet.'] : []),
-    ...(unarmed > 0 ? [`${unarmed} of ${conditions.length} rules on sensors are not armed: see \`crackle alarms rules\`.`] : []),
+    ...(unarmed > 0
+      ? [`${unarmed} of ${conditions.length} rules on sensors are not armed: see \`crackle alarms rules\`.`]
+      : []),
   ].join('\n\n');
 }
 
 export function rulesText(conditions: readonly Condition[]): string {
-  const figure = (value: number | null): number | string => (value === null ? '-' : Number(value.toPrecision(3)));
+  const figure = (value: number | null): number | string =>
+    value === null ? '-' : Number(value.toPrecision(3));
   const rows = conditions.map(({ asset, sensor, rule, status, learned, needed, active, reason }) => [
     asset,
     sensor,

@@ -36,7 +36,15 @@ function alarmParagraphs(sensors: readonly SensorFindings[]): string[] {
   const statuses = sensors.flatMap(({ rules }) => [...rules]);
   if (statuses.length === 0) return [];
   const raised = sensors.flatMap(({ asset, sensor, alarms }) =>
-    [...alarms].map(([rule, { priority, timeUs, count, message }]) => [asset, sensor, rule, priority, timeText(timeUs), count, message]),
+    [...alarms].map(([rule, { priority, timeUs, count, message }]) => [
+      asset,
+      sensor,
+      rule,
+      priority,
+      timeText(timeUs),
+      count,
+      message,
+    ]),
   );
   const unarmed = new Map<string, number>();
   for (const [rule, { status }] of statuses.filter(([, { status }]) => status !== 'armed')) {
@@ -45,7 +53,9 @@ function alarmParagraphs(sensors: readonly SensorFindings[]): string[] {
   }
   const listed = [...unarmed].map(([what, count]) => `${what} on ${count} of ${sensors.length} sensors`);
   return [
-    raised.length > 0 ? table(['asset', 'sensor', 'alarm', 'priority', 'first', 'times', 'why'], raised) : 'No alarm.',
+    raised.length > 0
+      ? table(['asset', 'sensor', 'alarm', 'priority', 'first', 'times', 'why'], raised)
+      : 'No alarm.',
     ...(listed.length > 0 ? [`Not armed at the end: ${listed.join(', ')}.`] : []),
   ];
 }

@@ -35,14 +35,20 @@ export function readRunBoard(folder: string): Promise<AlarmBoard> {
 }
 
 /** Resolves once Kafka holds the commands. Workers obey them as they reach them. */
-export function sendCommands(connection: Connection & { readonly reporter?: Reporter }, requests: readonly CommandRequest[]): Promise<Command[]> {
+export function sendCommands(
+  connection: Connection & { readonly reporter?: Reporter },
+  requests: readonly CommandRequest[],
+): Promise<Command[]> {
   const commands = requests.map((request) => commandOf(request, Date.now() * 1000));
   return withCluster(connection, async (cluster) => {
     const board = await boardOf(recordsOnKafka(cluster));
     for (const command of commands) checkTarget(command, board);
-    const known = new Set([...board.conditions, ...board.alarms, ...board.inhibits].map(({ asset }) => asset));
+    const known = new Set(
+      [...board.conditions, ...board.alarms, ...board.inhibits].map(({ asset }) => asset),
+    );
     for (const asset of new Set(commands.map(({ asset }) => asset))) {
-      if (!known.has(asset)) connection.reporter?.warn(`no rule has heard of the asset "${asset}" yet. Check its name.`);
+      if (!known.has(asset))
+        connection.reporter?.warn(`no rule has heard of the asset "${asset}" yet. Check its name.`);
     }
     const publisher = await Publisher.open(cluster, await ensureTopics(cluster, []));
     try {
@@ -66,7 +72,10 @@ function checkTarget({ action, asset, rule, sensor }: Command, { alarms, conditi
   const what = action === 'reset' ? 'rule' : 'alarm';
   const where = sensor === null ? '' : ` on sensor ${sensor}`;
   const advice = `See \`crackle alarms ${action === 'reset' ? 'rules' : 'list --all'}\`.`;
-  throw new CrackleError('usage', `The asset "${asset}" has no ${what}${rule ? ` "${rule}"` : ''}${where}. ${advice}`);
+  throw new CrackleError(
+    'usage',
+    `The asset "${asset}" has no ${what}${rule ? ` "${rule}"` : ''}${where}. ${advice}`,
+  );
 }
 
 async function boardOf(records: AsyncIterable<AnyRecord>): Promise<AlarmBoard> {
@@ -75,13 +84,17 @@ async function boardOf(records: AsyncIterable<AnyRecord>): Promise<AlarmBoard> {
   const inhibits = new Map<string, Command | undefined>();
   for await (const record of records) {
     if (record.kind === 'alarm') alarms.set(JSON.stringify([record.asset, record.rule]), record);
-    if (record.kind === 'condition') conditions.set(JSON.stringify([record.asset, record.sensor, record.rule]), record);
-    if (record.kind === 'command') inhibits.set(record.asset, nextInhibit(inhibits.get(record.asset), record));
+    if (record.kind === 'condition')
+      conditions.set(JSON.stringify([record.asset, record.sensor, record.rule]), record);
+    if (record.kind === 'command')
+      inhibits.set(record.asset, nextInhibit(inhibits.get(record.asset), record));
   }
   const urgency = ({ priority }: Alarm): number => PRIORITIES.indexOf(priority);
   return {
     alarms: [...alarms.values()].sort((a, b) => urgency(a) - urgency(b) || b.raisedUs - a.raisedUs),
-    conditions: [...conditions].sort(([a], [b]) => a.localeCompare(b, 'en', { numeric: true })).map(([, one]) => one),
+    conditions: [...conditions]
+      .sort(([a], [b]) => a.localeCompare(b, 'en', { numeric: true }))
+      .map(([, one]) => one),
     inhibits: [...inhibits.values()].filter((one): one is Command => (one?.untilUs ?? 0) > Date.now() * 1000),
   };
 }
@@ -93,7 +106,8 @@ async function* recordsOnKafka(cluster: Cluster): AsyncGenerator<AnyRecord> {
 
 async function* recordsInFolder(folder: string): AsyncGenerator<AnyRecord> {
   for (const path of TOPICS.map((topic) => join(folder, `${topic}.jsonl`))) {
-    if (!existsSync(path)) throw new CrackleError('input', `There is no ${path}. Give the folder of a run with rules.`);
+    if (!existsSync(path))
+      throw new CrackleError('input', `There is no ${path}. Give the folder of a run with rules.`);
     for await (const line of createInterface(createReadStream(path))) yield JSON.parse(line);
   }
 }

@@ -28,7 +28,11 @@ export async function openFeeds(
   const baselines = inputs.filter((input) => input.endsWith(BASELINES_ENDING));
   const recordings = inputs.filter((input) => !eventsFileOf(input) && !baselines.includes(input));
   const stored = new Set(inputs.flatMap((input) => eventsFileOf(input) ?? []));
-  return [...baselines.map(baselinesFeed), ...[...stored].map(storedFeed), ...(await openInputs(recordings, options, reporter)).map(feedOf)];
+  return [
+    ...baselines.map(baselinesFeed),
+    ...[...stored].map(storedFeed),
+    ...(await openInputs(recordings, options, reporter)).map(feedOf),
+  ];
 }
 
 export function feedOf(source: Source): Feed {

@@ -22,13 +22,22 @@ describeOnKafka('alarms on Kafka', () => {
     await publish(wet);
     await alarms('acknowledge', 'coupon', 'loud-hit', '--by', 'night shift');
     await startWorker();
-    expect((await atLeast('alarms', 2))[1]).toMatchObject({ state: 'acknowledged', acknowledgedBy: 'night shift' });
+    expect((await atLeast('alarms', 2))[1]).toMatchObject({
+      state: 'acknowledged',
+      acknowledgedBy: 'night shift',
+    });
     expect((await atLeast('events', 42)).filter(({ inhibited }) => inhibited)).toHaveLength(21);
     expect(await alarms('list')).toMatch(/acknowledged +night shift[\s\S]*wet is inhibited until .*: rain/);
-    expect((await tryCrackle('alarms', 'ack', 'wet', 'loud-hit', ...flags)).stderr).toContain('has no alarm "loud-hit"');
+    expect((await tryCrackle('alarms', 'ack', 'wet', 'loud-hit', ...flags)).stderr).toContain(
+      'has no alarm "loud-hit"',
+    );
 
     await alarms('reset', 'coupon', 'loud-hit');
-    expect((await atLeast('alarms', 3)).map(({ state }) => state)).toEqual(['unacknowledged', 'acknowledged', 'normal']);
+    expect((await atLeast('alarms', 3)).map(({ state }) => state)).toEqual([
+      'unacknowledged',
+      'acknowledged',
+      'normal',
+    ]);
     expect(await exported('dead-letters')).toEqual([]);
   });
 });

@@ -22,24 +22,61 @@ const expiry = (seconds) => commandRecord('unshelve', { rule: 'drift', untilUs: 
 const run = (records) => drive({ lifecycle: {} }, records, { batchSize: 1 });
 
 test.each([
-  ['acknowledged, then cleared', [off, on, acknowledge, acknowledge, off], 'unacknowledged acknowledged normal'],
+  [
+    'acknowledged, then cleared',
+    [off, on, acknowledge, acknowledge, off],
+    'unacknowledged acknowledged normal',
+  ],
   ['cleared, then acknowledged', [on, off, acknowledge], 'unacknowledged returned normal'],
-  ['raised again after an acknowledgement', [on, acknowledge, off, on], 'unacknowledged acknowledged normal unacknowledged'],
-  ['tripped on two sensors', [on, condition(true, '2'), off, acknowledge, condition(false, '2')], 'unacknowledged acknowledged normal'],
-  ['shelved, and active when the shelf expires', [on, acknowledge, shelve(60), off, on, expiry(60)], 'unacknowledged acknowledged shelved shelved shelved unacknowledged'],
-  ['shelved anew before the first shelf expires', [on, shelve(60), shelve(90), expiry(60)], 'unacknowledged shelved shelved'],
-  ['raised after its shelf ran out in event time', [on, off, shelve(60), condition(true, '1', 61e6)], 'unacknowledged returned shelved unacknowledged'],
+  [
+    'raised again after an acknowledgement',
+    [on, acknowledge, off, on],
+    'unacknowledged acknowledged normal unacknowledged',
+  ],
+  [
+    'tripped on two sensors',
+    [on, condition(true, '2'), off, acknowledge, condition(false, '2')],
+    'unacknowledged acknowledged normal',
+  ],
+  [
+    'shelved, and active when the shelf expires',
+    [on, acknowledge, shelve(60), off, on, expiry(60)],
+    'unacknowledged acknowledged shelved shelved shelved unacknowledged',
+  ],
+  [
+    'shelved anew before the first shelf expires',
+    [on, shelve(60), shelve(90), expiry(60)],
+    'unacknowledged shelved shelved',
+  ],
+  [
+    'raised after its shelf ran out in event time',
+    [on, off, shelve(60), condition(true, '1', 61e6)],
+    'unacknowledged returned shelved unacknowledged',
+  ],
 ])('an alarm that is %s', async (_, records, states) => {
   expect((await run(records)).output.map(({ state }) => state).join(' ')).toBe(states);
 });
 
 test('an acknowledgement records who gave it and when', async () => {
   const { output } = await run([on, acknowledge]);
-  expect(output[1]).toMatchObject({ acknowledgedBy: 'night shift', acknowledgedUs: 5e6, raisedUs: 0, occurrence: 1 });
+  expect(output[1]).toMatchObject({
+    acknowledgedBy: 'night shift',
+    acknowledgedUs: 5e6,
+    raisedUs: 0,
+    occurrence: 1,
+  });
 });
 
 test('a command for an unknown alarm is ignored, and an anonymous or endless one refused', async () => {
-  const { output, rejected } = await run([acknowledge, on, { ...acknowledge, by: ' ' }, { ...shelve(1), untilUs: null }]);
+  const { output, rejected } = await run([
+    acknowledge,
+    on,
+    { ...acknowledge, by: ' ' },
+    { ...shelve(1), untilUs: null },
+  ]);
   expect(output).toHaveLength(1);
-  expect(rejected.map(({ error }) => error.message)).toEqual(['To acknowledge, say who you are.', 'To shelve, give a duration of up to 31 days.']);
+  expect(rejected.map(({ error }) => error.message)).toEqual([
+    'To acknowledge, say who you are.',
+    'To shelve, give a duration of up to 31 days.',
+  ]);
 });

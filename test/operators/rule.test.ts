@@ -5,7 +5,13 @@ import { addHit, chunksOf, noise, quantised, runEnd } from '../support/continuou
 import { drive, ofKind } from '../support/drive.ts';
 import { eventRecord } from '../support/events.ts';
 import { endRecord, stateRecord } from '../support/records.ts';
-import { chainRecords, commandRecord, DRIFTED_CHAIN, PAPER_CHAIN, progressRecord } from '../support/rule-inputs.ts';
+import {
+  chainRecords,
+  commandRecord,
+  DRIFTED_CHAIN,
+  PAPER_CHAIN,
+  progressRecord,
+} from '../support/rule-inputs.ts';
 
 /** Ends the run of every sensor, so that no condition is left waiting. */
 function judge(settings, records, options = {}) {
@@ -15,18 +21,29 @@ function judge(settings, records, options = {}) {
   return drive({ rule: settings, lifecycle: {} }, [...records, ...ends], options);
 }
 const changesOf = ({ output }) => output.map(({ change, timeUs }) => `${change} ${timeUs / 1e6}`);
-const statusesOf = ({ topics }) => topics.rule.map(({ status }) => status).filter((status, i, all) => status !== all[i - 1]);
+const statusesOf = ({ topics }) =>
+  topics.rule.map(({ status }) => status).filter((status, i, all) => status !== all[i - 1]);
 const series = (count, make, from = 0) => Array.from({ length: count }, (_, i) => make(from + i));
 const hit = (seconds, amplitudeDb, fields = {}) =>
-  eventRecord({ timeUs: Math.round(seconds * 1e6), eventId: `e${seconds}`, amplitudeDb, saturated: false, ...fields });
+  eventRecord({
+    timeUs: Math.round(seconds * 1e6),
+    eventId: `e${seconds}`,
+    amplitudeDb,
+    saturated: false,
+    ...fields,
+  });
 const usualHits = (count = 60) => series(count, (i) => hit(i, 40 + (i % 5)));
 
 describe('drift', () => {
-  const drift = (parts, settings = {}) => judge({ watch: 'drift', ...settings }, chainRecords(new Random(1), ...parts));
+  const drift = (parts, settings = {}) =>
+    judge({ watch: 'drift', ...settings }, chainRecords(new Random(1), ...parts));
   const second = { modelId: 'second' };
 
   test('learns, stays quiet, and says why it trips', async () => {
-    const result = await drift([[6000, PAPER_CHAIN], [600, DRIFTED_CHAIN]]);
+    const result = await drift([
+      [6000, PAPER_CHAIN],
+      [600, DRIFTED_CHAIN],
+    ]);
     expect(statusesOf(result)).toEqual(['learning', 'armed']);
     expect(result.topics.rule[1]).toMatchObject({ learned: 50, needed: 500 });
     expect(result.output).toHaveLength(1);
@@ -38,36 +55,65 @@ describe('drift', () => {
   });
 
   test('does not learn a drift that begins while its baseline is still growing', async () => {
-    const { output, topics } = await drift([[800, PAPER_CHAIN], [3000, DRIFTED_CHAIN]]);
+    const { output, topics } = await drift([
+      [800, PAPER_CHAIN],
+      [3000, DRIFTED_CHAIN],
+    ]);
     expect(output.map(({ change }) => change)).toEqual(['raised']);
     expect(topics.rule.at(-1).reason.baseline).toBeLessThan(0.25);
   });
 
   test('is slower for a site that has more sensors to its budget', async () => {
-    const parts = [[2000, PAPER_CHAIN], [1000, DRIFTED_CHAIN]];
-    const [few, many] = await Promise.all([1, 10_000].map((sensors) => drift(parts, { budget: { sensors } })));
+    const parts = [
+      [2000, PAPER_CHAIN],
+      [1000, DRIFTED_CHAIN],
+    ];
+    const [few, many] = await Promise.all(
+      [1, 10_000].map((sensors) => drift(parts, { budget: { sensors } })),
+    );
     expect(many.output[0].timeUs).toBeGreaterThan(few.output[0].timeUs);
   });
 
   test('never looks armed under a model without a severe state', async () => {
-    expect(statusesOf(await drift([[600, DRIFTED_CHAIN, { severeFrom: null }]]))).toEqual(['no_severe_state']);
+    expect(statusesOf(await drift([[600, DRIFTED_CHAIN, { severeFrom: null }]]))).toEqual([
+      'no_severe_state',
+    ]);
   });
 
   test('learns anew under a new model, and has its old baseline back after a rollback', async () => {
-    const result = await drift([[2000, PAPER_CHAIN], [100, PAPER_CHAIN, second], [450, DRIFTED_CHAIN]]);
+    const result = await drift([
+      [2000, PAPER_CHAIN],
+      [100, PAPER_CHAIN, second],
+      [450, DRIFTED_CHAIN],
+    ]);
     expect(statusesOf(result)).toEqual(['learning', 'armed', 'learning', 'armed']);
     expect(result.output).toMatchObject([{ change: 'raised' }]);
   });
 
-  test.each([second, { ...second, severeFrom: null }])('holds its alarm under the new model %o', async (model) => {
-    const result = await drift([[2000, PAPER_CHAIN], [600, DRIFTED_CHAIN], [3000, PAPER_CHAIN, model]]);
-    expect(result.output).toMatchObject([{ change: 'raised' }]);
-    expect(result.topics.rule.at(-1)).toMatchObject({ status: 'held', active: true });
-  });
+  test.each([second, { ...second, severeFrom: null }])(
+    'holds its alarm under the new model %o',
+    async (model) => {
+      const result = await drift([
+        [2000, PAPER_CHAIN],
+        [600, DRIFTED_CHAIN],
+        [3000, PAPER_CHAIN, model],
+      ]);
+      expect(result.output).toMatchObject([{ change: 'raised' }]);
+      expect(result.topics.rule.at(-1)).toMatchObject({ status: 'held', active: true });
+    },
+  );
 
   test('a reset ends the hold, and a saved baseline arms it at once', async () => {
-    const records = chainRecords(new Random(1), [2000, PAPER_CHAIN], [600, DRIFTED_CHAIN], [9, PAPER_CHAIN, second]);
-    const { output, topics } = await judge({ watch: 'drift' }, [...records, commandRecord('reset', {}, 2700)]);
+    const records = chainRecords(
+      new Random(1),
+      [2000, PAPER_CHAIN],
+      [600, DRIFTED_CHAIN],
+      [9, PAPER_CHAIN, second],
+    );
+    const { output, topics } = await judge({ watch: 'drift' }, [
+      ...records,
+      commandRecord('reset', {}, 2700),
+    ]);
     expect(output.map(({ change }) => change)).toEqual(['raised', 'cleared']);
     expect(topics.rule.at(-1)).toMatchObject({ status: 'learning', learned: 0, learnedBaseline: null });
 
@@ -81,23 +127,41 @@ describe('drift', () => {
 });
 
 describe('shares and limits', () => {
-  const states = (count, fields, from = 0) => series(count, (i) => stateRecord({ timeUs: i * 1e6, inhibited: false, ...fields }), from);
+  const states = (count, fields, from = 0) =>
+    series(count, (i) => stateRecord({ timeUs: i * 1e6, inhibited: false, ...fields }), from);
 
   test('a structure that is severe from the start is not learned as normal', async () => {
-    const result = await judge({ watch: 'severe-share', offDelaySeconds: 10 }, [...states(200, { state: 1 }), ...states(200, {}, 200)]);
+    const result = await judge({ watch: 'severe-share', offDelaySeconds: 10 }, [
+      ...states(200, { state: 1 }),
+      ...states(200, {}, 200),
+    ]);
     // It clears 10 s after the share has fallen under 45%.
     expect(changesOf(result)).toEqual(['raised 29', 'cleared 320']);
   });
 
   test('a new model holds the share of severe states, but cures that of novel signals', async () => {
     const after = states(100, { modelId: 'second' }, 50);
-    const severe = await judge({ watch: 'severe-share', offDelaySeconds: 0 }, [...states(50, { state: 1 }), ...after]);
-    const novel = await judge({ watch: 'novel-share', offDelaySeconds: 0 }, [...states(50, { flag: 'novel' }), ...after]);
+    const severe = await judge({ watch: 'severe-share', offDelaySeconds: 0 }, [
+      ...states(50, { state: 1 }),
+      ...after,
+    ]);
+    const novel = await judge({ watch: 'novel-share', offDelaySeconds: 0 }, [
+      ...states(50, { flag: 'novel' }),
+      ...after,
+    ]);
     expect([changesOf(severe), changesOf(novel)]).toEqual([['raised 29'], ['raised 29', 'cleared 79']]);
   });
 
   test('the share of diagnoses follows the task that has a severe class', async () => {
-    const diagnosis = (i, task, label) => ({ ...stateRecord({ timeUs: i * 1e6 }), kind: 'diagnosis', task, modelId: task, label, probability: 1, probabilities: { [label]: 1 } });
+    const diagnosis = (i, task, label) => ({
+      ...stateRecord({ timeUs: i * 1e6 }),
+      kind: 'diagnosis',
+      task,
+      modelId: task,
+      label,
+      probability: 1,
+      probabilities: { [label]: 1 },
+    });
     const places = series(40, (i) => diagnosis(i, 'location', 'top'));
     expect(statusesOf(await judge({ watch: 'diagnosis-share' }, places))).toEqual(['no_severe_state']);
     const both = places.flatMap((place, i) => [place, diagnosis(i, 'severity', 'Severe')]);
@@ -105,7 +169,9 @@ describe('shares and limits', () => {
   });
 
   test('any entry into a named state trips, and the off delay joins those that are close', async () => {
-    const records = states(100, {}).map((record, i) => ([10, 20, 70].includes(i) ? { ...record, stateName: 'fibre' } : record));
+    const records = states(100, {}).map((record, i) =>
+      [10, 20, 70].includes(i) ? { ...record, stateName: 'fibre' } : record,
+    );
     const result = await judge({ watch: 'state-entry', state: 'fibre', offDelaySeconds: 15 }, records);
     expect(changesOf(result)).toEqual(['raised 10', 'cleared 36', 'raised 70', 'cleared 86']);
   });
@@ -118,18 +184,29 @@ describe('shares and limits', () => {
 
   test('a limit in absolute decibels does not act on an uncalibrated signal', async () => {
     const run = (calibrated) =>
-      drive({ activity: {}, rule: { watch: 'activity', figure: 'maxAmplitudeDb', limit: 80 } }, [hit(0.5, 90, { calibrated }), endRecord({ timeUs: 2e6 })]);
+      drive({ activity: {}, rule: { watch: 'activity', figure: 'maxAmplitudeDb', limit: 80 } }, [
+        hit(0.5, 90, { calibrated }),
+        endRecord({ timeUs: 2e6 }),
+      ]);
     expect((await run(true)).output).toMatchObject([{ status: 'armed', active: true }]);
     expect((await run(false)).output).toMatchObject([{ status: 'uncalibrated', active: false }]);
   });
 });
 
 describe('without a model', () => {
-  test.each([0, -20])('a loud hit trips at a gain of %d dB, and the end of the run does not clear it', async (gainDb) => {
-    const hits = [...usualHits(), hit(60, 75), hit(70, 90)].map((one) => ({ ...one, amplitudeDb: one.amplitudeDb + gainDb }));
-    const { output } = await judge({ watch: 'loud-hit' }, hits);
-    expect(output).toMatchObject([{ timeUs: 70e6, reason: { value: 90 + gainDb, baseline: 42 + gainDb, eventIds: ['e70'] } }]);
-  });
+  test.each([0, -20])(
+    'a loud hit trips at a gain of %d dB, and the end of the run does not clear it',
+    async (gainDb) => {
+      const hits = [...usualHits(), hit(60, 75), hit(70, 90)].map((one) => ({
+        ...one,
+        amplitudeDb: one.amplitudeDb + gainDb,
+      }));
+      const { output } = await judge({ watch: 'loud-hit' }, hits);
+      expect(output).toMatchObject([
+        { timeUs: 70e6, reason: { value: 90 + gainDb, baseline: 42 + gainDb, eventIds: ['e70'] } },
+      ]);
+    },
+  );
 
   test('a saturated hit trips even if it is the first, and silence clears it', async () => {
     const records = [hit(0.5, 94, { saturated: true }), ...series(700, (i) => progressRecord(i), 1)];
@@ -140,18 +217,25 @@ describe('without a model', () => {
     const burst = (from) => series(100, (i) => hit(from + i / 100, 40));
     const settings = { watch: 'surge', learnEvents: 200 };
     const steady = await judge(settings, [...usualHits(300), ...burst(300)]);
-    const bursty = await judge(settings, series(300, (i) => [progressRecord(i), ...(i % 50 === 0 ? burst(i) : [])]).flat());
+    const bursty = await judge(
+      settings,
+      series(300, (i) => [progressRecord(i), ...(i % 50 === 0 ? burst(i) : [])]).flat(),
+    );
     expect([steady.output.length, bursty.output.length, statusesOf(bursty).at(-1)]).toEqual([1, 0, 'armed']);
   });
 
   test('a level that rises 1 dB a second trips within 10 dB, and one stray reading does not', async () => {
-    const levels = series(80, (i) => progressRecord(i, { noiseFloorDb: 20 + Math.max(0, i - 60) + (i === 45 ? 7 : 0) }));
+    const levels = series(80, (i) =>
+      progressRecord(i, { noiseFloorDb: 20 + Math.max(0, i - 60) + (i === 45 ? 7 : 0) }),
+    );
     expect(changesOf(await judge({ watch: 'level' }, levels))).toEqual(['raised 67']);
   });
 
   test('a baseline outlives its run', async () => {
     const next = hit(3, 90, { runId: 'next' });
-    expect(changesOf(await judge({ watch: 'loud-hit' }, [...usualHits(), endRecord({ timeUs: 60e6 }), next]))).toEqual(['raised 3']);
+    expect(
+      changesOf(await judge({ watch: 'loud-hit' }, [...usualHits(), endRecord({ timeUs: 60e6 }), next])),
+    ).toEqual(['raised 3']);
   });
 });
 
@@ -162,11 +246,15 @@ describe('across sensors', () => {
   test('one crack is one alarm, from its first sensor, however their records interleave', async () => {
     const lanes = [lane('1', 0.5002), lane('2', 0.5), lane('3', 0.5001)];
     await fc.assert(
-      fc.asyncProperty(fc.array(fc.nat(3), { minLength: 3, maxLength: 3 }), fc.integer({ min: 1, max: 40 }), async (lags, batchSize) => {
-        const records = series(34, (i) => lanes.flatMap((seconds, n) => seconds[i - lags[n]] ?? [])).flat();
-        const { output } = await judge({ watch: 'loud-hit' }, records, { batchSize });
-        expect(output).toMatchObject([{ sensor: '2', timeUs: 20.5e6, change: 'raised' }]);
-      }),
+      fc.asyncProperty(
+        fc.array(fc.nat(3), { minLength: 3, maxLength: 3 }),
+        fc.integer({ min: 1, max: 40 }),
+        async (lags, batchSize) => {
+          const records = series(34, (i) => lanes.flatMap((seconds, n) => seconds[i - lags[n]] ?? [])).flat();
+          const { output } = await judge({ watch: 'loud-hit' }, records, { batchSize });
+          expect(output).toMatchObject([{ sensor: '2', timeUs: 20.5e6, change: 'raised' }]);
+        },
+      ),
       { seed: 1, numRuns: 15 },
     );
   });
@@ -183,12 +271,19 @@ describe('an inhibit', () => {
   const loud = (...times) => times.map((seconds) => hit(seconds, 99));
 
   test('lasts until it expires', async () => {
-    expect(changesOf(await judge({ watch: 'loud-hit' }, [...usualHits(), inhibit, ...loud(61, 89, 90)]))).toEqual(['raised 90']);
+    expect(
+      changesOf(await judge({ watch: 'loud-hit' }, [...usualHits(), inhibit, ...loud(61, 89, 90)])),
+    ).toEqual(['raised 90']);
   });
 
   test('lasts as long in a recording without a date', async () => {
     const dated = commandRecord('inhibit', { seconds: 30 }, 1.8e9);
-    const { output } = await drive({ rule: { watch: 'loud-hit' }, lifecycle: {} }, [...usualHits(), dated, ...loud(61, 90, 91), endRecord({ timeUs: 99e6 })]);
+    const { output } = await drive({ rule: { watch: 'loud-hit' }, lifecycle: {} }, [
+      ...usualHits(),
+      dated,
+      ...loud(61, 90, 91),
+      endRecord({ timeUs: 99e6 }),
+    ]);
     expect(changesOf({ output })).toEqual(['raised 91']);
   });
 
@@ -199,14 +294,26 @@ describe('an inhibit', () => {
   });
 
   test('feeds no baseline', async () => {
-    const { topics } = await judge({ watch: 'loud-hit' }, [commandRecord('inhibit', { seconds: 100 }), ...usualHits()]);
+    const { topics } = await judge({ watch: 'loud-hit' }, [
+      commandRecord('inhibit', { seconds: 100 }),
+      ...usualHits(),
+    ]);
     expect(topics.rule).toEqual([]);
   });
 
   test('passes down the stream with the samples, and tags the events that it covers', async () => {
-    const samples = quantised([80_000, 150_000, 250_000].reduce((signal, at) => addHit(signal, at, 1000), noise(300_000)));
+    const samples = quantised(
+      [80_000, 150_000, 250_000].reduce((signal, at) => addHit(signal, at, 1000), noise(300_000)),
+    );
     const [first, second, third] = chunksOf(samples, { sizes: [100_000] });
-    const records = [first, commandRecord('inhibit', { seconds: 60 }), second, commandRecord('release'), third, runEnd(3e5)];
+    const records = [
+      first,
+      commandRecord('inhibit', { seconds: 60 }),
+      second,
+      commandRecord('release'),
+      third,
+      runEnd(3e5),
+    ];
     const { output } = await drive({ fft: {}, detect: {} }, records);
     expect(ofKind(output, 'event').map(({ inhibited }) => inhibited)).toEqual([false, true, false]);
     expect(ofKind(output, 'command')).toHaveLength(2);

@@ -39,7 +39,9 @@ const reader = (name: string, description: string): Command =>
     .description(description)
     .addOption(brokersOption())
     .addOption(namespaceOption())
-    .addOption(new Option('--run <folder>', "an embedded run's results, in place of Kafka").conflicts('brokers'))
+    .addOption(
+      new Option('--run <folder>', "an embedded run's results, in place of Kafka").conflicts('brokers'),
+    )
     .addOption(assetOption());
 
 const writer = (name: string, description: string): Command =>
@@ -58,7 +60,10 @@ const action = (name: CommandAction, names: string, description: string): Comman
       const flags = this.opts<WriteFlags>();
       const [asset, rule] = this.args;
       const { comment, sensor } = flags;
-      await send([{ action: name, asset, rule, sensor, seconds: flags.for, comment, by: whoIs(flags), via: 'cli' }], flags);
+      await send(
+        [{ action: name, asset, rule, sensor, seconds: flags.for, comment, by: whoIs(flags), via: 'cli' }],
+        flags,
+      );
       console.log(`Sent: ${name} ${this.args.join(' ')}.`);
     });
 
@@ -69,7 +74,9 @@ const list = reader('list', 'show the alarms that need attention, and what is in
     const { alarmsText } = await import('../alarms-text.ts');
     const board = await readBoard(flags);
     const alarms = board.alarms.filter(({ state }) => flags.all || state !== 'normal');
-    console.log(flags.json ? JSON.stringify({ alarms, inhibits: board.inhibits }) : alarmsText({ ...board, alarms }));
+    console.log(
+      flags.json ? JSON.stringify({ alarms, inhibits: board.inhibits }) : alarmsText({ ...board, alarms }),
+    );
   });
 
 const rules = reader('rules', "show each rule's status and baseline on each sensor")
@@ -104,14 +111,19 @@ export const alarmsCommand = new Command('alarms')
   .addCommand(action('acknowledge', '<asset> <rule>', 'say that you have seen an alarm').alias('ack'))
   .addCommand(action('shelve', '<asset> <rule>', 'silence an alarm for a time').addOption(durationOption()))
   .addCommand(action('unshelve', '<asset> <rule>', 'end a shelf early'))
-  .addCommand(action('inhibit', '<asset>', "keep an asset's events from its rules for a time").addOption(durationOption()))
+  .addCommand(
+    action('inhibit', '<asset>', "keep an asset's events from its rules for a time").addOption(
+      durationOption(),
+    ),
+  )
   .addCommand(action('release', '<asset>', 'end an inhibit early'))
   .addCommand(rules)
   .addCommand(
-    action('reset', '<asset> [rule]', 'make rules forget their baselines and what they have tripped, and learn anew').option(
-      '--sensor <name>',
-      'only on this sensor',
-    ),
+    action(
+      'reset',
+      '<asset> [rule]',
+      'make rules forget their baselines and what they have tripped, and learn anew',
+    ).option('--sensor <name>', 'only on this sensor'),
   )
   .addCommand(save)
   .addCommand(load)
@@ -128,8 +140,13 @@ async function readBoard({ brokers, run, asset: assets, ...flags }: ReadFlags): 
   const { readAlarmBoard, readRunBoard } = await import('../../jobs/alarms.ts');
   const board = brokers ? await readAlarmBoard({ ...flags, brokers }) : run && (await readRunBoard(run));
   if (!board) throw new CrackleError('usage', "Give --brokers, or --run and an embedded run's folder.");
-  const chosen = <One extends { asset: string }>(all: One[]): One[] => all.filter(({ asset }) => assets?.includes(asset) ?? true);
-  return { alarms: chosen(board.alarms), conditions: chosen(board.conditions), inhibits: chosen(board.inhibits) };
+  const chosen = <One extends { asset: string }>(all: One[]): One[] =>
+    all.filter(({ asset }) => assets?.includes(asset) ?? true);
+  return {
+    alarms: chosen(board.alarms),
+    conditions: chosen(board.conditions),
+    inhibits: chosen(board.inhibits),
+  };
 }
 
 async function send(requests: readonly CommandRequest[], flags: WriteFlags): Promise<void> {
