@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { alarmsCommand } from './commands/alarms.ts';
 import { brokerCommand } from './commands/broker.ts';
 import { demoCommand } from './commands/demo.ts';
 import { evaluateCommand } from './commands/evaluate.ts';
@@ -28,4 +29,5 @@ export const commands: readonly Command[] = [
   modelCommand,
   replayCommand,
   gatewayCommand,
+  alarmsCommand,
 ];
