@@ -39,6 +39,12 @@ export interface ModelList {
 export function listModels(options: ModelScope): Promise<ModelList> {
   const { assets, reporter = silent } = options;
   return withCluster(options, async (cluster) => {
+    if (!(await hasTopic(cluster, 'waveforms'))) {
+      throw new CrackleError(
+        'broker',
+        `There is no namespace ${options.namespace} at ${options.brokers}. Check --namespace.`,
+      );
+    }
     const { promotions } = await ModelRegistry.read(cluster, reporter);
     const cutovers: Cutover[] = [];
     if (await hasTopic(cluster, 'cutovers')) {

@@ -15,7 +15,7 @@ export const state = z.object({
   centroid: z.array(z.number()),
   /** Its share of the events that were clustered. */
   share: z.number(),
-  /** Where its mean spectrum peaks. */
+  /** Where its mean spectrum peaks, above the floor unless it is made of noise. */
   peakHz: z.number(),
   /** The mean share of its events' energy, above the floor, that lies in the severe bands. */
   severeShare: z.number(),
@@ -43,7 +43,12 @@ export function rankStates(clusters: readonly Cluster[], band: Band, material: M
     .map(({ centroid, members }): State => {
       const rows = members.map(({ row }) => row);
       const spectrum = meanRow(rows);
-      const peakHz = spectrum.indexOf(Math.max(...spectrum)) * band.binHz;
+      // Averaging flattens peaks that vary, and leaves a steady hum under the floor as the highest.
+      const isDamage = members.every(({ peakFrequencyHz }) => !isNoise(material, peakFrequencyHz));
+      const heard = spectrum.map((level, bin) =>
+        isDamage && isNoise(material, bin * band.binHz) ? 0 : level,
+      );
+      const peakHz = heard.indexOf(Math.max(...heard)) * band.binHz;
       const peaks = members.map(({ peakFrequencyHz }) => modeAt(material, peakFrequencyHz));
       const modes = material.modes
         .map((mode) => ({
@@ -91,10 +96,10 @@ function accumulated(members: Cluster['members']): number[] {
 }
 
 /** After the one or two modes in which two thirds of its events peak. */
-function nameOf([first, second]: State['modes'], peakHz: number): string {
+function nameOf([first, second, third]: State['modes'], peakHz: number): string {
   if (first?.share >= 2 / 3) return first.name;
   if (first?.share + second?.share >= 2 / 3) return `${first.name} or ${second.name}`;
-  return `near ${kilohertz(peakHz)}`;
+  return third ? 'mixed modes' : `near ${kilohertz(peakHz)}`;
 }
 
 function severeShareMeter({ binHz, bins }: Band, material: Material): (row: Float32Array) => number {

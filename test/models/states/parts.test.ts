@@ -4,8 +4,9 @@ import { Graph } from '../../../src/models/network/graph.ts';
 import { Session } from '../../../src/models/network/session.ts';
 import { autoencoder, PAPER_HYPERPARAMETERS } from '../../../src/models/states/autoencoder.ts';
 import { cluster, meanSilhouette, pairDistances } from '../../../src/models/states/clusters.ts';
+import { CFRP } from '../../../src/models/states/material.ts';
 import { principalComponents, referenceNetwork } from '../../../src/models/states/principal-components.ts';
-import { firstSevere } from '../../../src/models/states/ranks.ts';
+import { firstSevere, rankStates } from '../../../src/models/states/ranks.ts';
 import { ReconstructionTally } from '../../../src/models/states/reconstruction.ts';
 import { stack } from '../../../src/models/states/spectra.ts';
 import { gatherTrainingSet, holdOut, MAX_EVENTS } from '../../../src/models/states/training-set.ts';
@@ -73,6 +74,16 @@ it.each([
   [[0.8, 0.95], null],
 ])('with severe shares %j the first severe rank is %s', (shares, rank) => {
   expect(firstSevere(shares.map((severeShare) => ({ severeShare })))).toBe(rank);
+});
+
+it('does not take a hum under the floor for the peak of a mixed state', () => {
+  const members = [4, 5, 7, 9].map((bin, i) => ({
+    row: new Float32Array(10).with(1, 0.6).with(7, 0.1).with(bin, 1),
+    peakFrequencyHz: bin * 50_000,
+    progress: i / 4,
+  }));
+  const states = rankStates([{ centroid: [], members }], { binHz: 50_000, bins: 10 }, CFRP);
+  expect(states).toMatchObject([{ name: 'mixed modes', peakHz: 350_000 }]);
 });
 
 describe('the training set', () => {
