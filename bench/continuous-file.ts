@@ -1,7 +1,6 @@
 /** A simulated 1 GB recording to states, as whole processes, against NumPy, SciPy and PyTorch. */
 import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import proto from 'onnx-proto';
 import { AUTOENCODER_FILE } from '../src/models/states/model.ts';
@@ -52,19 +51,17 @@ writeFileSync(
 );
 
 const outputs = new Map<string, string>();
-for (const cores of new Set([Math.min(2, availableParallelism()), 1])) {
-  pinToCores(cores);
-  const timings = await race(
-    [
-      wholeProcess('Crackle', (out) => crackle('run', '--input', recording, '--model', model, '--out', out)),
-      wholeProcess(PEER, (out) => python(out)),
-      wholeProcess('The same without PyTorch', (out) => python(out, 'numpy')),
-    ],
-    3,
-  );
-  const title = `A 1 GB file to states, whole process, ${cores === 1 ? 'one core' : 'two cores'} (${agreement()})`;
-  printTable({ title, work: SENSORS * SECONDS, unit: 'MS/s', targets: { [PEER]: 3 } }, timings);
-}
+pinToCores(2);
+const timings = await race(
+  [
+    wholeProcess('Crackle', (out) => crackle('run', '--input', recording, '--model', model, '--out', out)),
+    wholeProcess(PEER, (out) => python(out)),
+    wholeProcess('The same without PyTorch', (out) => python(out, 'numpy')),
+  ],
+  3,
+);
+const title = `A 1 GB file to states, whole process, two cores (${agreement()})`;
+printTable({ title, work: SENSORS * SECONDS, unit: 'MS/s', targets: { [PEER]: 3 } }, timings);
 
 function wholeProcess(name: string, run: (out: string) => unknown): Contender {
   return {
