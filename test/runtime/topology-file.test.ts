@@ -67,7 +67,7 @@ test.each([
   ],
   [changed('assign: false'), /operators\.markov: it reads "states", which no operator writes/],
   [changed('asign: false'), /operators\.asign: composite has no such operator/],
-  [changed('markov: { writes: latents }'), /in a loop/],
+  [changed('markov: { writes: latents }\n  drift: false'), /in a loop/],
   [changed('mine: { operator: ./absent.js }'), /operators\.mine: .*absent\.js did not load/],
   ['extends: composite\nfuse: [events]', /fuse: "events" is always written/],
   ['extends: composite\nfuse: [spectrum]', /fuse: "spectrum" is not a topic between/],
