@@ -1,12 +1,13 @@
 DATA ?= ../shared/data
 ONLY ?= *
+FROM ?= pack
 
 CRACKLE := node dist/cli/main.js
 SOURCES := $(shell find src schemas scripts -type f ! -name generated.ts) tsconfig.json
 PACKAGES := node_modules/.installed-$(firstword $(shell cksum package-lock.json))
 KAFKA_CLIENT := node_modules/@confluentinc/kafka-javascript/build/Release/confluent-kafka-javascript.node
 
-.PHONY: build demo demo-kafka test lint format typecheck reference validate bench
+.PHONY: build demo demo-kafka test lint format typecheck reference validate bench pack check-install
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -31,6 +32,12 @@ format: $(PACKAGES)
 
 typecheck: dist/cli/main.js
 	npx tsc --noEmit
+
+pack: dist/cli/main.js
+	npm pack
+
+check-install: dist/cli/main.js
+	scripts/check-install.sh $(FROM)
 
 # The pages of docs/ that are generated from declarations in the code.
 reference: dist/cli/main.js

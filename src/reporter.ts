@@ -18,3 +18,9 @@ export const silent: Reporter = {
   warn: ignore,
   progress: () => ({ update: ignore, stop: ignore }),
 };
+
+/** The library's default. A warning can mean that data was left out, so it is never dropped. */
+export const warningsOnly: Reporter = {
+  ...silent,
+  warn: (message) => process.emitWarning(message, 'Crackle'),
+};

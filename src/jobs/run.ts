@@ -1,0 +1,48 @@
+import type { InputOptions } from '../daq/inputs.ts';
+import { CrackleError } from '../errors.ts';
+import { fixedCatalog, type Model } from '../models/catalog.ts';
+import { openModel } from '../models/open-model.ts';
+import { type DataRecord, isData } from '../records/stream.ts';
+import { type Reporter, warningsOnly } from '../reporter.ts';
+import { EmbeddedRunner } from '../runtime/embedded-runner.ts';
+import { INTERMEDIATE_KINDS } from '../runtime/topology.ts';
+import { loadTopology } from '../runtime/topology-file.ts';
+import { openFeeds } from './feeds.ts';
+import { readModelFolder } from './model-files.ts';
+import { runFeeds } from './run-feeds.ts';
+
+export interface RunOptions extends InputOptions {
+  /** A shipped topology's name, or the path of a YAML file. */
+  topology?: string;
+  /** At most one per task. */
+  models?: readonly Model[];
+  reporter?: Reporter;
+}
+
+export interface Result {
+  readonly topic: string;
+  readonly record: DataRecord;
+}
+
+/** Opens the folder that `crackle train` wrote. */
+export async function loadModel(path: string): Promise<Model> {
+  return openModel(readModelFolder(path));
+}
+
+/** Runs a topology over recordings in this process, and yields its events and all that follows from them. */
+export async function* run(inputs: readonly string[], options: RunOptions = {}): AsyncGenerator<Result> {
+  const { models = [], reporter = warningsOnly } = options;
+  if (new Set(models.map(({ task }) => task)).size < models.length) {
+    throw new CrackleError('model', 'Two of the models are for the same task. Give one model per task.');
+  }
+  const runner = new EmbeddedRunner(await loadTopology(options.topology), fixedCatalog(models));
+  for await (const { topic, records } of runFeeds(
+    runner,
+    await openFeeds(inputs, options, reporter),
+    reporter,
+  )) {
+    for (const record of records) {
+      if (isData<DataRecord>(record) && !INTERMEDIATE_KINDS.includes(record.kind)) yield { topic, record };
+    }
+  }
+}
