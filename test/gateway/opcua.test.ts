@@ -119,22 +119,20 @@ it('takes an alarm through its life, in the name of an operator alone', async ()
 
 it('lets nobody switch an alarm off, or write over it', async () => {
   expect(await call(operator, CONDITION, MethodIds.ConditionType_Disable)).toBe('BadNotSupported');
-  const written = [];
-  for (const queue = [BLADE]; queue.length > 0; ) {
-    const { references } = await viewer.browse({
-      nodeId: queue.pop(),
-      referenceTypeId: 'HierarchicalReferences',
-      includeSubtypes: true,
-      resultMask: 63,
-    });
-    for (const { nodeId, browseName } of references) {
-      queue.push(nodeId);
-      const { value } = await viewer.read({ nodeId, attributeId: AttributeIds.Value });
-      if ((await viewer.write({ nodeId, attributeId: AttributeIds.Value, value: { value } })).isGood())
-        written.push(browseName.name);
-    }
+  const nodes = [];
+  for (let level = [BLADE]; level.length > 0; nodes.push(...level)) {
+    const found = await viewer.browse(
+      level.map((nodeId) => ({ nodeId, referenceTypeId: 'HierarchicalReferences', includeSubtypes: true })),
+    );
+    level = found.flatMap(({ references }) => references.map(({ nodeId }) => nodeId));
   }
-  expect(written).toEqual([]);
+  const targets = nodes.map((nodeId) => ({ nodeId, attributeId: AttributeIds.Value }));
+  const values = await viewer.read(targets);
+  const results = await viewer.write(
+    targets.map((target, at) => ({ ...target, value: { value: values[at].value } })),
+  );
+  expect(results.length).toBeGreaterThan(100);
+  expect(results.filter((status) => status.isGood())).toEqual([]);
 });
 
 it('inhibits an asset', async () => {
