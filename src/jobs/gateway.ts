@@ -147,7 +147,7 @@ function protocolsOf(
     },
     async Metrics({ plant }) {
       const server = await serveMetrics(
-        { registry: gatewayMetrics(plant), waitingStages: [] } as never,
+        { registry: gatewayMetrics(plant), waitingStages: [] },
         metrics.listen,
       );
       return { ...server, url: `${server.url}/metrics` };

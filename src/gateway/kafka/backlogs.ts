@@ -1,5 +1,6 @@
 /** How far each stage has come, from the offsets that its group commits. Workers need not be reachable for this. */
 import { type Cluster, partitionsOf, placeOf } from '../../runtime/kafka/cluster.ts';
+import type { GroupOffsets } from '../../runtime/kafka/group-offsets.ts';
 
 /** Data in these topics must have a reader, which finds a stage that was never started. */
 const ALWAYS_READ = ['waveforms', 'spectra', 'events', 'conditions'];
@@ -16,14 +17,14 @@ export interface Backlog {
   readonly stuckSinceMs: number | null;
 }
 
-export async function measureBacklogs(cluster: Cluster, before: readonly Backlog[]): Promise<Backlog[]> {
+export async function measureBacklogs(
+  cluster: Cluster,
+  groups: GroupOffsets,
+  before: readonly Backlog[],
+): Promise<Backlog[]> {
   const short = (name: string): string => name.slice(cluster.named('').length);
   const { partitions } = await cluster.describe();
-  // A dot marks the groups of a longer namespace, or of somebody's own consumer.
-  const commits = (await cluster.committedOffsets()).filter(
-    ({ group, topic }) =>
-      !short(group).includes('.') && topic.startsWith(cluster.named('')) && partitions.has(topic),
-  );
+  const commits = await groups.read(partitions);
   const read = new Set(commits.map(placeOf));
   const unread = ALWAYS_READ.map((name) => cluster.named(name))
     .flatMap((topic) => partitionsOf(topic, partitions.get(topic) ?? 0))

@@ -8,6 +8,7 @@ import type { Reporter } from '../../reporter.ts';
 import { encodeRecord } from '../../runtime/codec.ts';
 import { isClientError } from '../../runtime/kafka/client.ts';
 import type { Cluster } from '../../runtime/kafka/cluster.ts';
+import { GroupOffsets } from '../../runtime/kafka/group-offsets.ts';
 import { partitionOf } from '../../runtime/kafka/partitioner.ts';
 import { ensureTopics } from '../../runtime/kafka/topics.ts';
 import type { Pipeline } from '../health.ts';
@@ -98,9 +99,10 @@ export class Link {
   async run(signal: AbortSignal): Promise<void> {
     const writer = await Writer.open(this.#cluster);
     this.#writer = writer;
+    const groups = new GroupOffsets(this.#cluster);
     const loops = [
       this.#repeat(MEASURE_MS, signal, () => this.#follower.follow(signal)),
-      this.#repeat(MEASURE_MS, signal, () => this.#measure()),
+      this.#repeat(MEASURE_MS, signal, () => this.#measure(groups)),
       this.#repeat(SAVE_CHECK_MS, signal, () => this.#saveIfDue()),
     ];
     try {
@@ -111,7 +113,7 @@ export class Link {
       );
     } finally {
       this.#writer = undefined;
-      await writer.close();
+      await Promise.all([writer.close(), groups.close()]);
     }
   }
 
@@ -128,8 +130,8 @@ export class Link {
     }
   };
 
-  async #measure(): Promise<void> {
-    this.backlogs = await measureBacklogs(this.#cluster, this.backlogs);
+  async #measure(groups: GroupOffsets): Promise<void> {
+    this.backlogs = await measureBacklogs(this.#cluster, groups, this.backlogs);
     this.#answeredAtMs = Date.now();
     if (assignSlots(this.slots, this.#plant)) this.#saveSoon();
   }
