@@ -1,6 +1,6 @@
 /** How far each stage has come, from the offsets that its group commits. Workers need not be reachable for this. */
 import { type Cluster, partitionsOf, placeOf } from '../../runtime/kafka/cluster.ts';
-import type { GroupOffsets } from '../../runtime/kafka/group-offsets.ts';
+import { GroupOffsets } from '../../runtime/kafka/group-offsets.ts';
 
 /** Data in these topics must have a reader, which finds a stage that was never started. */
 const ALWAYS_READ = ['waveforms', 'spectra', 'events', 'conditions'];
@@ -17,11 +17,16 @@ export interface Backlog {
   readonly stuckSinceMs: number | null;
 }
 
+/** Whoever measures often passes `groups`, which keeps its connections. */
 export async function measureBacklogs(
   cluster: Cluster,
-  groups: GroupOffsets,
   before: readonly Backlog[],
+  groups?: GroupOffsets,
 ): Promise<Backlog[]> {
+  if (!groups) {
+    const own = new GroupOffsets(cluster);
+    return measureBacklogs(cluster, before, own).finally(() => own.close());
+  }
   const short = (name: string): string => name.slice(cluster.named('').length);
   const { partitions } = await cluster.describe();
   const commits = await groups.read(partitions);

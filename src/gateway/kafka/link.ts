@@ -131,7 +131,7 @@ export class Link {
   };
 
   async #measure(groups: GroupOffsets): Promise<void> {
-    this.backlogs = await measureBacklogs(this.#cluster, groups, this.backlogs);
+    this.backlogs = await measureBacklogs(this.#cluster, this.backlogs, groups);
     this.#answeredAtMs = Date.now();
     if (assignSlots(this.slots, this.#plant)) this.#saveSoon();
   }
