@@ -1,8 +1,8 @@
 /** What a worker tells Prometheus. */
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import type { DeadLetter, Transition } from '../records/generated.ts';
-import { sampleCount } from '../records/samples.ts';
-import { isData, type Kind, type StreamRecord, sensorKey } from '../records/stream.ts';
+import type { Transition } from '../records/generated.ts';
+import { isData, type StreamRecord, sensorKey } from '../records/stream.ts';
+import type { Sensor, Tally } from './tally.ts';
 
 /** Later sensors share one set of labels, so that a large farm or a faulty producer cannot swamp Prometheus. */
 export const MAX_LABELLED_SENSORS = 200;
@@ -10,16 +10,7 @@ const OTHER_SENSORS = { asset: '(other)', sensor: '(other)' };
 const MAX_LABEL_LENGTH = 200;
 const SECONDS = [0.005, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60];
 
-export const COUNTED_RESULTS: readonly Kind[] = ['event', 'state', 'transition', 'diagnosis'];
-
-type Sensor = { asset: string; sensor: string };
 type PartitionLag = { topic: string; partition: number; lag: number };
-
-export interface CommittedWork {
-  readonly counted: readonly StreamRecord[];
-  readonly deadLetters: readonly DeadLetter[];
-  readonly oldestInputMs: number;
-}
 
 export class Metrics {
   readonly registry = new Registry();
@@ -117,28 +108,30 @@ export class Metrics {
     this.#computing.observe({ operator }, seconds);
   }
 
-  committed(stage: string, { counted, deadLetters, oldestInputMs }: CommittedWork, seconds: number): void {
+  committed(
+    stage: string,
+    { samples, events, results, deadLetters, oldestInputMs }: Tally,
+    seconds: number,
+  ): void {
     this.#committing.observe({ stage }, seconds);
     if (Number.isFinite(oldestInputMs)) {
       this.#latency.observe({ stage }, Math.max(0, Date.now() - oldestInputMs) / 1000);
     }
-    for (const record of counted) this.#count(stage, record);
+    for (const read of samples) this.#samples.inc({ stage, ...this.#labelsOf(read) }, read.count);
+    for (const event of events) this.#events.inc(this.#labelsOf(event));
+    for (const record of results) this.#count(stage, record);
     for (const { reason, operator } of deadLetters) {
       this.#deadLetters.inc({ stage, reason });
       if (operator) this.#errors.inc({ operator });
     }
   }
 
-  #count(stage: string, record: StreamRecord): void {
-    if (record.kind === 'waveform') {
-      this.#samples.inc({ stage, ...this.#labelsOf(record) }, sampleCount(record.signal));
-    } else if (record.kind === 'event') {
-      this.#events.inc(this.#labelsOf(record));
-    } else if (record.kind === 'state') {
+  #count(stage: string, record: Tally['results'][number]): void {
+    if (record.kind === 'state') {
       this.#states.inc({ ...this.#labelsOf(record), state: record.state, flag: record.flag });
     } else if (record.kind === 'diagnosis') {
       this.#diagnoses.inc({ ...this.#labelsOf(record), task: record.task, label: record.label });
-    } else if (record.kind === 'transition') {
+    } else {
       const sensor = this.#labelsOf(record);
       this.#transitions.inc(sensor);
       if (sensor !== OTHER_SENSORS) this.#held.get(stage)?.chains.set(sensor, record);

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { lockFolder } from '../../src/runtime/kafka/folder-lock.ts';
 import { startCrackle } from '../support/background.ts';
 import { crackle, scratchFolder, tryCrackle } from '../support/command-line.ts';
 import { eventually, HAS_JARS, newNamespace } from '../support/kafka.ts';
@@ -41,6 +42,7 @@ describe.skipIf(!HAS_JARS)('crackle broker', () => {
     const second = await startBroker(data);
     expect(await newNamespace(second.address, space.namespace).exported('waveforms')).toEqual(published);
     await second.stop('SIGKILL');
-    await eventually(() => expect(knock(second.port)).rejects.toThrow(/ECONNREFUSED/));
+    await eventually(async () => (await lockFolder(data)).close());
+    await expect(knock(second.port)).rejects.toThrow(/ECONNREFUSED/);
   });
 });

@@ -1,8 +1,13 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { MAX_LABELLED_SENSORS, Metrics } from '../../src/runtime/metrics.ts';
 import { serveMetrics } from '../../src/runtime/metrics-server.ts';
+import { Tally } from '../../src/runtime/tally.ts';
 
-const work = (counted) => ({ counted, deadLetters: [], oldestInputMs: Date.now() });
+function work(records) {
+  const tally = new Tally();
+  for (const record of records) tally.wrote(record);
+  return tally;
+}
 
 async function served(metrics, address) {
   const server = await serveMetrics(metrics, address);

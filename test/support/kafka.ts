@@ -57,3 +57,10 @@ export function newNamespace(brokers = BROKERS, namespace = `test-${randomUUID()
     },
   };
 }
+
+/** Connects a client of kafkajs for the length of a test. */
+export async function opened(client) {
+  await client.connect();
+  onTestFinished(() => client.disconnect());
+  return client;
+}

@@ -1,6 +1,7 @@
 /** Operators' state as messages, and back. */
 import { CrackleError, messageOf } from '../../errors.ts';
-import { decodeRecord, encodeRecord } from '../codec.ts';
+import type { ChangelogEntry } from '../../records/generated.ts';
+import { decodeRecord } from '../codec.ts';
 import type { SavedState } from '../state-store.ts';
 import type { Task } from '../task.ts';
 import { nodesOf } from '../topology.ts';
@@ -9,8 +10,8 @@ import { type Cluster, placeOf } from './cluster.ts';
 import { readRanges } from './read-topic.ts';
 import { changelogOf, keepsState } from './topics.ts';
 
-export function changelogValue({ version, value }: SavedState): Buffer | null {
-  return value && encodeRecord({ kind: 'changelog', version, state: value });
+export function changelogEntry({ version, value }: SavedState): ChangelogEntry | null {
+  return value && { kind: 'changelog', version, state: value };
 }
 
 /** Fills new tasks from the changelogs of their partitions. */

@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type * as Rd from '@confluentinc/kafka-javascript';
 import { CrackleError } from '../../errors.ts';
+import { securitySettings } from './security.ts';
 
 export type { Rd };
 
@@ -40,6 +41,7 @@ export function rdkafka(): typeof Rd {
 export function clientSettings({ brokers }: Connection): Rd.GlobalConfig {
   return {
     'bootstrap.servers': brokers,
+    ...securitySettings(),
     'client.id': 'crackle',
     'allow.auto.create.topics': false,
     'enable.metrics.push': false,

@@ -3,9 +3,7 @@ import {
   type Connection,
   call,
   clientError,
-  clientSettings,
   closeProducer,
-  connected,
   isClientError,
   isError,
   type Patience,
@@ -13,8 +11,9 @@ import {
   type Rd,
   rdkafka,
 } from './client.ts';
+import { firstContact } from './first-contact.ts';
+import { SchemaRegistry } from './schema-registry.ts';
 
-const FIRST_CONTACT_MS = 6000;
 const ANSWER_MS = 30_000;
 
 /** The offsets that a partition holds: from `start` up to, but without, `end`. */
@@ -29,19 +28,10 @@ export async function withCluster<T>(
   work: (cluster: Cluster) => Promise<T>,
 ): Promise<T> {
   const { brokers, signal } = checked(connection);
-  const handle = await connected(
-    { limitMs: FIRST_CONTACT_MS, signal },
-    () => new (rdkafka().Producer)(clientSettings(connection)),
-  ).catch((cause: unknown) => {
-    if (!isClientError(cause)) throw cause;
-    throw new CrackleError(
-      'broker',
-      `Cannot reach a Kafka broker at ${brokers}. Check the address, or start one with \`crackle broker\`.`,
-      { cause },
-    );
-  });
+  const handle = await firstContact(connection);
   try {
-    return await work(new Cluster(connection, handle, { limitMs: ANSWER_MS, signal }));
+    const registry = await SchemaRegistry.open();
+    return await work(new Cluster(connection, handle, { limitMs: ANSWER_MS, signal }, registry));
   } catch (cause) {
     if (!isClientError(cause)) throw cause;
     throw new CrackleError('broker', `Kafka at ${brokers} failed: ${cause.message}.`, { cause });
@@ -72,21 +62,26 @@ function checked<T extends Connection>(connection: T): T {
 export class Cluster {
   readonly connection: Connection;
   readonly patience: Patience;
+  readonly registry?: SchemaRegistry;
   readonly #handle: Rd.Producer;
   readonly #admin: Rd.IAdminClient;
 
-  constructor(connection: Connection, handle: Rd.Producer, patience: Patience) {
+  constructor(connection: Connection, handle: Rd.Producer, patience: Patience, registry?: SchemaRegistry) {
     this.connection = connection;
+    this.registry = registry;
     this.patience = patience;
     this.#handle = handle;
     this.#admin = rdkafka().AdminClient.createFrom(handle);
-    // Nothing else would empty the queue of its connection errors.
-    handle.setPollInterval(1000);
   }
 
   /** The full name of a topic or group of the namespace. */
   named(name: string): string {
     return `${this.connection.namespace}.${name}`;
+  }
+
+  /** An encoded record as this cluster's topics hold it. */
+  framed(value: Buffer): Buffer {
+    return this.registry?.frame(value) ?? value;
   }
 
   /** How many brokers are up, and how many partitions each topic has. */

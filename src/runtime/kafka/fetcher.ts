@@ -9,9 +9,12 @@ const SETTINGS = {
   'enable.auto.offset.store': false,
   'auto.offset.reset': 'earliest',
   // These three bound what a backlog can put in memory.
-  'queued.max.messages.kbytes': 8 * 1024,
+  'queued.max.messages.kbytes': 4 * 1024,
   'max.partition.fetch.bytes': 4 * 1024 * 1024,
-  'fetch.max.bytes': 16 * 1024 * 1024,
+  'fetch.max.bytes': 4 * 1024 * 1024,
+  // The client wants this no larger than a fetch. A larger message still comes, in a fetch of its own.
+  'message.max.bytes': 4 * 1024 * 1024,
+  'receive.message.max.bytes': 100_000_000,
   'fetch.queue.backoff.ms': 5,
   'fetch.error.backoff.ms': 100,
   'fetch.wait.max.ms': 100,
@@ -20,6 +23,7 @@ const SETTINGS = {
 /** A consumer of committed messages that waits for them on the event loop, and not in a pool thread. */
 export class Fetcher {
   readonly consumer: Rd.KafkaConsumer;
+  readonly #cluster: Cluster;
   readonly #bell: Bell;
 
   static async open(cluster: Cluster, settings: Rd.ConsumerGlobalConfig): Promise<Fetcher> {
@@ -35,10 +39,11 @@ export class Fetcher {
       () => new (rdkafka().KafkaConsumer)(all as Rd.ConsumerGlobalConfig),
     );
     consumer.setDefaultConsumeTimeout(0);
-    return new Fetcher(consumer, bell);
+    return new Fetcher(cluster, consumer, bell);
   }
 
-  private constructor(consumer: Rd.KafkaConsumer, bell: Bell) {
+  private constructor(cluster: Cluster, consumer: Rd.KafkaConsumer, bell: Bell) {
+    this.#cluster = cluster;
     this.consumer = consumer;
     this.#bell = bell;
   }
@@ -53,6 +58,7 @@ export class Fetcher {
       },
     );
     if (messages.length === 0) await this.#bell.wait(waitMs);
+    await this.#cluster.registry?.unframe(messages);
     return messages;
   }
 

@@ -34,6 +34,8 @@ const JVM_FLAGS = [
 export interface KafkaNode {
   readonly folder: string;
   readonly clusterId: string;
+  /** For the tool that formats a new folder, such as `--add-scram`. */
+  readonly formatFlags?: readonly string[];
   /** Broker settings on top of infra/kafka/server.properties. */
   readonly settings: Readonly<Record<string, string | number>>;
 }
@@ -64,7 +66,7 @@ export async function startKafka(
         '--config',
         config,
       ];
-      await launch([...java, ...format], setting).ended;
+      await launch([...java, ...format, ...(node.formatFlags ?? [])], setting).ended;
     }
     const { serving, ended, stop } = launch([...java, 'kafka.Kafka', config], setting);
     await Promise.race([serving, ended]);

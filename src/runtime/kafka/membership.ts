@@ -60,6 +60,12 @@ export class Membership {
           return [placeOf(found), found.offset];
         }),
       );
+    }).catch((error: unknown) => {
+      if (!isError(error, 'ERR__TIMED_OUT', 'ERR_UNSTABLE_OFFSET_COMMIT')) throw error;
+      throw clientError(
+        'ERR__TIMED_OUT',
+        'its offsets did not settle. If the brokers are up, look for a hanging transaction',
+      );
     });
   }
 

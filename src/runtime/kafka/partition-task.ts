@@ -3,13 +3,14 @@ import type { ModelCatalog } from '../../models/catalog.ts';
 import type { DeadLetter } from '../../records/generated.ts';
 import { isData, type StreamRecord } from '../../records/stream.ts';
 import { decodeRecord, encodeRecord } from '../codec.ts';
-import { COUNTED_RESULTS, type Metrics } from '../metrics.ts';
+import type { Metrics } from '../metrics.ts';
 import { Task } from '../task.ts';
 import type { Flow, Node } from '../topology.ts';
 import type { Batch } from './batch.ts';
-import { changelogValue } from './changelog.ts';
+import { changelogEntry } from './changelog.ts';
 import { MAX_MESSAGE_BYTES, type Rd } from './client.ts';
 import { type Cluster, placeOf } from './cluster.ts';
+import { OperatorFailure, type Quarantine } from './quarantine.ts';
 import { changelogOf, DEAD_LETTERS } from './topics.ts';
 
 const DEAD_LETTER_BYTES = 1024 * 1024;
@@ -21,6 +22,7 @@ export interface TaskSetting {
   readonly stageName: string;
   readonly models: ModelCatalog;
   readonly metrics: Metrics;
+  readonly quarantine: Quarantine;
 }
 
 type Fault = Pick<DeadLetter, 'reason' | 'message'> & Partial<DeadLetter>;
@@ -52,13 +54,29 @@ export class PartitionTask {
 
   /** `logStart` is the partition's first offset, as far as the consumer knows. */
   async process(messages: readonly Rd.Message[], logStart: number, batch: Batch): Promise<void> {
+    const suspects = messages.filter((message) => this.#setting.quarantine.isSuspect(message));
+    for (const suspect of suspects) await this.#run([suspect], logStart, batch);
+    await this.#run(messages.slice(suspects.length), logStart, batch);
+  }
+
+  /** Notes the offsets up to this one as lost, if the position is before it. */
+  expireBefore(offset: number, batch: Batch): void {
+    if (offset <= this.position) return;
+    const { topic, partition, position } = this;
+    const message = `Retention removed offsets ${position} to ${offset - 1} before they were read.`;
+    const origin = { topic, partition, offset: position, value: null, size: 0, timestamp: Date.now() };
+    this.#deadLetter(origin, { reason: 'expired', message }, batch);
+    this.position = offset;
+  }
+
+  async #run(messages: readonly Rd.Message[], logStart: number, batch: Batch): Promise<void> {
     const origins = new Map<StreamRecord, Rd.Message>();
     for (const message of messages) {
-      this.#checkRetention(message, logStart, batch);
+      // Offsets also jump over transaction markers and aborted records, but those are still in the log.
+      this.expireBefore(Math.min(message.offset, logStart), batch);
       const record = this.#decode(message, batch);
       if (record) origins.set(record, message);
-      if (record?.kind === 'waveform') batch.counted.push(record);
-      batch.oldestInputMs = Math.min(batch.oldestInputMs, message.timestamp ?? Date.now());
+      batch.tally.read(record, message.timestamp);
       this.position = message.offset + 1;
     }
     if (origins.size === 0) return;
@@ -66,44 +84,51 @@ export class PartitionTask {
     const [first] = messages;
     const records = [...origins.keys()];
     await this.#setting.models.refresh?.(records);
-    const outputs = await this.task.process(records).catch((cause: unknown) => {
-      if (!(cause instanceof CrackleError)) throw cause;
-      const where = `${placeOf(this)}, offsets ${first.offset} to ${this.position - 1}`;
-      throw new CrackleError(cause.code, `${where}: ${cause.message}`, { cause });
-    });
+    try {
+      for (const { topic, records: results } of await this.task.process(records)) {
+        for (const record of results) this.#write(topic, record, first, batch);
+      }
+    } catch (cause) {
+      throw this.#failure(messages, cause);
+    }
     for (const { node, record, error } of this.#refusals.splice(0)) {
       // What a fused operator refuses was never a message.
       const origin = origins.get(record) ?? { ...first, key: record.asset, value: encodeRecord(record) };
       this.#deadLetter(origin, { reason: 'refused', message: error.message, operator: node.name }, batch);
-    }
-    for (const { topic, records } of outputs) {
-      for (const record of records) this.#write(topic, record, first, batch);
     }
   }
 
   /** Adds the state that has changed, and gives the offset that goes with it. */
   save(batch: Batch): Rd.TopicPartitionOffset {
     for (const state of this.task.takeChanges()) {
-      this.#send(changelogOf({ name: state.operator }), state.key, changelogValue(state), batch);
+      const entry = changelogEntry(state);
+      this.#send(changelogOf({ name: state.operator }), state.key, entry && batch.encode(entry), batch);
     }
     this.savedPosition = this.position;
     return { topic: this.topic, partition: this.partition, offset: this.position };
   }
 
-  #checkRetention(next: Rd.Message, logStart: number, batch: Batch): void {
-    // Offsets also jump over transaction markers and aborted records, but those are still in the log.
-    const lostUpTo = Math.min(next.offset, logStart);
-    if (lostUpTo <= this.position) return;
-    const message = `Retention removed offsets ${this.position} to ${lostUpTo - 1} before they were read.`;
-    this.#deadLetter(
-      { ...next, key: null, value: null, offset: this.position },
-      { reason: 'expired', message },
-      batch,
-    );
+  #failure(messages: readonly Rd.Message[], cause: unknown): Error {
+    const where = `${placeOf(this)}, offsets ${messages[0].offset} to ${this.position - 1}`;
+    // These are faults of the set-up, which every record would meet.
+    if (cause instanceof CrackleError && (cause.code === 'model' || cause.code === 'topology')) {
+      return new CrackleError(cause.code, `${where}: ${cause.message}`, { cause });
+    }
+    this.#setting.quarantine.blame(messages, messageOf(cause));
+    return new OperatorFailure(`an operator failed on ${where} (${messageOf(cause)})`, { cause });
   }
 
   #decode(origin: Rd.Message, batch: Batch): StreamRecord | undefined {
     const { kind } = this.task.flow;
+    const verdict = this.#setting.quarantine.verdictOn(origin);
+    if (verdict !== undefined) {
+      this.#deadLetter(
+        origin,
+        { reason: 'refused', message: `It makes an operator fail: ${verdict}` },
+        batch,
+      );
+      return undefined;
+    }
     try {
       const record = decodeRecord(origin.value ?? Buffer.alloc(0));
       if (record.kind === kind || !isData(record)) return record as StreamRecord;
@@ -115,14 +140,14 @@ export class PartitionTask {
   }
 
   #write(topic: string, record: StreamRecord, first: Rd.Message, batch: Batch): void {
-    const value = encodeRecord(record);
+    const value = batch.encode(record);
     if (value.length > MAX_VALUE_BYTES) {
       const message = `A ${record.kind} record of ${value.length} bytes does not fit in a message.`;
       this.#deadLetter({ ...first, key: record.asset, value }, { reason: 'oversized', message }, batch);
       return;
     }
     this.#send(topic, record.asset, value, batch);
-    if (COUNTED_RESULTS.includes(record.kind)) batch.counted.push(record);
+    batch.tally.wrote(record);
   }
 
   #deadLetter({ offset, key, value, timestamp = 0 }: Rd.Message, fault: Fault, batch: Batch): void {
@@ -138,7 +163,7 @@ export class PartitionTask {
       value: value?.subarray(0, DEAD_LETTER_BYTES) ?? null,
       ...fault,
     };
-    batch.deadLetters.push(letter);
+    batch.tally.deadLetters.push({ ...letter, value: null });
     this.#send(DEAD_LETTERS, letter.key, encodeRecord(letter), batch);
   }
 

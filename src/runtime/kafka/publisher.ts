@@ -61,7 +61,7 @@ export class Publisher {
     await this.#until(
       () => this.#bytesInFlight < IN_FLIGHT_BYTES && this.#messagesInFlight < IN_FLIGHT_MESSAGES,
     );
-    const value = encodeRecord(record);
+    const value = this.#cluster.framed(encodeRecord(record));
     this.#producer.produce(this.#cluster.named(topic), partition, value, key);
     this.#bytesInFlight += value.length;
     this.#messagesInFlight++;

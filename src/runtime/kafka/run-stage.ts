@@ -6,6 +6,7 @@ import type { Reporter } from '../../reporter.ts';
 import { isClientError, isError } from './client.ts';
 import { placeOf } from './cluster.ts';
 import { Membership } from './membership.ts';
+import { OperatorFailure, Quarantine } from './quarantine.ts';
 import { StageSession, type StageSetting } from './stage-session.ts';
 import { Transactions } from './transactions.ts';
 
@@ -17,7 +18,9 @@ const RESTART_PAUSE_MS = 500;
 const LAST_COMMIT_MS = 2000;
 const DEAD_LETTER_WARNING_MS = 10_000;
 
-export type StageOptions = Omit<StageSetting, 'onAssigned' | 'onCommitted'> & { readonly reporter: Reporter };
+export type StageOptions = Omit<StageSetting, 'quarantine' | 'onAssigned' | 'onCommitted'> & {
+  readonly reporter: Reporter;
+};
 
 /** Runs a stage until the signal aborts. It rejects only for what starting again cannot mend. */
 export async function runStage(options: StageOptions): Promise<void> {
@@ -34,6 +37,7 @@ export async function runStage(options: StageOptions): Promise<void> {
 
   const setting: StageSetting = {
     ...options,
+    quarantine: new Quarantine(),
     onAssigned(partitions) {
       const share = partitions.length > 0 ? `on partitions ${partitions.join(', ')}` : 'as a standby';
       reporter.info(`Stage ${stage.name} is running ${share}.`);
@@ -63,13 +67,13 @@ export async function runStage(options: StageOptions): Promise<void> {
       await liveOnce();
     } catch (error) {
       if (signal.aborted && (isClientError(error) || isAbort(error))) return;
-      if (!isClientError(error) || isForbidden(error)) throw error;
-      failures++;
+      if (isClientError(error) && !isForbidden(error)) failures++;
+      else if (!(error instanceof OperatorFailure)) throw error;
       metrics.restarted(stage.name);
       const complaint = `Stage ${stage.name} starts again from its last commit: ${error.message}.`;
       if (complaint !== lastComplaint) reporter.warn(complaint);
       lastComplaint = complaint;
-      await sleep(RESTART_PAUSE_MS);
+      if (isClientError(error)) await sleep(RESTART_PAUSE_MS);
     }
   }
 }

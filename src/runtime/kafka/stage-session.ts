@@ -1,5 +1,6 @@
 import type { ModelCatalog } from '../../models/catalog.ts';
 import type { Metrics } from '../metrics.ts';
+import type { Tally } from '../tally.ts';
 import type { Stage } from '../topology.ts';
 import { Batch } from './batch.ts';
 import { restoreState } from './changelog.ts';
@@ -7,6 +8,7 @@ import type { Rd } from './client.ts';
 import { type Cluster, placeOf } from './cluster.ts';
 import type { Membership } from './membership.ts';
 import { PartitionTask } from './partition-task.ts';
+import type { Quarantine } from './quarantine.ts';
 import type { Transactions } from './transactions.ts';
 
 /** The least time between two commits, unless a batch is full. Each topic on a record's way can add this. */
@@ -18,11 +20,12 @@ export interface StageSetting {
   readonly stage: Stage;
   readonly models: ModelCatalog;
   readonly metrics: Metrics;
+  readonly quarantine: Quarantine;
   readonly signal: AbortSignal;
   /** Refuses topics that have changed since the start. A new partition shows as a rebalance. */
   checkTopics(): Promise<unknown>;
   onAssigned(partitions: readonly number[]): void;
-  onCommitted(batch: Batch): void;
+  onCommitted(tally: Tally): void;
 }
 
 /** One life of a stage: it reads, computes and commits until it is stopped or anything fails. */
@@ -33,6 +36,7 @@ export class StageSession {
   #tasks = new Map<string, PartitionTask>();
   #batch = new Batch();
   /** The next batch is computed while this one is on its way. */
+  #sent?: Batch;
   #committing = Promise.resolve();
   #isCommitting = false;
   #nextCommitMs = 0;
@@ -71,14 +75,13 @@ export class StageSession {
   }
 
   async #takeOver(partitions: Rd.TopicPartition[]): Promise<void> {
-    const { cluster, stage, models, metrics } = this.#setting;
+    const { cluster, stage, metrics } = this.#setting;
     await this.#setting.checkTopics();
     const tasks = stage.flows.flatMap((flow) =>
       partitions
         .filter(({ topic }) => topic === cluster.named(flow.topic))
         .map(
-          ({ partition }) =>
-            new PartitionTask(flow, partition, { cluster, stageName: stage.name, models, metrics }),
+          ({ partition }) => new PartitionTask(flow, partition, { ...this.#setting, stageName: stage.name }),
         ),
     );
     // Offsets first: once they are settled, the last owner can commit no more, and its state is all in the log.
@@ -113,11 +116,12 @@ export class StageSession {
         ({ topic, partition }) => partition === task.partition && topic === task.topic,
       );
       const { offset = 0 } = positions[at];
-      if (own.length === 0 && offset <= task.position) continue;
-      const { lowOffset } = consumer.getWatermarkOffsets(task.topic, task.partition);
-      await task.process(own, lowOffset, this.#batch);
+      const { lowOffset, highOffset } = consumer.getWatermarkOffsets(task.topic, task.partition);
+      if (own.length > 0) await task.process(own, lowOffset, this.#batch);
       // The consumer's position has also passed transaction markers, which would otherwise count as lag.
       if (lowOffset <= task.position) task.position = Math.max(task.position, offset);
+      // In a partition that retention has emptied, no message will come to show the loss.
+      else if (lowOffset === highOffset && messages.length === 0) task.expireBefore(lowOffset, this.#batch);
     }
   }
 
@@ -130,7 +134,7 @@ export class StageSession {
     const batch = this.#batch;
     const offsets = [...this.#tasks.values()].filter(hasMoved).map((task) => task.save(batch));
     const startMs = performance.now();
-    this.#batch = new Batch();
+    [this.#batch, this.#sent] = [new Batch(this.#sent), batch];
     this.#nextCommitMs = startMs + COMMIT_INTERVAL_MS;
     this.#isCommitting = true;
     this.#committing = this.#transactions
@@ -138,10 +142,11 @@ export class StageSession {
       .then(() => {
         this.#setting.metrics.committed(
           this.#setting.stage.name,
-          batch,
+          batch.tally,
           (performance.now() - startMs) / 1000,
         );
-        this.#setting.onCommitted(batch);
+        for (const offset of offsets) this.#setting.quarantine.clearBefore(offset);
+        this.#setting.onCommitted(batch.tally);
       })
       .finally(() => {
         this.#isCommitting = false;

@@ -102,6 +102,13 @@ export async function ensureTopics(
   if (wantedPartitions !== undefined && wantedPartitions !== partitions) {
     throw changedCount(`The namespace ${cluster.connection.namespace} has ${partitions}`, wantedPartitions);
   }
+  if (!cluster.registry && counts.has(cluster.named(FRAMING_RECORD))) {
+    throw new CrackleError(
+      'usage',
+      `The namespace ${cluster.connection.namespace} uses a schema registry. Set CRACKLE_REGISTRY_URL to it.`,
+    );
+  }
+  if (cluster.registry) await create([{ name: FRAMING_RECORD, keeps: 'latest' }], 1);
   await create([{ name: `${COUNT_RECORD}${partitions}`, keeps: 'latest' }], 1);
   await create(plans, partitions);
   for (const { name } of [first, ...plans]) {
@@ -113,6 +120,8 @@ export async function ensureTopics(
 
 /** An empty topic, `partitions.6`, remembers the count. It shows a change even if every topic was changed. */
 const COUNT_RECORD = 'partitions.';
+/** Another keeps out a worker without the registry, which would take every record for a dead letter. */
+const FRAMING_RECORD = 'framing.confluent';
 
 function recordedCount(cluster: Cluster, counts: ReadonlyMap<string, number>): number | undefined {
   const prefix = cluster.named(COUNT_RECORD);

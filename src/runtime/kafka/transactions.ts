@@ -14,6 +14,7 @@ import type { Membership } from './membership.ts';
 
 /** A stage's transactional producer. After any failure it is closed, never reused. */
 export class Transactions {
+  readonly #cluster: Cluster;
   readonly #producer: Rd.Producer;
   readonly #patience: Patience;
 
@@ -41,10 +42,11 @@ export class Transactions {
       await closeProducer(producer);
       throw error;
     }
-    return new Transactions(producer, { limitMs: timeoutMs, signal: giveUp });
+    return new Transactions(cluster, producer, { limitMs: timeoutMs, signal: giveUp });
   }
 
-  private constructor(producer: Rd.Producer, patience: Patience) {
+  private constructor(cluster: Cluster, producer: Rd.Producer, patience: Patience) {
+    this.#cluster = cluster;
     this.#producer = producer;
     this.#patience = patience;
   }
@@ -61,7 +63,9 @@ export class Transactions {
     await call((done) => producer.beginTransaction(done));
 
     // 2. Send the results, the dead letters and the changed state.
-    for (const { topic, partition, value, key } of messages) producer.produce(topic, partition, value, key);
+    for (const { topic, partition, value, key } of messages) {
+      producer.produce(topic, partition, value && this.#cluster.framed(value), key);
+    }
 
     if (member) {
       // 3. Add the input offsets. They carry the group's generation, so the broker refuses a replaced worker.

@@ -1,20 +1,31 @@
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ConfigResourceTypes, Partitioners } from 'kafkajs';
-import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { beforeAll, expect, test } from 'vitest';
 import { silent } from '../../../src/reporter.ts';
 import { decodeRecord, encodeRecord } from '../../../src/runtime/codec.ts';
 import { withCluster } from '../../../src/runtime/kafka/cluster.ts';
 import { Headroom } from '../../../src/runtime/kafka/headroom.ts';
 import { partitionOf } from '../../../src/runtime/kafka/partitioner.ts';
 import { crackle, scratchFolder, tryCrackle } from '../../support/command-line.ts';
-import { describeOnKafka, eventually, newNamespace } from '../../support/kafka.ts';
+import { describeOnKafka, eventually, newNamespace, opened } from '../../support/kafka.ts';
 import { readInput } from '../../support/recordings.ts';
 
-async function opened(client) {
-  await client.connect();
-  onTestFinished(() => client.disconnect());
-  return client;
-}
+/** Numbers the waveforms, and changes its state before it throws. */
+const FRAGILE_OPERATOR = `export default {
+  reads: 'waveform', writes: 'waveform', stateVersion: 1,
+  settings: { safeParse: (data) => ({ success: true, data }) },
+  process: (records, { state }) => records.map((record) => {
+    state.set('count', (state.get('count') ?? 0) + 1);
+    if (record.label === 'poison') throw new TypeError('poisoned');
+    return { ...record, load: state.get('count') };
+  }),
+};`;
+const FRAGILE_TOPOLOGY = `
+extends: composite
+operators:
+  fragile: { operator: ./fragile.mjs, writes: counted }
+`;
 
 describeOnKafka('a namespace', () => {
   const hits = join(scratchFolder(), 'hits.npz');
@@ -94,6 +105,38 @@ describeOnKafka('a namespace', () => {
       [1, 2, 3, 4].map((offset) => ({ ...origin, offset })),
     );
     expect(await worker.metric('crackle_dead_letters_total')).toBe(4);
+  });
+
+  test('sets aside absurd records and those that make an operator throw, and loses no other', async () => {
+    const space = newNamespace();
+    const folder = scratchFolder();
+    writeFileSync(join(folder, 'fragile.mjs'), FRAGILE_OPERATOR);
+    writeFileSync(join(folder, 'fragile.yaml'), FRAGILE_TOPOLOGY);
+    const worker = await space.startWorker('--topology', join(folder, 'fragile.yaml'));
+    const [good] = waveforms;
+    const absurd = [
+      { sampleRateHz: 0 },
+      { sampleRateHz: Number.NaN },
+      { voltsPerCount: Number.POSITIVE_INFINITY },
+      { samples: Buffer.alloc(3) },
+    ].map((signal, n) => ({ ...good, sensor: `absurd-${n}`, signal: { ...good.signal, ...signal } }));
+    const records = waveforms.map((waveform, n) =>
+      n === 5 || n === 20 ? { ...waveform, label: 'poison' } : waveform,
+    );
+    const producer = await opened(space.kafkajs.producer());
+    const messages = [...records, ...absurd].map((record) => ({ partition: 0, value: encodeRecord(record) }));
+    await producer.send({ topic: `${space.namespace}.waveforms`, messages });
+
+    const letters = await space.atLeast('dead-letters', 6);
+    expect(letters.filter(({ message }) => /poisoned/.test(message))).toMatchObject([
+      { offset: 5 },
+      { offset: 20 },
+    ]);
+    expect(letters.filter(({ operator }) => operator === 'fft')).toHaveLength(4);
+    const counted = await space.atLeast('counted', messages.length - 2);
+    expect(counted.map(({ load }) => load)).toEqual(counted.map((_, n) => n + 1));
+    expect(await space.atLeast('events', waveforms.length - 2)).toHaveLength(waveforms.length - 2);
+    expect(await worker.stop()).toBe(0);
   });
 
   test('tells of offsets that retention removed before they were read', async () => {
