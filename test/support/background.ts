@@ -5,7 +5,11 @@ import { BIN } from './command-line.ts';
 
 /** Starts the built command line, and leaves it running. */
 export function startCrackle(...args) {
-  const child = spawn(process.execPath, [BIN, ...args.map(String)], { stdio: ['ignore', 'pipe', 'pipe'] });
+  return startProgram(process.execPath, [BIN, ...args]);
+}
+
+export function startProgram(program, args) {
+  const child = spawn(program, args.map(String), { stdio: ['ignore', 'pipe', 'pipe'] });
   let output = '';
   let running = true;
   for (const stream of [child.stdout, child.stderr])
@@ -29,7 +33,7 @@ export function startCrackle(...args) {
     /** Waits until its output matches, and gives the match. */
     async says(pattern) {
       while (!pattern.test(output)) {
-        if (!running) throw new Error(`crackle ${args[0]} ended without saying ${pattern}:\n${output}`);
+        if (!running) throw new Error(`${args.join(' ')} ended without saying ${pattern}:\n${output}`);
         await sleep(20);
       }
       return output.match(pattern);

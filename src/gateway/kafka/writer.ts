@@ -39,7 +39,14 @@ export class Writer {
 
   write(topic: string, partition: number, key: string, value: Buffer): Promise<void> {
     return call((done) =>
-      this.#producer.produce(this.#cluster.named(topic), partition, value, key, null, done),
+      this.#producer.produce(
+        this.#cluster.named(topic),
+        partition,
+        this.#cluster.framed(value),
+        key,
+        null,
+        done,
+      ),
     );
   }
 
