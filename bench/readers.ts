@@ -22,7 +22,7 @@ async function read(path: string, expected: number): Promise<void> {
 }
 
 const python = new PythonPeer('reference_readers.py');
-for (const size of [2 ** 20, 2 ** 25]) {
+for (const size of [2 ** 20, 2 ** 24]) {
   const folder = scratchFolder();
   for (const [title, peer, reader, path, settings, samples] of await python.call<Sample[]>(
     'write_for_timing',
@@ -39,7 +39,7 @@ for (const size of [2 ** 20, 2 ** 25]) {
       unit: 'MS/CPU-s',
       targets: {},
     };
-    printTable(job, await race(contenders, 5));
+    printTable(job, await race(contenders, 3));
   }
   rmSync(folder, { recursive: true });
 }

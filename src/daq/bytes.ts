@@ -1,11 +1,8 @@
 /** Reading files piece by piece, so that memory does not grow with their size. */
-import { createReadStream } from 'node:fs';
-import { type FileHandle, open } from 'node:fs/promises';
 import { pipeline, type Transform } from 'node:stream';
 import { messageOf } from '../errors.ts';
+import { piecesOf, READ_BYTES } from './file-window.ts';
 import { badInput } from './recording.ts';
-
-export const READ_BYTES = 1 << 20;
 
 /** The bytes from `start` up to `end`, or up to the end of the file. */
 export async function* fileBytes(
@@ -14,7 +11,7 @@ export async function* fileBytes(
   end = Number.POSITIVE_INFINITY,
   pieceBytes = READ_BYTES,
 ): AsyncGenerator<Buffer> {
-  if (end > start) yield* createReadStream(path, { start, end: end - 1, highWaterMark: pieceBytes });
+  yield* piecesOf(path, start, end, pieceBytes);
 }
 
 export async function* inflated(
@@ -27,21 +24,6 @@ export async function* inflated(
   } catch (error) {
     throw badInput(`${name} is damaged (${messageOf(error)}). Copy or save the file again.`);
   }
-}
-
-export async function withFile<T>(path: string, use: (file: FileHandle) => Promise<T>): Promise<T> {
-  const file = await open(path);
-  try {
-    return await use(file);
-  } finally {
-    await file.close();
-  }
-}
-
-/** Fewer than `length` bytes only at the end of the file. */
-export async function readAt(file: FileHandle, position: number, length: number): Promise<Buffer> {
-  const { buffer, bytesRead } = await file.read(Buffer.allocUnsafeSlow(length), 0, length, position);
-  return buffer.subarray(0, bytesRead);
 }
 
 /** Hands out a stream in pieces of any size, and copies only those that span its chunks. */

@@ -1,7 +1,8 @@
+/** Files are read synchronously, which costs a fraction of a trip through the thread pool. */
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
-import { READ_BYTES } from './bytes.ts';
 import { badInput } from './recording.ts';
 
+export const READ_BYTES = 1 << 20;
 const FIRST_READ_BYTES = 4096;
 
 /** Random access for formats of many small parts. It reads ahead for as long as the caller moves steadily on. */
@@ -24,7 +25,7 @@ export class FileWindow {
     if (position + length > this.size)
       throw badInput(`it ends at byte ${this.size}, inside a part that it announces.`);
     const steady = offset >= 0 && offset < this.#bytes.length + 8 * FIRST_READ_BYTES;
-    const ahead = steady ? Math.min(2 * this.#bytes.length, READ_BYTES) : 0;
+    const ahead = steady && length < READ_BYTES / 8 ? Math.min(2 * this.#bytes.length, READ_BYTES) : 0;
     const bytes = Buffer.allocUnsafeSlow(
       Math.min(Math.max(length, ahead, FIRST_READ_BYTES), this.size - position),
     );
@@ -36,6 +37,11 @@ export class FileWindow {
     return bytes.subarray(0, length);
   }
 
+  /** Fewer than `length` bytes only at the end of the file. */
+  upTo(position: number, length: number): Buffer {
+    return position < this.size ? this.at(position, Math.min(length, this.size - position)) : Buffer.alloc(0);
+  }
+
   close(): void {
     closeSync(this.#descriptor);
   }
@@ -45,6 +51,20 @@ export function withWindow<T>(path: string, use: (file: FileWindow) => T): T {
   const file = new FileWindow(path);
   try {
     return use(file);
+  } finally {
+    file.close();
+  }
+}
+
+export function bytesAt(path: string, position: number, length: number): Buffer {
+  return withWindow(path, (file) => file.upTo(position, length));
+}
+
+export function* piecesOf(path: string, start: number, end: number, pieceBytes: number): Generator<Buffer> {
+  const file = new FileWindow(path);
+  try {
+    for (let at = start; at < Math.min(end, file.size); at += pieceBytes)
+      yield file.upTo(at, Math.min(pieceBytes, end - at));
   } finally {
     file.close();
   }

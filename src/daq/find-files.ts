@@ -1,4 +1,4 @@
-import { readdir, realpath, stat } from 'node:fs/promises';
+import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { badInput } from './recording.ts';
 
@@ -10,24 +10,23 @@ const NOTES =
 export const byName = new Intl.Collator('en', { numeric: true }).compare;
 
 /** The files in a folder and below it, by name, without hidden files and notes. Links are followed once. */
-export async function filesBelow(folder: string, visited = new Set<string>()): Promise<string[]> {
-  const real = await realpath(folder);
+export function filesBelow(folder: string, visited = new Set<string>()): string[] {
+  const real = realpathSync(folder);
   if (visited.has(real)) return [];
   visited.add(real);
   const found: string[][] = [];
-  for (const name of (await readdir(folder)).sort().sort(byName)) {
+  for (const name of readdirSync(folder).sort().sort(byName)) {
     if (name.startsWith('.')) continue;
     const path = join(folder, name);
-    if (await isFolder(path)) found.push(await filesBelow(path, visited));
+    if (isFolder(path)) found.push(filesBelow(path, visited));
     else if (!NOTES.test(name)) found.push([path]);
   }
   return found.flat();
 }
 
-export async function isFolder(path: string): Promise<boolean> {
-  const stats = await stat(path).catch((error) => {
-    throw error.code === 'ENOENT' ? badInput(`${path}: no such file or folder.`) : error;
-  });
+export function isFolder(path: string): boolean {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats) throw badInput(`${path}: no such file or folder.`);
   if (stats.isDirectory()) return true;
   if (!stats.isFile()) throw badInput(`${path} is a pipe or a device. Give a file or a folder.`);
   return false;

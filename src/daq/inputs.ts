@@ -1,6 +1,5 @@
 /** From the INPUT arguments of a command to streams of records. */
-import { statSync } from 'node:fs';
-import { realpath } from 'node:fs/promises';
+import { realpathSync, statSync } from 'node:fs';
 import { basename, dirname, extname, join } from 'node:path';
 import { CrackleError, messageOf } from '../errors.ts';
 import type { Waveform } from '../records/generated.ts';
@@ -105,16 +104,17 @@ async function findCandidates(
   const byRecording = new Map<string, Candidate>();
   const emptyFolders = new Set<string>();
   for (const given of paths) {
-    const named = !(await isFolder(given));
+    const named = !isFolder(given);
     if (!named) emptyFolders.add(given);
-    for (const file of named ? [given] : await filesBelow(given)) {
+    for (const file of named ? [given] : filesBelow(given)) {
       const format = formats.find(({ extensions }) => extensions.includes(extname(file).toLowerCase()));
       const reader = await (format ?? (named && options.sampleFormat ? RAW : undefined))?.load();
-      const path = (await reader?.recordingOf?.(file)) ?? file;
-      const key = path === file ? await realpath(file) : join(await realpath(dirname(path)), basename(path));
+      const path = reader?.recordingOf?.(file) ?? file;
+      const key =
+        path === file ? realpathSync.native(file) : join(realpathSync.native(dirname(path)), basename(path));
       const candidate = byRecording.get(key) ?? { path, reader, parts: new Map(), named, folders: new Set() };
       byRecording.set(key, candidate);
-      candidate.parts.set(await realpath(file), file);
+      candidate.parts.set(realpathSync.native(file), file);
       if (named) candidate.named = true;
       else candidate.folders.add(given);
     }
@@ -156,7 +156,7 @@ function sourceOf(
       try {
         yield* recordsOf(
           recording,
-          { ...run, runId: await runIdOf(files, options.variables) },
+          { ...run, runId: runIdOf(files, options.variables) },
           about(path, reporter),
         );
       } catch (error) {

@@ -85,7 +85,7 @@ export type OpenRecording = (
 export interface Reader {
   open: OpenRecording;
   /** Where a recording spans files: the path that stands for the one that this file belongs to. */
-  recordingOf?(path: string): string | Promise<string>;
+  recordingOf?(path: string): string;
 }
 
 export function badInput(message: string): CrackleError {

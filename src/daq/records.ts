@@ -1,4 +1,5 @@
 /** The one place where a recording becomes the records of the waveforms topic. */
+import { setImmediate } from 'node:timers/promises';
 import type { Gap, RunEnd, Waveform } from '../records/generated.ts';
 import { progressAt } from '../records/progress.ts';
 import { packSamples, type Samples } from '../records/samples.ts';
@@ -29,6 +30,8 @@ interface Cursor extends Wire {
   gap?: { fromUs: number; reason: Gap['reason'] };
 }
 
+const TURN_MS = 5;
+
 type Records = Generator<Stream<Waveform>>;
 
 export async function* recordsOf(
@@ -37,8 +40,14 @@ export async function* recordsOf(
   reporter: Reporter,
 ): AsyncGenerator<Stream<Waveform>> {
   const cutter = new Cutter(recording, run);
+  let nextTurnMs = 0;
   for await (const block of recording.blocks()) {
     for (const record of cutter.cut(block)) yield record;
+    // Readers do not wait for the disk, so signals and sockets would otherwise never get a turn.
+    if (performance.now() > nextTurnMs) {
+      await setImmediate();
+      nextTurnMs = performance.now() + TURN_MS;
+    }
   }
   yield* cutter.end();
   for (const loss of cutter.losses()) reporter.warn(loss);

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { basename } from 'node:path';
-import { readAt, withFile } from './bytes.ts';
+import { withWindow } from './file-window.ts';
 
 const PROBES = 64;
 const PROBE_BYTES = 256 * 1024;
@@ -10,7 +10,7 @@ const PROBE_BYTES = 256 * 1024;
  * From the files' names, sizes and content: all of it up to 16 MiB, and evenly spread pieces of more.
  * Other variables of the same file are another run.
  */
-export async function runIdOf(files: readonly string[], variables: readonly string[] = []): Promise<string> {
+export function runIdOf(files: readonly string[], variables: readonly string[] = []): string {
   const sizes = files.map((path) => statSync(path).size);
   const hash = createHash('sha256').update(
     JSON.stringify([files.map((path) => basename(path)), sizes, variables]),
@@ -18,9 +18,9 @@ export async function runIdOf(files: readonly string[], variables: readonly stri
   const probesPerFile = Math.ceil(PROBES / files.length);
   for (let i = 0; i < files.length; i += Math.ceil(files.length / PROBES)) {
     const step = Math.max(PROBE_BYTES, (sizes[i] - PROBE_BYTES) / Math.max(1, probesPerFile - 1));
-    await withFile(files[i], async (file) => {
+    withWindow(files[i], (file) => {
       for (let probe = 0; probe < probesPerFile && probe * step < sizes[i]; probe++) {
-        hash.update(await readAt(file, Math.round(probe * step), Math.min(PROBE_BYTES, sizes[i])));
+        hash.update(file.upTo(Math.round(probe * step), PROBE_BYTES));
       }
     });
   }

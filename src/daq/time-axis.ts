@@ -29,7 +29,7 @@ export function spacingOf(times: ArrayLike<number>): Spacing | undefined {
 }
 
 /** The value with the fewest digits within a relative tolerance, in itself or in its inverse. */
-function simplest(value: number, tolerance: number): number {
+export function simplest(value: number, tolerance: number): number {
   for (let digits = 1; digits < 12; digits++) {
     const candidates = [Number(value.toPrecision(digits)), 1 / Number((1 / value).toPrecision(digits))];
     const close = candidates.find((candidate) => Math.abs(candidate / value - 1) <= tolerance);
@@ -50,9 +50,29 @@ export class Clock {
     this.#coarse = coarse;
   }
 
-  /** How many samples are missing before the row with this time. Negative where time runs backwards. */
-  skippedBefore(time: number): number {
-    const [jump, late] = [time - this.#last, time - this.#expected];
+  /**
+   * The rows between the jumps in every `stride`th value from `first`. Each run comes with the number of samples
+   * that are missing after it, which is negative where time runs backwards.
+   */
+  runsIn(
+    values: Float64Array,
+    first: number,
+    stride: number,
+  ): { from: number; to: number; skipped: number }[] {
+    const runs = [];
+    let from = 0;
+    for (let at = first, row = 0; at < values.length; at += stride, row++) {
+      const skipped = this.#skippedBefore(values[at]);
+      if (skipped === 0) continue;
+      runs.push({ from, to: row, skipped });
+      from = row;
+    }
+    return [...runs, { from, to: values.length / stride, skipped: 0 }];
+  }
+
+  #skippedBefore(time: number): number {
+    const jump = time - this.#last;
+    const late = time - this.#expected;
     // Scientific notation loses digits as the time grows.
     if (jump === 0) this.#coarse = true;
     const rounding = this.#coarse && (jump < 2.5 * this.#step || late < 0.9 * jump);

@@ -34,7 +34,7 @@ interface TimeColumn extends Spacing {
 }
 
 export const open: OpenRecording = async (path, options, reporter) => {
-  const lines = await firstLines(path, HEAD_BYTES, 8);
+  const lines = firstLines(path, HEAD_BYTES, 8);
   const layout = layoutOf(lines);
   if (
     layout.columns.filter(({ name }) => FEATURE_NAME.test(name) && !/^amplitude|\d$/i.test(name)).length >
@@ -46,7 +46,7 @@ export const open: OpenRecording = async (path, options, reporter) => {
   if (layout.columns.length > MAX_CHANNEL_COLUMNS && options.axes !== 'samples,channels') {
     return recordPerRow(path, layout, options, reporter);
   }
-  const time = await findTime(lines, layout, options);
+  const time = findTime(lines, layout, options);
   if (layout.textColumns.length > 0 && !time?.unitS && !options.variables) {
     throw new NotARecording(
       'it is a table with text, and without times. If it holds a signal, name the column with --variable.',
@@ -73,13 +73,14 @@ export const open: OpenRecording = async (path, options, reporter) => {
     let firstS: number | undefined;
     let index = 0;
     let rowsRead = 0;
-    for await (const batch of numberRows(wholeLines(path), { ...layout, columns }, size, reporter)) {
+    for (const batch of numberRows(wholeLines(path), { ...layout, columns }, size, reporter)) {
       const rows = batch.length / columns.length;
-      const timeAt = (row: number): number => batch[row * columns.length + signals.length];
-      firstS ??= time?.unitS ? timeAt(0) * time.unitS : 0;
+      firstS ??= time?.unitS ? batch[signals.length] * time.unitS : 0;
       const beforeZero = Math.round(-firstS * scale.sampleRateHz);
       const samples = signals.map(({ unit }, slot) => columnOf(batch, slot, columns.length, voltsIn(unit)));
-      for (const { from, to, skipped } of unbrokenRuns(rows, timeAt, clock)) {
+      for (const { from, to, skipped } of clock?.runsIn(batch, signals.length, columns.length) ?? [
+        { from: 0, to: rows, skipped: 0 },
+      ]) {
         if (skipped < 0)
           throw badInput(
             `its time runs backwards in row ${rowsRead + to + 1} of the numbers. Save each capture to its own file.`,
@@ -105,27 +106,7 @@ export const open: OpenRecording = async (path, options, reporter) => {
   return { sensors: signals.map(({ name }) => name), startUs: 0, blocks };
 };
 
-/** The rows between the jumps in time, each with the number of samples that are missing after it. */
-function* unbrokenRuns(
-  rows: number,
-  timeAt: (row: number) => number,
-  clock?: Clock,
-): Generator<{ from: number; to: number; skipped: number }> {
-  let from = 0;
-  for (let row = 0; clock && row < rows; row++) {
-    const skipped = clock.skippedBefore(timeAt(row));
-    if (skipped === 0) continue;
-    yield { from, to: row, skipped };
-    from = row;
-  }
-  yield { from, to: rows, skipped: 0 };
-}
-
-async function findTime(
-  lines: readonly string[],
-  layout: Layout,
-  options: InputOptions,
-): Promise<TimeColumn | undefined> {
+function findTime(lines: readonly string[], layout: Layout, options: InputOptions): TimeColumn | undefined {
   const { columns } = layout;
   if (columns.length < 2) return undefined;
   const headed = columns.find(({ name, unit }) => TIME_NAME.test(name) || secondsIn(unit) !== undefined);
@@ -133,7 +114,7 @@ async function findTime(
   const text = [Buffer.from(`${lines.slice(0, -1).join('\n')}\n`)];
   for (const column of headed ? [headed] : [columns[0], columns[columns.length - 1]]) {
     let spacing: Spacing | undefined;
-    for await (const times of numberRows(text, { ...layout, columns: [column] }, lines.length, silent))
+    for (const times of numberRows(text, { ...layout, columns: [column] }, lines.length, silent))
       spacing = spacingOf(times);
     if (!spacing) continue;
     // Times without a unit are seconds, unless the user says otherwise or the rate would be absurdly low.
@@ -185,7 +166,7 @@ function recordPerRow(path: string, layout: Layout, options: InputOptions, repor
     startUs: 0,
     async *blocks() {
       let row = 0;
-      for await (const values of numberRows(wholeLines(path), { ...layout, columns }, 1, reporter)) {
+      for (const values of numberRows(wholeLines(path), { ...layout, columns }, 1, reporter)) {
         yield {
           sensor: '1',
           scale,

@@ -1,11 +1,11 @@
 /** MATLAB's .mat, whose version 7.3 is HDF5. */
-import { readAt, withFile } from '../bytes.ts';
+import { bytesAt } from '../file-window.ts';
 import { badInput, type OpenRecording } from '../recording.ts';
 import { openArrayLayout } from './array-layout.ts';
 import { listMat5 } from './mat5.ts';
 
 export const open: OpenRecording = async (path, options, reporter, parts) => {
-  const header = (await withFile(path, (file) => readAt(file, 0, 128))).toString('latin1');
+  const header = bytesAt(path, 0, 128).toString('latin1');
   const version = header.slice(124);
   if (version === '\0\x02IM' || header.startsWith('\x89HDF'))
     return (await import('./hdf5.ts')).open(path, options, reporter, parts);

@@ -2,7 +2,8 @@
 import { stat } from 'node:fs/promises';
 import { createInflate } from 'node:zlib';
 import type { Reporter } from '../../reporter.ts';
-import { ByteReader, fileBytes, inflated, READ_BYTES, readAt, withFile } from '../bytes.ts';
+import { ByteReader, fileBytes, inflated } from '../bytes.ts';
+import { bytesAt, READ_BYTES } from '../file-window.ts';
 import { decodeNumbers, type Numbers, type NumberType } from '../number-types.ts';
 import { badInput } from '../recording.ts';
 import { type Leaf, listArray, textsOfCodes } from './matlab-lists.ts';
@@ -43,7 +44,7 @@ export async function listMat5(path: string, bigEndian: boolean, reporter: Repor
   const variables = new Map<string, () => Promise<StoredArray>>();
   const { size } = await stat(path);
   for (let at = HEADER_BYTES; at < size; ) {
-    const tag = await withFile(path, (file) => readAt(file, at, 8));
+    const tag = bytesAt(path, at, 8);
     const [code, length = size] = Array.from(decodeNumbers(tag, { kind: 'uint', bytes: 4, bigEndian }));
     const [start, end] = [at, at + 8 + length];
     if (end > size || (code !== MATRIX && code !== COMPRESSED)) {

@@ -1,7 +1,7 @@
 /** Bare interleaved samples, which the options describe. */
 import { stat } from 'node:fs/promises';
 import type { Reporter } from '../../reporter.ts';
-import { readAt, withFile } from '../bytes.ts';
+import { bytesAt } from '../file-window.ts';
 import { type FrameLayout, framesInFile, MAX_CHANNELS } from '../frames.ts';
 import { decodeNumbers, type NumberType, toSamples } from '../number-types.ts';
 import { badInput, type InputOptions, NotARecording, type OpenRecording } from '../recording.ts';
@@ -13,7 +13,7 @@ export const open: OpenRecording = async (path, options, reporter) => {
   if (options.sampleRateHz === undefined) throw new NotARecording(`as raw binary, ${NO_RATE}`);
   const start = options.headerBytes ?? 0;
   if (!options.sampleFormat) {
-    if (looksLikeFloats(await withFile(path, (file) => readAt(file, start, PROBE_BYTES)))) {
+    if (looksLikeFloats(bytesAt(path, start, PROBE_BYTES))) {
       throw badInput('its bytes look like floating-point numbers. Say what they are with --sample-format.');
     }
     reporter.warn('it is read as int16. Confirm or change that with --sample-format.');

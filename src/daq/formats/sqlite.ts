@@ -2,7 +2,7 @@ import { existsSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import sqlite, { type Database, type JSValue, type Statement } from 'node-sqlite3-wasm';
-import { readAt, withFile } from '../bytes.ts';
+import { withWindow } from '../file-window.ts';
 import { badInput } from '../recording.ts';
 
 /** An SQLite file, open for reading. Nothing is written to it or beside it. */
@@ -12,8 +12,8 @@ export class SqliteFile {
   readonly #removeLinks: () => void;
 
   static async open(path: string): Promise<SqliteFile> {
-    await withFile(path, async (file) => {
-      const [header, { size }] = [await readAt(file, 0, 100), await file.stat()];
+    withWindow(path, (file) => {
+      const [header, size] = [file.upTo(0, 100), file.size];
       if (header.length < 100 || header.toString('latin1', 0, 15) !== 'SQLite format 3') {
         throw badInput('it does not begin as an SQLite database does.');
       }

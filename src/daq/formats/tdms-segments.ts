@@ -72,7 +72,7 @@ export function readSegments(file: FileWindow, reporter: Reporter): Map<string, 
       );
       return objects;
     };
-    const leadIn = file.at(at, Math.min(LEAD_IN_BYTES, file.size - at));
+    const leadIn = file.upTo(at, LEAD_IN_BYTES);
     if (leadIn.length < LEAD_IN_BYTES || leadIn.readUInt32BE(0) !== 0x5444536d) return stop();
     const flags = leadIn.readUInt32LE(4);
     const dataStart = at + LEAD_IN_BYTES + uint64(leadIn, 20, flags);

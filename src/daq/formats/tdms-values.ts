@@ -1,5 +1,4 @@
-import { READ_BYTES } from '../bytes.ts';
-import type { FileWindow } from '../file-window.ts';
+import { type FileWindow, READ_BYTES } from '../file-window.ts';
 import { decodeNumbers, type Numbers, type NumberType } from '../number-types.ts';
 import type { Extent } from './tdms-segments.ts';
 

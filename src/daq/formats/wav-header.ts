@@ -1,7 +1,6 @@
 /** The chunks of a RIFF, RIFX, RF64 or BW64 file. */
-import type { FileHandle } from 'node:fs/promises';
 import type { Reporter } from '../../reporter.ts';
-import { readAt } from '../bytes.ts';
+import type { FileWindow } from '../file-window.ts';
 import { badInput } from '../recording.ts';
 
 export interface WavHeader {
@@ -22,9 +21,9 @@ const UNKNOWN_SIZE = 0xffff_ffff;
 const MAX_CHUNKS = 1000;
 const MAX_NOTE_BYTES = 4096;
 
-export async function readWavHeader(file: FileHandle, reporter: Reporter): Promise<WavHeader> {
-  const { size: fileBytes } = await file.stat();
-  const riff = (await readAt(file, 0, 12)).toString('latin1');
+export function readWavHeader(file: FileWindow, reporter: Reporter): WavHeader {
+  const fileBytes = file.size;
+  const riff = file.upTo(0, 12).toString('latin1');
   if (!/^(RIFF|RIFX|RF64|BW64).{4}WAVE$/s.test(riff)) throw badInput('it does not begin as a WAV file does.');
   const bigEndian = riff.startsWith('RIFX');
   const uint = (bytes: Buffer, at: number, length: number): number =>
@@ -33,12 +32,12 @@ export async function readWavHeader(file: FileHandle, reporter: Reporter): Promi
   const bodies = new Map<string, Buffer>();
   let voltsPerCount: number | undefined;
   for (let at = 12, count = 0; at + 8 <= fileBytes && count < MAX_CHUNKS; count++) {
-    const head = await readAt(file, at, 8);
+    const head = file.upTo(at, 8);
     const id = head.toString('latin1', 0, 4);
     const size = uint(head, 4, 4);
     at += 8;
     if (id !== 'data') {
-      const body = await readAt(file, at, Math.min(size, MAX_NOTE_BYTES));
+      const body = file.upTo(at, Math.min(size, MAX_NOTE_BYTES));
       const note = id === 'LIST' && /volts_per_count=([\d.e+-]+)/.exec(body.toString('latin1'));
       if (note) voltsPerCount = Number(note[1]);
       bodies.set(id, body);
@@ -72,7 +71,7 @@ export async function readWavHeader(file: FileHandle, reporter: Reporter): Promi
       bitsPerSample: uint(fmt, 14, 2),
       bigEndian,
       dataStart: at,
-      dataBytes: await trueDataBytes(at, stated),
+      dataBytes: trueDataBytes(at, stated),
       voltsPerCount,
     };
   }
@@ -81,7 +80,7 @@ export async function readWavHeader(file: FileHandle, reporter: Reporter): Promi
   );
 
   /** A recorder that is cut off leaves a stale size, and one that passes 4 GiB leaves a wrapped one. */
-  async function trueDataBytes(start: number, stated: number): Promise<number> {
+  function trueDataBytes(start: number, stated: number): number {
     const present = fileBytes - start;
     if (stated === UNKNOWN_SIZE) return present;
     if (stated > present) {
@@ -89,15 +88,15 @@ export async function readWavHeader(file: FileHandle, reporter: Reporter): Promi
       return present;
     }
     for (let size = stated; size <= present; size += 2 ** 32) {
-      if (await endsAt(start + size, size % 2)) return size;
+      if (endsAt(start + size, size % 2)) return size;
     }
     reporter.warn(`its header states ${stated} bytes of samples, but ${present} follow. All are read.`);
     return present;
   }
 
   /** Whether the file ends here, or goes on with a chunk or a tag. Some writers omit the padding byte. */
-  async function endsAt(position: number, padding: number): Promise<boolean> {
-    const next = await readAt(file, position, 9);
+  function endsAt(position: number, padding: number): boolean {
+    const next = file.upTo(position, 9);
     if (next.length <= padding) return true;
     const head = next.subarray(padding && next[0] === 0 ? 1 : 0);
     const id = head.toString('latin1', 0, 4);

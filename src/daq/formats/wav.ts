@@ -1,5 +1,5 @@
 import type { Samples } from '../../records/samples.ts';
-import { withFile } from '../bytes.ts';
+import { withWindow } from '../file-window.ts';
 import { framesInFile, MAX_CHANNELS } from '../frames.ts';
 import { decodeNumbers, toSamples } from '../number-types.ts';
 import { badInput, type OpenRecording } from '../recording.ts';
@@ -12,7 +12,7 @@ const A_LAW = 6;
 const MU_LAW = 7;
 
 export const open: OpenRecording = async (path, options, reporter) => {
-  const header = await withFile(path, (file) => readWavHeader(file, reporter));
+  const header = withWindow(path, (file) => readWavHeader(file, reporter));
   const { channels, frameBytes, bitsPerSample, dataStart, dataBytes } = header;
   const sampleBytes = frameBytes / channels;
   const bitsFit = bitsPerSample > 0 && bitsPerSample <= 8 * sampleBytes;

@@ -1,5 +1,4 @@
-import { open } from 'node:fs/promises';
-import { READ_BYTES, readAt } from '../bytes.ts';
+import { FileWindow, READ_BYTES } from '../file-window.ts';
 import { badInput } from '../recording.ts';
 
 export const LF = 10;
@@ -7,14 +6,14 @@ export const CR = 13;
 const MAX_LINE_BYTES = 16 * READ_BYTES;
 
 /** A text file as UTF-8 without its byte order mark, in pieces of whole lines. Only the last can end otherwise. */
-export async function* wholeLines(path: string, pieceBytes = READ_BYTES): AsyncGenerator<Buffer> {
-  const file = await open(path);
+export function* wholeLines(path: string, pieceBytes = READ_BYTES): Generator<Buffer> {
+  const file = new FileWindow(path);
   try {
-    const { size } = await file.stat();
+    const { size } = file;
     let utf16: TextDecoder | undefined;
     let rest: Buffer = Buffer.alloc(0);
     for (let at = 0; at < size; at += pieceBytes) {
-      let piece = await readAt(file, at, Math.min(pieceBytes, size - at));
+      let piece = file.upTo(at, pieceBytes);
       // Excel's "Unicode text" is UTF-16.
       if (at === 0 && piece[0] === 0xff && piece[1] === 0xfe) utf16 = new TextDecoder('utf-16le');
       if (utf16) piece = Buffer.from(utf16.decode(piece, { stream: true }));
@@ -27,15 +26,15 @@ export async function* wholeLines(path: string, pieceBytes = READ_BYTES): AsyncG
       if (end > 0) yield text.subarray(0, end);
     }
   } finally {
-    await file.close();
+    file.close();
   }
 }
 
 /** The whole lines at the beginning of a file: all in its first piece, and more pieces' until there are enough. */
-export async function firstLines(path: string, pieceBytes: number, atLeast = 1): Promise<string[]> {
+export function firstLines(path: string, pieceBytes: number, atLeast = 1): string[] {
   let text = '';
   let lines = [text];
-  for await (const piece of wholeLines(path, pieceBytes)) {
+  for (const piece of wholeLines(path, pieceBytes)) {
     text += piece.toString();
     lines = text.split(/\r\n?|\n/);
     if (lines.length > atLeast || text.length > MAX_LINE_BYTES) break;

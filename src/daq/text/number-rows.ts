@@ -5,18 +5,18 @@ import { cellsOf, isBlank, numberOf } from './dialect.ts';
 import { closingDigitsOf, isComment, type Layout } from './layout.ts';
 import { CR, LF } from './lines.ts';
 
-const [TAB, SPACE, QUOTE, PLUS, COMMA, MINUS, POINT, ZERO, LETTER_E] = Buffer.from('\t "+,-.0e');
+const [TAB, SPACE, QUOTE, PLUS, COMMA, MINUS, POINT, ZERO, NINE, LETTER_E] = Buffer.from('\t "+,-.09e');
 const POWERS_OF_TEN = Float64Array.from({ length: 309 }, (_, power) => Number(`1e${power}`));
 
 /** Batches of up to `size` rows, with the values of the layout's columns side by side. A batch is reused. */
-export async function* numberRows(
-  pieces: AsyncIterable<Buffer> | Iterable<Buffer>,
+export function* numberRows(
+  pieces: Iterable<Buffer>,
   layout: Layout,
   size: number,
   reporter: Reporter,
-): AsyncGenerator<Float64Array> {
+): Generator<Float64Array> {
   const parser = new RowParser(layout, size);
-  for await (const piece of pieces) {
+  for (const piece of pieces) {
     for (let at = parser.parse(piece, 0); parser.full; at = parser.parse(piece, at)) yield parser.take();
   }
   const rest = parser.take();
@@ -74,7 +74,8 @@ class RowParser {
     const mark = dialect.decimalComma ? COMMA : POINT;
     const padding = separator === TAB ? SPACE : TAB;
     // Every scan stops at a line end, so none runs past the last one.
-    const limit = Math.max(text.lastIndexOf(LF), text.lastIndexOf(CR));
+    let limit = text.length - 1;
+    while (limit > from && text[limit] !== LF && text[limit] !== CR) limit--;
     let filled = this.#filled;
     let start = from;
     rows: while (start < limit && filled < values.length) {
@@ -96,11 +97,18 @@ class RowParser {
           const first = at;
           let digits = 0;
           let power = 0;
-          for (; (byte - ZERO) >>> 0 < 10; byte = text[++at]) digits = digits * 10 + (byte - ZERO);
+          for (; byte >= ZERO && byte <= NINE; byte = text[++at]) digits = digits * 10 + (byte - ZERO);
           if (at === first) break rows;
           if (byte === mark && (quoted || mark !== separator)) {
-            for (byte = text[++at]; (byte - ZERO) >>> 0 < 10; byte = text[++at], power--)
-              digits = digits * 10 + (byte - ZERO);
+            const point = at;
+            // Up to nine digits add up faster as an integer.
+            let fraction = 0;
+            for (byte = text[++at]; byte >= ZERO && byte <= NINE && at - point <= 9; byte = text[++at]) {
+              fraction = (Math.imul(fraction, 10) + byte - ZERO) | 0;
+            }
+            digits = digits * POWERS_OF_TEN[at - point - 1] + fraction;
+            for (; byte >= ZERO && byte <= NINE; byte = text[++at]) digits = digits * 10 + (byte - ZERO);
+            power = point + 1 - at;
           }
           if ((byte | 32) === LETTER_E) {
             byte = text[++at];
@@ -108,7 +116,7 @@ class RowParser {
             if (byte === MINUS || byte === PLUS) byte = text[++at];
             const exponentStart = at;
             let exponent = 0;
-            for (; (byte - ZERO) >>> 0 < 10; byte = text[++at]) exponent = exponent * 10 + (byte - ZERO);
+            for (; byte >= ZERO && byte <= NINE; byte = text[++at]) exponent = exponent * 10 + (byte - ZERO);
             if (at === exponentStart || at > exponentStart + 3) break rows;
             power += sign * exponent;
           }

@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { parse } from 'csv-parse/sync';
 import { messageOf } from '../../errors.ts';
-import { READ_BYTES } from '../bytes.ts';
+import { READ_BYTES } from '../file-window.ts';
 import { badInput } from '../recording.ts';
 import { cellsOf, dialectOf, numberOf } from './dialect.ts';
 import { firstLines } from './lines.ts';
@@ -20,7 +20,7 @@ export async function readTable(path: string): Promise<Table> {
   if ((await stat(path)).size > MAX_TABLE_BYTES)
     throw badInput(`${path} is past the limit of 64 MiB for a table.`);
   try {
-    const lines = await firstLines(path, MAX_TABLE_BYTES);
+    const lines = firstLines(path, MAX_TABLE_BYTES);
     const dialect = dialectOf(lines);
     const rows: Table['rows'] = [];
     const add = (cells: string[], line: number): null => {

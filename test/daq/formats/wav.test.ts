@@ -1,7 +1,7 @@
 import { readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { withFile } from '../../../src/daq/bytes.ts';
+import { withWindow } from '../../../src/daq/file-window.ts';
 import { readWavHeader } from '../../../src/daq/formats/wav-header.ts';
 import { wavHeader } from '../../../src/daq/writers/wav.ts';
 import { silent } from '../../../src/reporter.ts';
@@ -96,9 +96,7 @@ describe('WAV', () => {
       const path = newPath();
       writeFileSync(path, header);
       truncateSync(path, header.length + 2 * frames);
-      const read = await withFile(path, (file) =>
-        readWavHeader(file, { ...silent, warn: expect.unreachable }),
-      );
+      const read = withWindow(path, (file) => readWavHeader(file, { ...silent, warn: expect.unreachable }));
       expect(read.dataBytes).toBe(2 * frames);
     }
   });
