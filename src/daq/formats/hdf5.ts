@@ -7,7 +7,7 @@ import { ByteReader } from '../bytes.ts';
 import { decodeNumbers, type Numbers, type NumberType } from '../number-types.ts';
 import { badInput, type OpenRecording } from '../recording.ts';
 import { openArrayLayout } from './array-layout.ts';
-import { type Leaf, listArray, textsOfCodes } from './matlab-lists.ts';
+import { type Leaf, listArray, textsOfCodes, unreadObject } from './matlab-lists.ts';
 import { MAX_NESTING, MAX_VARIABLES, type StoredArray, sizeOf, type Variables } from './variables.ts';
 
 const [INTEGER, FLOAT, STRING, REFERENCE, ENUM, VARIABLE_LENGTH] = [0, 1, 3, 7, 8, 9];
@@ -59,7 +59,8 @@ function list(path: string): Variables {
     }
     if (entity instanceof Dataset) {
       const facts = { at: entity.path, metadata: entity.metadata, matlabClass: classOf(entity) };
-      if (!entity.attrs.MATLAB_empty) variables.set(name, () => arrayOf(path, facts));
+      if (entity.attrs.MATLAB_object_decode) variables.set(name, () => Promise.reject(unreadObject(name)));
+      else if (!entity.attrs.MATLAB_empty) variables.set(name, () => arrayOf(path, facts));
       return;
     }
     for (const key of entity.keys()) {

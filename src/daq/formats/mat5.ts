@@ -6,12 +6,12 @@ import { ByteReader, fileBytes, inflated } from '../bytes.ts';
 import { bytesAt, READ_BYTES } from '../file-window.ts';
 import { decodeNumbers, type Numbers, type NumberType } from '../number-types.ts';
 import { badInput } from '../recording.ts';
-import { type Leaf, listArray, textsOfCodes } from './matlab-lists.ts';
+import { type Leaf, listArray, textsOfCodes, unreadObject } from './matlab-lists.ts';
 import { MAX_NESTING, MAX_VARIABLES, type StoredArray, sizeOf, type Variables } from './variables.ts';
 
 const HEADER_BYTES = 128;
 const [MATRIX, COMPRESSED, UTF8] = [14, 15, 16];
-const [CELL, STRUCT, CHAR, DOUBLE, SINGLE, LAST_NUMERIC] = [1, 2, 4, 6, 7, 15];
+const [CELL, STRUCT, CHAR, DOUBLE, SINGLE, LAST_NUMERIC, OBJECT] = [1, 2, 4, 6, 7, 15, 17];
 const COMPLEX = 0x800;
 const MAX_LEAVES = 1 << 22;
 const TYPES: Partial<Record<number, [NumberType['kind'], number]>> = {
@@ -60,6 +60,7 @@ export async function listMat5(path: string, bigEndian: boolean, reporter: Repor
     const walk = new Walk(new ByteReader(bytes()), bigEndian);
     await walk.matrix('', false, 0).finally(() => walk.reader.close());
     for (const [name, leaves] of walk.found) variables.set(name, async () => arrayOf(leaves, bytes));
+    for (const name of walk.objects) variables.set(name, () => Promise.reject(unreadObject(name)));
     if (variables.size > MAX_VARIABLES) throw badInput(`it is past the limit of ${MAX_VARIABLES} variables.`);
     at = end;
   }
@@ -111,6 +112,7 @@ function arrayOf(leaves: Stored[], bytes: () => AsyncIterable<Buffer>): StoredAr
 class Walk {
   readonly reader: ByteReader;
   readonly found = new Map<string, Stored[]>();
+  readonly objects: string[] = [];
   readonly #bigEndian: boolean;
   #count = 0;
 
@@ -141,6 +143,7 @@ class Walk {
     if (tag.bytes === 0) return this.#add(path, empty, end);
     const [flags] = this.#words(await this.#element());
     const kind = flags & 0xff;
+    if (kind === OBJECT) this.objects.push(path || (await this.#element()).toString('latin1'));
     if (kind > LAST_NUMERIC) return end;
     const shape = this.#words(await this.#element());
     const ownName = (await this.#element()).toString('latin1');
@@ -160,7 +163,7 @@ class Walk {
       const { code, bytes } = await this.#tag();
       const [stored, width] = TYPES[code] ?? [];
       const { position } = this.reader;
-      if (!stored || !width || (bytes !== size * width && code !== UTF8) || position + bytes > end)
+      if (!stored || !width || (bytes !== size * width && kind !== CHAR) || position + bytes > end)
         throw this.#damaged(name);
       const leaf = {
         shape,

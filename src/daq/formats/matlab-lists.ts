@@ -43,3 +43,9 @@ export async function textsOfCodes(
   }
   return texts;
 }
+
+export function unreadObject(name: string): Error {
+  return badInput(
+    `${name} is a MATLAB object, such as a string or a table. Save it with cellstr() or table2array().`,
+  );
+}

@@ -85,6 +85,11 @@ describe('MATLAB', () => {
     ]);
   });
 
+  it('says that labels of the type string cannot be read', async () => {
+    const label = element(14, element(6, u32(17, 0)), element(1, 'label'), element(1, 'MCOS'));
+    await expect(readInput(mat(RATE, WAVEFORMS, label))).rejects.toThrow(/label is a MATLAB object.*cellstr/);
+  });
+
   it('refuses nesting past its limit', async () => {
     const nested = ramp(40).reduce((inner) => struct('s', ['s'], 1, inner), RATE);
     await expect(readInput(mat(nested))).rejects.toThrow(/limit of 32 levels/);
