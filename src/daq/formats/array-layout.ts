@@ -34,10 +34,8 @@ export async function openArrayLayout(
   const about = new Companions(variables, first.name);
   const stated = {
     sampleRateHz:
-      (await about.numbers('sample_rate_hz', 1))?.(0) ??
-      options.sampleRateHz ??
-      (await impliedRate(about, first)),
-    voltsPerCount: (await about.numbers('volts_per_count', 1))?.(0),
+      (await about.single('sample_rate_hz')) ?? options.sampleRateHz ?? (await impliedRate(about, first)),
+    voltsPerCount: await about.single('volts_per_count'),
   };
   const scaleFor = ({ array }: Series): Scale =>
     scaleOf({ ...stated, nominalVoltsPerCount: array.floats ? undefined : 1 }, options, reporter);

@@ -20,6 +20,7 @@ import { Clock, type Spacing, spacingOf } from '../time-axis.ts';
 import { rateOf, secondsIn, undatedSpacingUs, voltsIn } from '../units.ts';
 
 const HEAD_BYTES = MAX_CHUNK_BYTES;
+const MIN_SIGNAL_ROWS = 256;
 const MAX_CHANNEL_COLUMNS = 128;
 const TIME_NAME =
   /^(t|x|x.?axis|x.?value|s|seconds?|(time|zeit|temps|tiempo|tempo|tid|tijd)(stamp)?([\W_].*)?)$/i;
@@ -47,10 +48,12 @@ export const open: OpenRecording = async (path, options, reporter) => {
     return recordPerRow(path, layout, options, reporter);
   }
   const time = findTime(lines, layout, options);
-  if (layout.textColumns.length > 0 && !time?.unitS && !options.variables) {
+  // Dates and times of day beside the samples are no reason to doubt that they are samples.
+  const worded = layout.textColumns.some(({ name }) => !TIME_NAME.test(name) && !/^date/i.test(name));
+  if (worded && !time?.unitS && !options.variables) {
     throw new NotARecording(
       'it is a table with text, and without times. If it holds a signal, name the column with --variable.',
-      { sure: true },
+      { sure: lines.length < MIN_SIGNAL_ROWS },
     );
   }
   // pandas numbers its rows in a first column without a heading.
@@ -124,7 +127,7 @@ function findTime(lines: readonly string[], layout: Layout, options: InputOption
   }
   if (!headed) return undefined;
   throw new NotARecording(`its column ${headed.name} does not rise evenly, so its rows are no samples.`, {
-    sure: layout.textColumns.length > 0,
+    sure: layout.textColumns.length > 0 && lines.length < MIN_SIGNAL_ROWS,
   });
 }
 

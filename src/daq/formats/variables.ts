@@ -82,6 +82,14 @@ export class Companions {
     }
   }
 
+  /** One value, which may be repeated for each record. */
+  async single(name: string): Promise<number | undefined> {
+    const variable = await this.find(name);
+    const values = variable && new Set(Array.from(await numbersOf(variable)));
+    if (values && values.size !== 1) throw badInput(`${name} must be one value, and has ${values.size}.`);
+    return values && [...values][0];
+  }
+
   /** One value per record, or one for all. */
   async numbers(name: string, count: number): Promise<((row: number) => number) | undefined> {
     const variable = await this.find(name);
@@ -97,7 +105,7 @@ export class Companions {
   }
 }
 
-export async function perRecord<T>(
+async function perRecord<T>(
   variable: Variable,
   count: number,
   read: (variable: Variable) => Promise<ArrayLike<T>>,

@@ -81,6 +81,7 @@ describe('.npz', () => {
 
   it.each([
     [{ sample_rate_hz: undefined }, /--sample-rate/],
+    [{ sample_rate_hz: npyOf([1e6, 2e6]) }, /must be one value, and has 2/],
     [{ sample_rate_hz: npyOf(0) }, /sample rate of 0 Hz/],
     [{ waveforms: undefined, x: rows }, /no other signal among: sample_rate_hz, x/],
     [{ waveforms: { ...rows, shape: [2, 4] } }, /ends after 6 of its 8 values/],

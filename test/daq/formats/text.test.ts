@@ -80,6 +80,12 @@ describe('a table of samples', () => {
     ]);
   });
 
+  it('reads samples beside times of day, given the rate', async () => {
+    const text = `Timestamp,A\n${rows((value) => `2024-05-06T10:00:00,${value}`)}`;
+    await expect(read(text)).rejects.toThrow(/--sample-rate/);
+    expect(countsOf((await read(text, { sampleRateHz: 1e6 })).waveforms, 'A')).toEqual(VALUES);
+  });
+
   it('reads a very wide table as a record in each row', async () => {
     const { waveforms } = await read(`${Array(200).fill(1.5)}\n${Array(200).fill(2)}\n`, {
       sampleRateHz: 1e6,
