@@ -131,21 +131,6 @@ export class Cluster {
     });
   }
 
-  /** The offsets that the namespace's groups have committed. */
-  async committedOffsets(): Promise<(Rd.TopicPartitionOffset & { group: string })[]> {
-    const { groups } = await this.#ask<{ groups: Rd.GroupOverview[] }>((timeout, done) =>
-      this.#admin.listGroups({ timeout }, done),
-    );
-    const offsets = [];
-    for (const { groupId } of groups.filter(({ groupId }) => groupId.startsWith(this.named('')))) {
-      const [{ partitions }] = await this.#ask<Rd.GroupResults[]>((timeout, done) =>
-        this.#admin.listConsumerGroupOffsets([{ groupId }], { timeout }, done),
-      );
-      offsets.push(...partitions.map((offset) => ({ ...offset, group: groupId })));
-    }
-    return offsets;
-  }
-
   #ask<T = void>(start: (timeoutMs: number, done: (error: unknown, result?: T) => void) => void): Promise<T> {
     return patiently(this.patience, (timeoutMs) => call<T>((done) => start(timeoutMs, done)));
   }

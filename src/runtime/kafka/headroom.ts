@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Reporter } from '../../reporter.ts';
 import { type Cluster, partitionsOf, placeOf } from './cluster.ts';
+import { GroupOffsets } from './group-offsets.ts';
 import { RAW_CAP_BYTES } from './topics.ts';
 
 const RAW_TOPICS = ['waveforms', 'spectra', 'segments'];
@@ -35,7 +36,7 @@ export class Headroom {
     const mostUnread = (USABLE_SHARE * this.#capBytes) / (this.#bytes / this.#messages);
     this.#bytes = this.#messages = 0;
     for (;;) {
-      const behind = (await this.#backlogs()).find(({ unread }) => unread > mostUnread);
+      const behind = (await this.#backlogs(mostUnread)).find(({ unread }) => unread > mostUnread);
       if (!behind) return;
       if (!this.#hasTold) {
         this.#reporter.warn(
@@ -48,7 +49,8 @@ export class Headroom {
     }
   }
 
-  async #backlogs(): Promise<{ place: string; reader: string; unread: number }[]> {
+  /** In the partitions that hold more than this many offsets at all. */
+  async #backlogs(least: number): Promise<{ place: string; reader: string; unread: number }[]> {
     const cluster = this.#cluster;
     const { partitions: existing } = await cluster.describe();
     const topics = RAW_TOPICS.map((name) => cluster.named(name)).filter((topic) => existing.has(topic));
@@ -56,8 +58,11 @@ export class Headroom {
       topics.flatMap((topic) => partitionsOf(topic, this.#partitions)),
       'written',
     );
-    const offsets = await cluster.committedOffsets();
-    return ranges.flatMap(({ start, end, ...partition }) => {
+    const large = ranges.filter(({ start, end }) => end - start > least);
+    if (large.length === 0) return [];
+    const groups = new GroupOffsets(cluster);
+    const offsets = await groups.read(existing).finally(() => groups.close());
+    return large.flatMap(({ start, end, ...partition }) => {
       const place = placeOf(partition);
       const readers = offsets.filter((offset) => placeOf(offset) === place);
       if (readers.length === 0) return [{ place, reader: 'a worker', unread: end - start }];

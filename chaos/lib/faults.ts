@@ -1,0 +1,105 @@
+/** What can go wrong. Each fault ends with the plant whole again, and says what it did. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Random } from '../../src/signal/random.ts';
+import type { LocalCluster } from './cluster.ts';
+import type { Plant } from './plant.ts';
+import { until, type Wire, type Worker } from './worker.ts';
+
+export interface Scene {
+  readonly plant: Plant;
+  readonly kafka: LocalCluster;
+  readonly random: Random;
+  /** Seconds from each worker's death to the resumption of its work. */
+  readonly recoveries: number[];
+  /** Seconds that each worker took to exit after SIGTERM. */
+  readonly exits: number[];
+}
+
+const COMMIT_STEPS = [
+  'with results sent and offsets not',
+  'with offsets sent and no commit',
+  'just after a commit',
+];
+const PAUSE_STEPS = ['before a transaction', ...COMMIT_STEPS];
+/** A worker that has no data at the moment never reaches the step. */
+const TRIP_MS = 15_000;
+
+const pick = <T>(random: Random, choices: readonly T[]): T => choices[random.below(choices.length)];
+
+async function strike(worker: Worker, wire: Wire): Promise<string> {
+  worker.arm(wire);
+  if (await until(() => worker.hasTripped || !worker.isAlive, TRIP_MS)) {
+    worker.hasTripped = false;
+    return wire.step;
+  }
+  worker.arm(null);
+  worker.signal(wire.signal);
+  return `idle, never ${wire.step}`;
+}
+
+async function mourn({ plant, recoveries }: Scene, worker: Worker): Promise<string> {
+  await worker.exited;
+  const seconds = await plant.recoveryFrom(Date.now());
+  recoveries.push(seconds);
+  return `resumed in ${seconds.toFixed(1)} s`;
+}
+
+export const FAULTS: Record<string, (scene: Scene) => Promise<string>> = {
+  async 'kill -9 of a worker'(scene) {
+    const worker = pick(scene.random, scene.plant.workers);
+    worker.signal('SIGKILL');
+    return mourn(scene, worker);
+  },
+  async 'kill -9 in a commit'(scene) {
+    const worker = pick(scene.random, scene.plant.workers);
+    const when = await strike(worker, { step: pick(scene.random, COMMIT_STEPS), signal: 'SIGKILL' });
+    return `${when}; ${await mourn(scene, worker)}`;
+  },
+  async 'kill -9 in a restore'(scene) {
+    const wire: Wire = { step: 'during a restore', signal: 'SIGKILL' };
+    const worker = scene.plant.addWorker(wire);
+    await until(() => !worker.isAlive || worker.runningSinceMs.size > 0, 60_000);
+    return `${await strike(worker, wire)}; ${await mourn(scene, worker)}`;
+  },
+  async 'a zombie'({ plant, random }) {
+    const worker = pick(random, plant.workers);
+    const when = await strike(worker, { step: pick(random, PAUSE_STEPS), signal: 'SIGSTOP' });
+    await plant.recoveryFrom(Date.now());
+    worker.signal('SIGCONT');
+    await sleep(2000);
+    return `frozen ${when}, woken after the others took over`;
+  },
+  async 'a worker joins and one leaves'({ plant, random, exits }) {
+    const leaver = pick(random, plant.workers);
+    plant.addWorker();
+    await sleep(random.uniform(0, 4000));
+    const startMs = Date.now();
+    leaver.signal('SIGTERM');
+    const code = await leaver.exited;
+    if (code !== 0) throw new Error(`SIGTERM ended a worker with ${code}.`);
+    exits.push((Date.now() - startMs) / 1000);
+    return `left in ${exits.at(-1)?.toFixed(1)} s`;
+  },
+  async 'kill -9 of a producer'({ plant, random }) {
+    const publisher = pick(random, [...plant.publishers.values()]);
+    await publisher?.stop('SIGKILL');
+    return publisher ? 'it sends its recording again' : 'none was left';
+  },
+  async 'a broker restarts'({ plant, kafka, random }) {
+    const node = random.below(kafka.size);
+    await kafka.stop(node, 'SIGTERM');
+    await kafka.start(node);
+    await plant.catchUp();
+    return `node ${node}`;
+  },
+  async 'a broker is lost'({ plant, kafka, random }) {
+    const node = random.below(kafka.size);
+    const startMs = Date.now();
+    await kafka.stop(node, 'SIGKILL');
+    await sleep(1000);
+    await plant.catchUp();
+    const seconds = (Date.now() - startMs) / 1000;
+    await kafka.start(node);
+    return `node ${node}; the other two carried on after ${seconds.toFixed(1)} s`;
+  },
+};

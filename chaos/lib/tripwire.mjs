@@ -1,0 +1,68 @@
+/**
+ * Loaded into a worker ahead of Crackle. It strikes at an exact step of the Kafka client, which no timer outside
+ * could hit. For the control run it also takes the transactions out, which Crackle itself has no switch for.
+ */
+import { createRequire } from 'node:module';
+
+const client = createRequire(import.meta.url)('@confluentinc/kafka-javascript/lib/rdkafka');
+const { Producer, KafkaConsumer } = client;
+let armed = JSON.parse(process.env.CHAOS_ARMED ?? 'null');
+process.on('message', (wire) => {
+  armed = wire;
+});
+process.channel.unref();
+
+function trip(step) {
+  if (armed?.step !== step) return;
+  const { signal } = armed;
+  armed = null;
+  process.send('tripped');
+  process.kill(process.pid, signal);
+}
+
+function around(prototype, method, wrapper) {
+  const original = prototype[method];
+  prototype[method] = function (...args) {
+    return wrapper.call(this, original.bind(this), ...args);
+  };
+}
+
+if (process.env.CHAOS_NO_TRANSACTIONS) {
+  client.Producer = ({ 'transactional.id': _id, 'transaction.timeout.ms': _ms, ...settings }) =>
+    new Producer({ ...settings, 'enable.idempotence': true });
+  Object.assign(Producer.prototype, {
+    initTransactions: (_timeout, done) => done(),
+    beginTransaction: (done) => done(),
+    sendOffsetsToTransaction(offsets, consumer, timeout, done) {
+      this.commitOffsets = (committed) => consumer.commitCb(offsets, committed);
+      this.flush(timeout, done);
+    },
+    commitTransaction(_timeout, done) {
+      this.commitOffsets(done);
+    },
+  });
+}
+
+around(Producer.prototype, 'beginTransaction', (begin, done) => {
+  trip('before a transaction');
+  begin(done);
+});
+around(Producer.prototype, 'sendOffsetsToTransaction', function (send, ...args) {
+  if (armed?.step !== 'with results sent and offsets not') return send(...args);
+  this.flush(2000, () => {
+    trip('with results sent and offsets not');
+    send(...args);
+  });
+});
+around(Producer.prototype, 'commitTransaction', (commit, timeout, done) => {
+  trip('with offsets sent and no commit');
+  commit(timeout, (error) => {
+    trip('just after a commit');
+    done(error);
+  });
+});
+around(KafkaConsumer.prototype, 'assign', (assign, partitions) => {
+  const consumer = assign(partitions);
+  if (partitions.some(({ topic }) => topic.includes('.changelog.'))) trip('during a restore');
+  return consumer;
+});
