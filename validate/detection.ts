@@ -58,13 +58,15 @@ for (const [name, tone, leadDb] of [
   check(`the default hears ${leadDb} dB weaker hits ${name}`, theirs - ours >= leadDb, measured);
 }
 // Nobody can count one a day, so the two formulas are checked at a rate that can be counted.
-for (const [name, detector] of [
-  ['adaptive', { falseEventsPerDay: 86_400 }],
-  ['amplitude', amplitudeDetector(TONE, 86_400)],
-] as const) {
-  const { length } = await eventTimes(detector, background(200, 1000));
-  check(`the ${name} detector, set for 200 false events in 200 s`, length > 130 && length < 250, `${length}`);
-}
+// The comparison would be unfair if the default overspent, or if the amplitude detector held back.
+const spent = async (detector: object): Promise<number> =>
+  (await eventTimes(detector, background(200, 1000))).length;
+const [byDefault, byAmplitude] = [
+  await spent({ falseEventsPerDay: 86_400 }),
+  await spent(amplitudeDetector(TONE, 86_400)),
+];
+check('set for 200 false events, the default gives no more', byDefault <= 200, `${byDefault}`);
+check('and the amplitude detector about as many', byAmplitude >= 160, `${byAmplitude}`);
 
 section('Never deaf');
 const probes = hits.filter((_, i) => i % 20 === 0);

@@ -80,14 +80,16 @@ function judge(asset: Asset, record: Input, context: RuleContext): Condition | n
   if (record.kind === 'gap' || record.kind === 'end') return null;
   const { settings, state } = context;
   const watch = watchOf(settings);
-  const saved = state.get(sensorKey(record)) as SensorRule | undefined;
+  const key = sensorKey(record);
+  const saved = state.get(key) as SensorRule | undefined;
   const known = saved?.watch === settings.watch ? saved : undefined;
   if (record.kind === 'progress') {
     // A rule on a model's results says nothing until there are some.
     if (known ? !watch.tick && !known.active && !known.pending : watch.reads !== 'event') return null;
   } else if (!watch.observe || watch.concerns?.(record, known?.memory, settings) === false) return null;
   const sensor = known ?? newSensorRule(settings, saved);
-  keep(asset, record, sensor, context);
+  if (!saved) asset.sensors.push(record.sensor);
+  state.set(key, sensor);
   return takeRecord(sensor, record, context);
 }
 
@@ -111,18 +113,9 @@ function restart(asset: Asset, command: Command, context: RuleContext): Conditio
       context.reject(command, new CrackleError('record', message));
       break;
     }
-    keep(asset, place, fresh, context);
+    if (!before) asset.sensors.push(sensor);
+    state.set(sensorKey(place), fresh);
     output.push(conditionNow(fresh, place, context));
   }
   return output;
-}
-
-function keep(
-  asset: Asset,
-  place: { asset: string; sensor: string },
-  rule: SensorRule,
-  { state }: RuleContext,
-): void {
-  if (!state.get(sensorKey(place))) asset.sensors.push(place.sensor);
-  state.set(sensorKey(place), rule);
 }

@@ -139,7 +139,7 @@ describe('shares and limits', () => {
     expect(changesOf(result)).toEqual(['raised 29', 'cleared 320']);
   });
 
-  test('a new model holds the share of severe states, but cures that of novel signals', async () => {
+  test('a new model clears neither the share of severe states nor that of novel signals', async () => {
     const after = states(100, { modelId: 'second' }, 50);
     const severe = await judge({ watch: 'severe-share', offDelaySeconds: 0 }, [
       ...states(50, { state: 1 }),
@@ -149,7 +149,7 @@ describe('shares and limits', () => {
       ...states(50, { flag: 'novel' }),
       ...after,
     ]);
-    expect([changesOf(severe), changesOf(novel)]).toEqual([['raised 29'], ['raised 29', 'cleared 79']]);
+    expect([changesOf(severe), changesOf(novel)]).toEqual([['raised 29'], ['raised 29']]);
   });
 
   test('the share of diagnoses follows the task that has a severe class', async () => {

@@ -1,9 +1,11 @@
-import type { StreamRecord } from '../../src/records/stream.ts';
+import { newSensorRule, takeRecord } from '../../src/operators/rules/sensor-rule.ts';
+import type { RuleSettings } from '../../src/operators/rules/watches.ts';
+import type { Condition } from '../../src/records/generated.ts';
 import type { Dataflow } from '../../src/runtime/topology.ts';
 import { Random } from '../../src/signal/random.ts';
-import { endRecord, stateRecord } from '../../test/support/records.ts';
+import { ORIGIN } from '../../test/support/continuous-signals.ts';
+import { stateRecord } from '../../test/support/records.ts';
 import { PAPER_CHAIN, progressRecord, step, transitionRecord } from '../../test/support/rule-inputs.ts';
-import { openRule } from './rule-bench.ts';
 
 const DAY_S = 86_400;
 /** Progress is thinned to this, which only thins the level rule's readings, to keep the check short. */
@@ -27,10 +29,13 @@ export function healthyDay(
     const topics = sensorDay(new Random(sensor), amplitudes);
     events += topics.transitions.length;
     for (const { name, reads, settings } of rules.filter(({ reads }) => reads in topics)) {
-      const conditions = openRule({ ...(settings as object), budget })([
-        ...topics[reads],
-        endRecord({ timeUs: DAY_S * 1e6 }),
-      ]);
+      const rule = { name, settings: { ...(settings as RuleSettings), budget } };
+      const state = newSensorRule(rule.settings);
+      const conditions: Condition[] = [];
+      for (const record of topics[reads]) {
+        const condition = takeRecord(state, record, rule);
+        if (condition) conditions.push(condition);
+      }
       raised.push(
         ...conditions.filter(({ active }, i) => active && !conditions[i - 1]?.active).map(() => name),
       );
@@ -44,7 +49,10 @@ export function healthyDay(
   };
 }
 
-function sensorDay(random: Random, amplitudes: 'normal' | 'power law'): Record<string, StreamRecord[]> {
+function sensorDay(
+  random: Random,
+  amplitudes: 'normal' | 'power law',
+): Record<string, Parameters<typeof takeRecord>[1][]> {
   const topics = { events: [], states: [], transitions: [] };
   const clusterSize = 2 * 15 ** random.uniform();
   const clusterHz = (3000 * 10 ** random.uniform()) / clusterSize / DAY_S;
@@ -72,7 +80,7 @@ function sensorDay(random: Random, amplitudes: 'normal' | 'power law'): Record<s
       flag: random.uniform() < 0.02 ? 'novel' : 'ok',
     });
     topics.states.push(record);
-    topics.events.push({ ...record, kind: 'event', saturated: false });
+    topics.events.push({ kind: 'event', ...ORIGIN, timeUs, eventId: 'e', amplitudeDb, saturated: false });
     topics.transitions.push(transitionRecord(from, state, index, { timeUs }));
   }
 }

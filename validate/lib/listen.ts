@@ -1,10 +1,15 @@
 import { fixedCatalog } from '../../src/models/catalog.ts';
-import { detect } from '../../src/operators/detect.ts';
-import { fft } from '../../src/operators/fft.ts';
+import { packageFile } from '../../src/package-files.ts';
 import type { Samples } from '../../src/records/samples.ts';
 import type { StreamRecord } from '../../src/records/stream.ts';
 import { Task } from '../../src/runtime/task.ts';
 import { chunksOf, runEnd } from '../../test/support/continuous-signals.ts';
+
+// The built operators, as users run them: tsx gives every closure a name, which slows each piece of signal.
+const { builtInOperators }: typeof import('../../src/operators/registry.ts') = await import(
+  packageFile('dist/operators/registry.js')
+);
+const { fft, detect } = builtInOperators;
 
 /** What fft and detect, fused, make of one run at 1 MS/s that comes in these parts. */
 export async function listen(settings: object, parts: Iterable<Samples>): Promise<StreamRecord[]> {

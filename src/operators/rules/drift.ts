@@ -42,7 +42,7 @@ interface Memory {
   baseline: number[] | null;
   bank: Cusum[];
   /** What the bank was made for. */
-  madeFor: string;
+  madeFor: [transitions: number, eventsPerFalseAlarm: number, tolerance: number];
   recentEntry: number;
 }
 
@@ -51,7 +51,7 @@ const start = (): Memory => ({
   tally: { counts: [0, 0, 0, 0], seconds: 0, lastUs: null },
   baseline: null,
   bank: [],
-  madeFor: '',
+  madeFor: [0, 0, 0],
   recentEntry: 0,
 });
 
@@ -119,8 +119,8 @@ function learn(memory: Memory, kind: number, timeUs: number, learnEvents: number
 function bankFor(memory: Memory, baseline: number[], given: z.infer<typeof settings>): Cusum[] {
   const budgeted = Math.max(MIN_EVENTS_PER_FALSE_ALARM, baseline[4] * secondsPerFalseAlarm(given.budget));
   const events = given.eventsPerFalseAlarm ?? budgeted;
-  const madeFor = `${total(baseline)} ${Math.round(events)} ${given.tolerance}`;
-  if (memory.madeFor !== madeFor) {
+  const madeFor: Memory['madeFor'] = [total(baseline), events, given.tolerance];
+  if (memory.bank.length === 0 || madeFor.some((value, i) => value !== memory.madeFor[i])) {
     const bank = newBank(baseline, events, given.tolerance);
     memory.bank = bank.map(({ steps }, i) => ({ steps, evidence: memory.bank[i]?.evidence ?? 0 }));
     memory.madeFor = madeFor;

@@ -60,9 +60,9 @@ export function takeRecord(
   const baseline = watch.baseline?.save(state.memory);
   if (record.kind === 'progress') {
     if (!state.isHeld) watch.tick?.(state.memory, record, settings, moment);
-  } else {
+  } else if (watch.observe) {
     if ('modelId' in record) followModel(state, record.modelId, watch);
-    if (!state.isHeld && watch.observe?.(state.memory, record, settings, moment) && 'eventId' in record) {
+    if (!state.isHeld && watch.observe(state.memory, record, settings, moment) && 'eventId' in record) {
       if (state.eventIds.push(record.eventId) > EVIDENCE_EVENTS) state.eventIds.shift();
     }
   }

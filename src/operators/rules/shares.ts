@@ -70,8 +70,6 @@ export const novelShare = defineWatch({
   observe: (memory, { flag }, settings) => flag !== 'noise' && slide(memory, flag === 'novel', settings),
   judge,
   explain: explainer('are unlike the training data'),
-  // A new model is the cure for this alarm.
-  mustHold: () => false,
 });
 
 export const diagnosisShare = defineWatch({
