@@ -1,4 +1,5 @@
 /** Reads a table that gives labels to assets, sensors and ranges of time. */
+import { epochUsOf } from '../../daq/dates.ts';
 import { readTable, type Table } from '../../daq/text/table.ts';
 import { CrackleError } from '../../errors.ts';
 import { isoTimeUs } from '../../records/selection.ts';
@@ -83,7 +84,9 @@ export async function readLabelRows(path: string, task: string): Promise<LabelRo
       throw refuse(`line ${line} ends before it starts.`);
     const label = spellings.get(text.toLowerCase()) ?? text;
     spellings.set(text.toLowerCase(), label);
-    return [{ line, label, asset: cell(columns.asset), sensor: cell(columns.sensor), from, to }];
+    // A column of numbers with empty cells is often saved as floats.
+    const sensor = cell(columns.sensor)?.replace(/^(\d+)[.,]0$/, '$1');
+    return [{ line, label, asset: cell(columns.asset), sensor, from, to }];
   });
   if (labelled.length === 0) throw refuse('no row has a label.');
   return labelled;
@@ -114,6 +117,18 @@ function columnsOf(
 function momentOf(text: string, unitUs: number, numberOf: Table['numberOf']): Moment | undefined {
   const count = numberOf(text);
   if (count !== undefined) return count >= 0 ? { us: Math.round(count * unitUs), isDate: false } : undefined;
-  const us = isoTimeUs(text);
+  const us = isoTimeUs(inIsoOrder(text)) ?? (/[a-z]{3}/i.test(text) ? epochUsOf(text) : undefined);
   return us === undefined ? undefined : { us, isDate: true };
+}
+
+/** A spreadsheet saves dates in its own order. 01/02/2026 may be in January or February, and stays as it is. */
+function inIsoOrder(text: string): string {
+  return text
+    .replace(/^(\d+)([./])(\d\d?)\2(\d+)\s*(\d(?=:))?/, (whole, a, mark, b, c, hour) => {
+      const isDayFirst = mark === '.' || Number(a) > 12 || Number(a) === Number(b);
+      if (!isDayFirst && Number(b) <= 12) return whole;
+      const [year, month, day] = a.length === 4 ? [a, b, c] : isDayFirst ? [c, b, a] : [c, a, b];
+      return `${year}-${month.padStart(2, '0')}-${day.padStart(2, '0')} ${hour?.padStart(2, '0') ?? ''}`;
+    })
+    .trim();
 }

@@ -49,9 +49,7 @@ export async function fit(
   const architecture = { samples: rows[0].waveform.length, layersPerBlock, classes };
   const random = new Random(seed);
   const draw = batchDrawer(rows, classes, flip, random);
-  const graph = new Graph();
-  const logits = denseNet(new TrainingLayers(graph, batchSize, random), architecture);
-  const trainer = await Trainer.create(graph, crossEntropy(logits, graph.input('targets', logits.shape)));
+  const trainer = await trainerOf(architecture, batchSize, random);
 
   const stepsPerEpoch = Math.ceil(rows.length / batchSize);
   const steps = epochs * stepsPerEpoch;
@@ -65,8 +63,15 @@ export async function fit(
   await trainer.release();
 
   const weights = trainer.weights();
-  const statistics = await measureStatistics(architecture, weights, () => draw(STATISTICS_BATCH), random);
+  const statistics = await measureStatistics(architecture, weights, draw, random);
   return { network: inferenceNetwork(architecture, new Map([...weights, ...statistics])), losses };
+}
+
+/** Its batches hold `waveforms`, `levels`, and `targets` with a probability for each class. */
+export function trainerOf(architecture: Architecture, batchSize: number, random: Random): Promise<Trainer> {
+  const graph = new Graph();
+  const logits = denseNet(new TrainingLayers(graph, batchSize, random), architecture);
+  return Trainer.create(graph, crossEntropy(logits, graph.input('targets', logits.shape)));
 }
 
 /** Deals augmented batches, each row once per pass, in a new order every pass. */
@@ -91,10 +96,10 @@ function batchDrawer(
 }
 
 /** What batch normalisation uses from now on. It is measured with the final weights, which a running average lags. */
-async function measureStatistics(
+export async function measureStatistics(
   architecture: Architecture,
   weights: Weights,
-  draw: () => Inputs,
+  draw: (size: number) => Inputs,
   random: Random,
 ): Promise<Weights> {
   const graph = new Graph(weights);
@@ -103,7 +108,7 @@ async function measureStatistics(
   const session = await Session.open(graph.toOnnx(layers.statistics));
   const means: Weights = new Map();
   for (let batch = 0; batch < STATISTICS_BATCHES; batch++) {
-    for (const [name, values] of Object.entries(await session.run(draw()))) {
+    for (const [name, values] of Object.entries(await session.run(draw(STATISTICS_BATCH)))) {
       const sums = means.get(name);
       means.set(
         name,

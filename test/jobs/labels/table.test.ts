@@ -61,6 +61,18 @@ test('seconds count from the start of a dated recording, and stored events need 
   expect(byDate.labelOf(event, undefined)).toBe('severe');
 });
 
+test.each([
+  '14/03/2026 9:30',
+  '3/14/2026 09:30:00',
+  '14.03.2026 9:30',
+  '2026/03/14 09:30',
+  '14 Mar 2026 09:30',
+])('reads the date %s, and a sensor saved as a float', async (date) => {
+  const table = await tableOf(`sensor,from,label\n1.0,${date},severe\n`);
+  const seconds = Date.parse('2026-03-14T09:30Z') / 1000;
+  expect([seconds - 1, seconds].map((time) => table.labelOf(at(time)))).toEqual([null, 'severe']);
+});
+
 test('names rows that contradict each other, and rows that match nothing', async () => {
   const table = await tableOf('asset,from,label\nbeam,0,minor\nbeam,100,severe\nbean,0,minor\n');
   expect(() => table.labelOf(at(120))).toThrow('lines 2 and 3 give two labels to sensor 1 of beam at 120 s');
