@@ -1,11 +1,16 @@
 /** Reading simulated hits from a .tradb and measuring them, on one core, against vallenae. */
 import { join } from 'node:path';
-import { readEvents } from '../src/jobs/read-events.ts';
+import { packageFile } from '../src/package-files.ts';
 import type { AeEvent } from '../src/records/generated.ts';
 import { PythonPeer } from './lib/python-peer.ts';
 import { cpuSeconds, pinToCores, race } from './lib/race.ts';
 import { scratchFolder } from './lib/scratch-folder.ts';
 import { assertAgree, printTable } from './lib/table.ts';
+
+// The built code, as tsx wraps every closure of the source in a call that names it.
+const { readEvents }: typeof import('../src/jobs/read-events.ts') = await import(
+  packageFile('dist/jobs/read-events.js')
+);
 
 const HITS = 4000;
 const HDT_US = 250;
