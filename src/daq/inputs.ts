@@ -19,6 +19,8 @@ export interface Source {
   /** The source's name. A site file may give its records other assets. */
   readonly asset: string;
   readonly path: string;
+  /** Where this is one file of a recording that spans several, the path that stands for them all. */
+  readonly partOf?: string;
   readonly sizeBytes: number;
   /** The instant from which the instrument counts its time of test, where the recording has a date. */
   readonly startUs?: number;
@@ -40,6 +42,7 @@ interface Candidate {
 
 interface Opened {
   path: string;
+  partOf?: string;
   files: readonly string[];
   sizeBytes: number;
   recording: Recording;
@@ -134,7 +137,14 @@ async function openCandidate(
     const recording = await candidate.reader.open(candidate.path, options, about(shown, reporter), parts);
     const files = recording.files ?? parts;
     const sizeBytes = files.reduce((sum, file) => sum + statSync(file).size, 0);
-    return { path: files.length === 1 ? files[0] : candidate.path, files, sizeBytes, recording };
+    const path = files.length === 1 ? files[0] : candidate.path;
+    return {
+      path,
+      partOf: path === candidate.path ? undefined : candidate.path,
+      files,
+      sizeBytes,
+      recording,
+    };
   } catch (error) {
     const empty = parts.length === 1 && !(error instanceof NotARecording) && statSync(shown).size === 0;
     throw naming(shown, empty ? badInput('it is empty.') : error);
@@ -142,7 +152,7 @@ async function openCandidate(
 }
 
 function sourceOf(
-  { path, files, sizeBytes, recording }: Opened,
+  { path, partOf, files, sizeBytes, recording }: Opened,
   run: Omit<Run, 'runId'>,
   options: InputOptions,
   reporter: Reporter,
@@ -150,6 +160,7 @@ function sourceOf(
   return {
     asset: run.asset,
     path,
+    partOf,
     sizeBytes,
     startUs: recording.startUs,
     async *records() {

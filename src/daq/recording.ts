@@ -20,6 +20,8 @@ export interface InputOptions {
   site?: string;
   /** Takes the place of the name that each source has from its file. */
   name?: string;
+  /** Set by a caller that opens the parts of a recording one by one, and so misses none. */
+  partByPart?: boolean;
   /** The rest describe raw binary. */
   sampleFormat?: (typeof SAMPLE_FORMATS)[number];
   bigEndian?: boolean;

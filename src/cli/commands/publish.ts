@@ -113,6 +113,8 @@ async function fromStreams(publication: Publication): Promise<void> {
   const { name, connect, listen, spoolMb } = publication;
   if (!name)
     throw new CrackleError('usage', 'A stream has no name of its own. Give its asset or source with --name.');
+  if (!publication.sampleRate)
+    throw new CrackleError('usage', 'A stream states no sample rate. Give one with --sample-rate HZ.');
   const { publishStreams } = await import('../../jobs/live/publish-streams.ts');
   const { connectionsAt, connectionsTo } = await import('../../daq/live/connections.ts');
   const streams: StreamPublication['streams'] = (signal) => {

@@ -45,7 +45,7 @@ const numberOf = (path: string): number => Number(PART_NUMBER.exec(path)?.[1] ??
 
 export const open: OpenRecording = async (_, options, reporter, parts) => {
   const files = parts.toSorted((a, b) => numberOf(a) - numberOf(b));
-  warnOfOtherParts(files, reporter);
+  if (!options.partByPart) warnOfOtherParts(files, reporter);
   const parametric = options.load === undefined ? undefined : Number(options.load.replace(/^para?/i, ''));
   const contents: Contents = { entries: [], loads: new Loads() };
   const setup = new Setup();

@@ -21,13 +21,16 @@ export interface Survey {
   fromUs: number;
   toUs: number;
   isContinuous: boolean;
+  /** The key of its first sensor. */
+  sensor: string;
+  partOf?: string;
 }
 
 /** How far the run has got. It is plain JSON, and is committed with the records. */
 export interface Position {
   runId: string;
   /** The file in hand, and what is added to its times. */
-  file: { name: string; head: string; shiftUs: number };
+  file: { name: string; head: string; shiftUs: number; partOf?: string };
   sensors: Record<string, SensorPosition>;
 }
 
@@ -51,6 +54,8 @@ export async function survey(source: Source): Promise<Survey> {
       fromUs: timeUs,
       toUs: timeUs,
       isContinuous: trigger === null,
+      sensor: sensorKey(record),
+      partOf: source.partOf,
     };
     found.samples += sampleCount(signal);
     found.toUs = Math.max(found.toUs, endOf(record));
@@ -68,18 +73,36 @@ export function place(
 ): Position {
   if (previous?.file.name === name && previous.file.head === file.head) return previous;
   const sensors = Object.entries(previous?.sensors ?? {});
+  const shiftUs =
+    previous && continues(previous, file)
+      ? previous.file.shiftUs
+      : shiftOf(
+          file,
+          modifiedMs,
+          sensors.map(([, { endUs }]) => endUs),
+        );
+  return {
+    runId: previous?.runId ?? file.runId,
+    file: { name, head: file.head, shiftUs, partOf: file.partOf },
+    sensors: Object.fromEntries(sensors.map(([key, sensor]) => [key, { ...sensor, indexShift: null }])),
+  };
+}
+
+/** The parts of one recording, such as a file for each hit, share a clock, unless the test was started anew. */
+function continues(previous: Position, file: Survey): boolean {
+  if (file.partOf === undefined || file.partOf !== previous.file.partOf) return false;
+  const endUs = previous.sensors[file.sensor]?.endUs ?? Number.NEGATIVE_INFINITY;
+  return (file.isContinuous ? file.fromUs + 1 : file.toUs) + previous.file.shiftUs >= endUs;
+}
+
+function shiftOf(file: Survey, modifiedMs: number, sensorEndsUs: readonly number[]): number {
   const isDated = file.fromUs >= EARLIEST_DATE_US;
   let shiftUs = isDated ? 0 : Math.round(modifiedMs * 1000) - file.toUs;
   if (file.isContinuous || !isDated) {
-    shiftUs = Math.max(shiftUs, ...sensors.map(([, { endUs }]) => endUs + SHORTEST_PAUSE_US - file.fromUs));
+    shiftUs = Math.max(shiftUs, ...sensorEndsUs.map((endUs) => endUs + SHORTEST_PAUSE_US - file.fromUs));
   }
   // Triggered records bring their progress with them, and it must stay on its grid.
-  if (!file.isContinuous) shiftUs = Math.ceil(shiftUs / PROGRESS_INTERVAL_US) * PROGRESS_INTERVAL_US;
-  return {
-    runId: previous?.runId ?? file.runId,
-    file: { name, head: file.head, shiftUs },
-    sensors: Object.fromEntries(sensors.map(([key, sensor]) => [key, { ...sensor, indexShift: null }])),
-  };
+  return file.isContinuous ? shiftUs : Math.ceil(shiftUs / PROGRESS_INTERVAL_US) * PROGRESS_INTERVAL_US;
 }
 
 /** A record of the file in hand as records of the run, without samples that were sent before. Moves the position. */

@@ -83,7 +83,11 @@ async function readThrough(
   const complaints: string[] = [];
   try {
     const listener = { ...silent, warn: (message: string) => complaints.push(message) };
-    const [source] = await openInputs([join(options.folder, name)], options, listener);
+    const [source] = await openInputs(
+      [join(options.folder, name)],
+      { ...options, partByPart: true },
+      listener,
+    );
     return { source, found: await survey(source), complaints };
   } catch (error) {
     return { complaints: [`not sent: ${messageOf(error)}`] };

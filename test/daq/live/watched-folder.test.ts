@@ -12,7 +12,7 @@ const NOON_S = Date.UTC(2026, 5, 1, 12) / 1000;
 const ramp = (from, length = 1000) => Int16Array.from({ length }, (_, i) => from + i);
 
 /** A folder whose notes outlive each watch, as Kafka's do. */
-function watched() {
+function watched(input = {}) {
   const folder = scratchFolder();
   const notes = new Map();
   const records = [];
@@ -29,7 +29,14 @@ function watched() {
     /** Starts a watch, and stops it once this file has been dealt with. */
     async until(file, settleS = 0.1) {
       const reporter = { ...silent, warn: (text) => warnings.push(text) };
-      const options = { folder, name: 'blade', settleS, signal: AbortSignal.timeout(60_000), reporter };
+      const options = {
+        ...input,
+        folder,
+        name: 'blade',
+        settleS,
+        signal: AbortSignal.timeout(60_000),
+        reporter,
+      };
       for await (const delivery of watchFolder(options, new Map(notes))) {
         records.push(...delivery.records);
         for (const [key, note] of delivery.notes) {
@@ -57,6 +64,21 @@ describe.concurrent('a watched folder', () => {
       ofKind(daq.records, 'waveform').map(({ timeUs, firstSampleIndex }) => [timeUs, firstSampleIndex]),
     ).toEqual([0, 6e6, 12e6].map((us) => [NOON_S * 1e6 - 1000 + us, us]));
     expect((await drive({ fft: {}, detect: {} }, daq.records)).notices).toEqual({});
+  });
+
+  test('keeps the times between hits that come as a file each, also across a restart', async () => {
+    const daq = watched({ sampleRateHz: 1e6 });
+    const save = (name, atS) => {
+      writeFileSync(join(daq.folder, name), '0.5\n'.repeat(50));
+      utimesSync(join(daq.folder, name), atS, atS);
+      return daq.until(name);
+    };
+    await save('t_1_1_5000000.txt', NOON_S);
+    await save('t_2_1_5000020.txt', NOON_S + 3);
+    await save('t_1_2_5300000.txt', NOON_S + 4);
+    await save('t_1_1_1000000.txt', NOON_S + 61);
+    const times = ofKind(daq.records, 'waveform').map(({ timeUs }) => timeUs - NOON_S * 1e6);
+    expect(times).toEqual([0, 20, 300_000, 61e6]);
   });
 
   test('waits for a half-written file, even behind a later one', async () => {
