@@ -87,13 +87,39 @@ describeOnKafka('retraining on a live namespace', () => {
     expect(await space.exported('dead-letters')).toEqual([]);
   });
 
+  it('keeps an alarm through the promotion of a model that sees no damage', async () => {
+    const space = newNamespace();
+    const { flags } = space;
+    const folder = scratchFolder();
+    const at = (name) => join(folder, name);
+    const rule = '{operator: rule, watch: severe-share, limit: 0.3, window: 20, offDelaySeconds: 0}';
+    writeFileSync(at('site.yaml'), `extends: composite\noperators: {severe-share: ${rule}}`);
+    const topology = ['--topology', at('site.yaml')];
+    const hits = await saveHits(at('beam.npz'), 40);
+    await crackle('train', 'states', hits, '--out', at('wary'));
+    const blind = await json('model', 'edit', at('wary'), '--severe-from', 'none', '--out', at('blind'));
+    await space.startWorker(...topology, '--model', at('wary'), '--partitions', 1);
+    await space.publish(hits);
+    await space.atLeast('alarms', 1);
+    const { alarms } = await json('replay', ...topology, '--model', at('blind'), ...flags);
+    expect(alarms).toEqual([{ rule: 'severe-share', asset: 'beam', live: 1, replay: 0 }]);
+
+    await crackle('model', 'promote', at('blind'), ...flags);
+    await space.publish(await saveHits(hits, 60));
+    expect((await space.atLeast('states', 100)).at(-1).modelId).toBe(blind.id);
+    await eventually(async () => {
+      const condition = (await space.exported('conditions')).findLast(({ rule }) => rule === 'severe-share');
+      expect(condition).toMatchObject({ status: 'held', active: true });
+    });
+    expect(await space.exported('alarms')).toMatchObject([{ rule: 'severe-share', active: true }]);
+  });
+
   it('guards the live model, and replays what retention has left', async () => {
     const space = newNamespace();
     const { flags } = space;
     const folder = scratchFolder();
     const at = (name) => join(folder, name);
-    await crackle('simulate', '--out', at('fast.npz'), '--duration', 2);
-    await crackle('train', 'states', at('fast.npz'), '--out', at('wide'));
+    await crackle('train', 'states', await saveHits(at('fast.npz'), 20), '--out', at('wide'));
     const slow = await saveHits(at('slow.npz'), 40, 500_000);
     const { id } = await json('train', 'states', slow, '--out', at('narrow'));
     await space.startWorker('--model', at('narrow'), '--partitions', 1);
