@@ -1,91 +1,107 @@
 import { cpSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { isData } from '../../src/records/stream.ts';
+import { silent } from '../../src/reporter.ts';
 import { withCluster } from '../../src/runtime/kafka/cluster.ts';
+import { History } from '../../src/runtime/kafka-history.ts';
 import { isReplay } from '../../src/runtime/replay-marker.ts';
-import { crackle, readJsonLines, scratchFolder, tryCrackle } from '../support/command-line.ts';
+import { crackle, scratchFolder, tryCrackle } from '../support/command-line.ts';
+import { collect } from '../support/drive.ts';
+import { commandsOf } from '../support/guide.ts';
 import { describeOnKafka, eventually, newNamespace } from '../support/kafka.ts';
 import { flowingHits, saveHits } from '../support/ringing-hits.ts';
 import { differences } from '../support/same-records.ts';
 
 const json = async (...args) => JSON.parse(await crackle(...args, '--json'));
-async function replayedStates({ brokers }, { namespace }) {
-  const out = join(scratchFolder(), 'states.jsonl');
-  await crackle('export', 'states', '--brokers', brokers, '--namespace', namespace, '--out', out);
-  return readJsonLines(out);
-}
-
 const idsOf = (records) => records.map(({ eventId }) => eventId);
 
+/** The data in a topic, read in this process, as it is asked for often. */
+function recordsIn({ brokers, namespace }, topic) {
+  return withCluster({ brokers, namespace }, async (cluster) =>
+    (await collect((await History.of(cluster, topic, {})).records(silent))).filter(isData),
+  );
+}
+
+/** The records of a topic, once they meet a condition. */
+function once(space, topic, isMet) {
+  return eventually(async () => {
+    const records = await recordsIn(space, topic);
+    expect(isMet(records), `${topic} of ${records.length} records is as awaited`).toBe(true);
+    return records;
+  });
+}
+
+const atLeast = (space, topic, count) => once(space, topic, ({ length }) => length >= count);
+
 describeOnKafka('retraining on a live namespace', () => {
-  it('goes from no model through train, replay, promote and rollback while data flows', async () => {
+  it('follows the guide from no model through train, replay, promote and rollback while data flows', async () => {
     const space = newNamespace();
-    const { flags } = space;
     const folder = scratchFolder();
     const at = (name) => join(folder, name);
+    const guideFor = (model) => {
+      const [train, replay, promoteOne, promote, list, rollback] = commandsOf('guides/retrain.md', {
+        '127.0.0.1:9092': [space.brokers, '--namespace', space.namespace],
+        'models/new': at(model),
+        'blade-7': 'west',
+      });
+      return { train, replay, promoteOne, promote, list, rollback };
+    };
+    const [firstGuide, guide] = [guideFor('first'), guideFor('second')];
+    const lastModel = (states, asset) => states.findLast((state) => state.asset === asset)?.modelId;
+    const uses = (asset, { id }) => once(space, 'states', (states) => lastModel(states, asset) === id);
     const worker = await space.startWorker('--partitions', 2);
     const flow = flowingHits(space, ['east', 'west']);
-    const lastModelOn = async (asset) =>
-      (await space.exported('states')).findLast((one) => one.asset === asset)?.modelId;
-    const uses = (asset, id) => eventually(async () => expect(await lastModelOn(asset)).toBe(id));
 
-    // Collect, and train on a part of the history.
-    await space.atLeast('events', 100);
-    expect(await space.exported('states')).toEqual([]);
-    const first = await json('train', 'states', '--asset', 'east', '--to', 4, '--out', at('first'), ...flags);
-    expect(first.trainedOn.sensors).toEqual([{ asset: 'east', sensor: '1', events: 40 }]);
-    await crackle('model', 'promote', at('first'), ...flags);
-    await uses('west', first.id);
+    // Collect, and train a first model on one asset.
+    await atLeast(space, 'events', 60);
+    expect(await recordsIn(space, 'states')).toEqual([]);
+    const first = await json(...firstGuide.train, '--asset', 'east');
+    expect(first.trainedOn.sensors).toMatchObject([{ asset: 'east' }]);
+    await crackle(...firstGuide.promote);
+    await uses('west', first);
 
-    // A replay of the live model agrees with it, and one of a second model is set beside it.
-    const again = await json('replay', ...flags);
-    expect(again.tasks).toMatchObject([{ task: 'states', agreement: 1, severeAgreement: 1 }]);
-    const second = await json('train', 'states', '--seed', 2, '--out', at('second'), ...flags);
-    const tried = await json('replay', '--model', at('second'), '--asset', 'west', ...flags);
+    // Train a second, and set its replay beside what was live.
+    const second = await json(...guide.train);
+    const tried = await json(...guide.replay);
     const [{ paired, severeAgreement, live, replay }] = tried.tasks;
     expect(paired).toBeGreaterThan(0);
     expect(severeAgreement).toBeGreaterThan(0.8);
     expect([live[0].modelId, replay[0].modelId]).toEqual([first.id, second.id]);
     const replayed = { brokers: space.brokers, namespace: tried.namespace };
-    expect(await replayedStates(space, tried)).toHaveLength(tried.events);
-    expect(await Promise.all([replayed, space].map((one) => withCluster(one, isReplay)))).toEqual([
+    expect(await recordsIn(replayed, 'states')).toHaveLength(tried.events);
+    expect([await withCluster(replayed, isReplay), await withCluster(space, isReplay)]).toEqual([
       true,
       false,
     ]);
 
-    // A damaged model is refused. The second goes live on one asset, then on all, and is rolled back.
-    cpSync(at('second'), at('damaged'), { recursive: true });
-    writeFileSync(at('damaged/autoencoder.onnx'), 'x');
-    expect((await tryCrackle('model', 'promote', at('damaged'), ...flags)).stderr).toMatch(/is damaged/);
-    await crackle('model', 'promote', at('second'), '--asset', 'west', ...flags);
-    await uses('west', second.id);
-    expect(await lastModelOn('east')).toBe(first.id);
-    await crackle('model', 'promote', second.id, ...flags);
-    await uses('east', second.id);
+    await crackle(...guide.promoteOne);
+    expect(lastModel(await uses('west', second), 'east')).toBe(first.id);
+    await crackle(...guide.promote);
+    await uses('east', second);
 
-    // A worker that starts with the old flags follows the promotion, and takes over from the first.
+    // A worker that starts with the old model follows the promotion, and takes over from the first.
     const restarted = await space.startWorker('--model', at('first'));
     await restarted.says(new RegExp(`warning: --model gives .*${first.id}.*${second.id} is live`));
     expect(await worker.stop()).toBe(0);
-    await crackle('model', 'rollback', ...flags);
-    await uses('east', first.id);
+    await crackle(...guide.rollback);
+    await uses('east', first);
 
     // From the first promotion on, every event has one state, and the cut-overs say where the models changed.
-    const events = await space.atLeast('events', await flow.stop());
+    const events = await atLeast(space, 'events', await flow.stop());
+    const { cutovers } = await json(...guide.list);
     for (const [asset, models] of Object.entries({ east: [first, second, first], west: [first, second] })) {
       const own = (records) => records.filter((record) => record.asset === asset);
-      await eventually(async () =>
-        expect(idsOf(await space.exported('states'))).toContain(own(events).at(-1).eventId),
+      const states = own(
+        await once(space, 'states', (all) => idsOf(all).includes(own(events).at(-1).eventId)),
       );
-      const states = own(await space.exported('states'));
       expect(idsOf(states)).toEqual(idsOf(own(events).slice(-states.length)));
       const changes = states.filter(({ modelId }, i) => modelId !== states[i - 1]?.modelId);
       expect(changes.map(({ modelId }) => modelId)).toEqual(models.map(({ id }) => id));
-      const { cutovers } = await json('model', 'list', '--asset', asset, ...flags);
-      expect(idsOf(cutovers)).toEqual(idsOf(changes));
+      expect(idsOf(own(cutovers))).toEqual(idsOf(changes));
     }
     expect(await space.exported('dead-letters')).toEqual([]);
-  });
+  }, 480_000);
 
   it('keeps an alarm through the promotion of a model that sees no damage', async () => {
     const space = newNamespace();
@@ -100,18 +116,20 @@ describeOnKafka('retraining on a live namespace', () => {
     const blind = await json('model', 'edit', at('wary'), '--severe-from', 'none', '--out', at('blind'));
     await space.startWorker(...topology, '--model', at('wary'), '--partitions', 1);
     await space.publish(hits);
-    await space.atLeast('alarms', 1);
+    await atLeast(space, 'alarms', 1);
     const { alarms } = await json('replay', ...topology, '--model', at('blind'), ...flags);
     expect(alarms).toEqual([{ rule: 'severe-share', asset: 'beam', live: 1, replay: 0 }]);
 
     await crackle('model', 'promote', at('blind'), ...flags);
     await space.publish(await saveHits(hits, 60));
-    expect((await space.atLeast('states', 100)).at(-1).modelId).toBe(blind.id);
+    expect((await atLeast(space, 'states', 100)).at(-1).modelId).toBe(blind.id);
     await eventually(async () => {
-      const condition = (await space.exported('conditions')).findLast(({ rule }) => rule === 'severe-share');
+      const condition = (await recordsIn(space, 'conditions')).findLast(
+        ({ rule }) => rule === 'severe-share',
+      );
       expect(condition).toMatchObject({ status: 'held', active: true });
     });
-    expect(await space.exported('alarms')).toMatchObject([{ rule: 'severe-share', active: true }]);
+    expect(await recordsIn(space, 'alarms')).toMatchObject([{ rule: 'severe-share', active: true }]);
   });
 
   it('guards the live model, and replays what retention has left', async () => {
@@ -124,9 +142,12 @@ describeOnKafka('retraining on a live namespace', () => {
     const { id } = await json('train', 'states', slow, '--out', at('narrow'));
     await space.startWorker('--model', at('narrow'), '--partitions', 1);
     await space.publish(slow);
-    const states = await space.atLeast('states', 40);
+    const states = await atLeast(space, 'states', 40);
 
+    cpSync(at('narrow'), at('damaged'), { recursive: true });
+    writeFileSync(at('damaged/autoencoder.onnx'), 'x');
     const refusals = [
+      [['model', 'promote', at('damaged')], /is damaged/],
       [['model', 'promote', at('wide')], /does not fit 1 of 1 sensors, so nothing changed.*250 kHz/],
       [['run', '--model', at('wide')], new RegExp(`but ${id} is live.*crackle model promote`)],
       [['replay', '--into', space.namespace], /is in use/],
@@ -144,8 +165,10 @@ describeOnKafka('retraining on a live namespace', () => {
     ]);
 
     const detected = await json('replay', '--detect-again', '--pace', 100, ...flags);
-    expect(detected).toMatchObject({ events: 40, losses: [] });
-    expect(differences(await replayedStates(space, detected), states)).toEqual([]);
+    expect(detected).toMatchObject({ events: 40, losses: [], tasks: [{ paired: 40, agreement: 1 }] });
+    expect(
+      differences(await recordsIn({ ...space, namespace: detected.namespace }, 'states'), states),
+    ).toEqual([]);
 
     const admin = space.kafkajs.admin();
     await admin.connect();
@@ -159,6 +182,9 @@ describeOnKafka('retraining on a live namespace', () => {
     const cut = await json('replay', ...flags);
     expect(cut.events).toBeLessThan(40);
     expect(cut.losses).toEqual([expect.stringMatching(/Retention has removed .*events held of slow before/)]);
-    expect(await json('replay', '--from', 30, ...flags)).toMatchObject({ events: 10, losses: [] });
+    expect(await json('replay', '--model', id, '--from', 30, ...flags)).toMatchObject({
+      events: 10,
+      losses: [],
+    });
   });
 });

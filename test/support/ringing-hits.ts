@@ -23,18 +23,20 @@ export function saveHits(path, count, sampleRateHz = 1e6, intervalS = 1) {
   return saveNpz(path, hits, { sample_rate_hz: sampleRateHz, volts_per_count: 1e-6, time_s });
 }
 
-/** Publishes about 20 hits a second on each asset, 0.1 s of event time apart. `stop` gives their number. */
+/** Publishes about 10 hits a second on each asset, dated from an hour ago. `stop` gives their number. */
 export function flowingHits({ brokers, namespace }, assets) {
   let flowing = true;
   const done = withCluster({ brokers, namespace }, async (cluster) => {
-    const { records } = await readInput(await saveHits(`${scratchFolder()}/hits.npz`, 4000, 1e6, 0.1));
+    const { records } = await readInput(await saveHits(`${scratchFolder()}/hits.npz`, 2000, 1e6, 0.1));
     const publisher = await Publisher.open(cluster, await ensureTopics(cluster, []));
+    const startUs = (Math.floor(Date.now() / 1000) - 3600) * 1e6;
     let hits = 0;
     for (const record of records) {
       if (!flowing) break;
-      for (const asset of assets) await publisher.send('waveforms', { ...record, asset });
+      for (const asset of assets)
+        await publisher.send('waveforms', { ...record, asset, timeUs: startUs + record.timeUs });
       if (record.kind === 'waveform') hits += assets.length;
-      await sleep(50);
+      await sleep(100);
     }
     await publisher.flush();
     await publisher.close();
