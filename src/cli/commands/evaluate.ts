@@ -11,7 +11,7 @@ interface Flags extends EventFlags {
 export const evaluateCommand = addEventOptions(
   new Command('evaluate')
     .description('score a model: R² for states, accuracy for a classifier')
-    .requiredOption('--model <model>', 'the model folder to score')
+    .requiredOption('--model <folder>', 'the model folder to score')
     .addOption(labelsOption())
     .addOption(jsonOption()),
 )

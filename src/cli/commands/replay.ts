@@ -1,4 +1,4 @@
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import {
   brokersOption,
   example,
@@ -30,7 +30,11 @@ export const replayCommand = addSelectionOptions(
     .addOption(topologyOption())
     .option('--into <namespace>', 'a new namespace for the results (default: NAMESPACE.replay-N)')
     .option('--detect-again', 'start from the raw waveforms, and not from the events')
-    .option('--pace <factor>', 'times faster than it was recorded (default: full speed)', positiveNumber)
+    .addOption(
+      new Option('--pace [times]', 'keep to the recorded time, or go this many times faster')
+        .preset('1')
+        .argParser(positiveNumber),
+    )
     .addOption(jsonOption()),
 )
   .addHelpText('after', example('crackle replay --brokers 127.0.0.1:9092 --model models/new --from now-7d'))
