@@ -30,7 +30,7 @@ interface Lane<Item> {
   readonly waiting: [atUs: number, item: Item][];
 }
 
-/** Plain data, to keep in an operator's state under the asset's name. */
+/** Plain data, to keep in an operator's state. */
 export interface AssetClock<Item extends Timed> {
   readonly lanes: Map<string, Lane<Item>>;
   firstUs: number;
