@@ -1,13 +1,15 @@
 DATA ?= ../shared/data
 ONLY ?= *
 FROM ?= pack
+FAULTS ?= 100
+SEED ?= 1
 
 CRACKLE := node dist/cli/main.js
 SOURCES := $(shell find src schemas scripts -type f ! -name generated.ts) tsconfig.json
 PACKAGES := node_modules/.installed-$(firstword $(shell cksum package-lock.json))
 KAFKA_CLIENT := node_modules/@confluentinc/kafka-javascript/build/Release/confluent-kafka-javascript.node
 
-.PHONY: build demo demo-kafka test lint format typecheck reference validate bench pack check-install
+.PHONY: build demo demo-kafka test lint format typecheck reference validate bench interop chaos pack check-install
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -33,6 +35,12 @@ format: $(PACKAGES)
 typecheck: dist/cli/main.js
 	npx tsc --noEmit
 
+interop: build .venv/interop.installed
+	.venv/bin/python interop/run.py
+
+chaos: build
+	npx tsx chaos/run.ts --faults $(FAULTS) --seed $(SEED)
+
 pack: dist/cli/main.js
 	npm pack
 
@@ -44,7 +52,7 @@ reference: dist/cli/main.js
 	npx tsx scripts/write-reference.ts
 
 # Each runs every script of its folder, or those that ONLY names, and fails at the end if one missed.
-validate bench: build .venv/.installed
+validate bench: %: build .venv/%.installed
 	@status=0; for script in $@/$(ONLY).ts; do npx tsx $$script $(abspath $(DATA)) || status=1; done; exit $$status
 
 $(PACKAGES):
@@ -63,7 +71,7 @@ $(KAFKA_CLIENT): | $(PACKAGES)
 NODE_HOME = $(shell node -p "path.resolve(process.execPath, '../..')")
 
 # Python serves only as an independent peer.
-.venv/.installed: requirements.txt
+.venv/%.installed: %/requirements.txt bench/peers/requirements.txt
 	python3 -m venv .venv
-	.venv/bin/pip install --quiet --requirement $<
+	.venv/bin/pip install --quiet --disable-pip-version-check --requirement $<
 	touch $@
