@@ -86,11 +86,11 @@ const bare = await inNamespace(async (cluster) => {
   };
   return Math.min(await wallSeconds(read), await wallSeconds(read));
 });
+const workers = (count: number) => (cluster: Cluster) =>
+  Array.from({ length: count }, () => startWorker(cluster, 'high-rate'));
 const timings = [
-  {
-    name: 'Crackle, high-rate',
-    seconds: await drain(LOAD, (cluster) => [startWorker(cluster, 'high-rate')], keepStates),
-  },
+  { name: 'Crackle, high-rate, two workers', seconds: await drain(LOAD, workers(2), keepStates) },
+  { name: 'Crackle, high-rate, one worker', seconds: await drain(LOAD, workers(1)) },
   {
     name: QUIX,
     seconds: await drain(LOAD, (cluster) => [1, 2].map((n) => startQuix(cluster, n)), keepStates),

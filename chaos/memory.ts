@@ -14,8 +14,8 @@ import type { Connection } from '../src/runtime/kafka/client.ts';
 import { startLocalBroker } from '../src/runtime/kafka/local-broker.ts';
 import { metricTotal, startCrackle } from '../test/support/background.ts';
 import { scratchFolder } from '../test/support/command-line.ts';
+import { trainModels } from '../test/support/scenario.ts';
 import { check, figure, section } from '../validate/lib/checks.ts';
-import { trainModels } from './lib/inputs.ts';
 import { until } from './lib/worker.ts';
 
 const LIMIT_MB = 512;

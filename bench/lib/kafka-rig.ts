@@ -2,7 +2,6 @@
 import { join } from 'node:path';
 import { Kafka, logLevel } from 'kafkajs';
 import type { AnyRecord } from '../../src/records/generated.ts';
-import type { StreamRecord } from '../../src/records/stream.ts';
 import { silent } from '../../src/reporter.ts';
 import { decodeRecord } from '../../src/runtime/codec.ts';
 import { type Cluster, partitionsOf, withCluster } from '../../src/runtime/kafka/cluster.ts';
@@ -23,7 +22,7 @@ const TOPICS = [
 ];
 
 export const folder = scratchFolder();
-export const trainingHits = join(folder, 'training.wav');
+const trainingHits = join(folder, 'training.wav');
 export const statesModel = join(folder, 'states');
 const [broker] = await Promise.all([
   startLocalBroker({ port: 0, data: join(folder, 'broker'), reporter: silent }),
@@ -62,7 +61,7 @@ export async function send(
   let tick = 0;
   for (const records of await channelTicks(load)) {
     await before?.(tick++);
-    for (const record of records) await publisher.send('waveforms', record as StreamRecord);
+    for (const record of records) await publisher.send('waveforms', record);
   }
   await publisher.flush();
   await publisher.close();

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { crackle } from '../../test/support/command-line.ts';
+import { trainModels } from '../../test/support/scenario.ts';
 
 const COUPON_S = 4;
 const SERIES_S = 80;
@@ -37,15 +38,4 @@ export async function simulateInputs(
   }
   const modelFolders = await trainModels(folder);
   return { recordings, modelFolders, models: ['--model', ...modelFolders], sensors: assets * (sensors + 1) };
-}
-
-/** A states model and a classifier for simulated coupons. */
-export async function trainModels(folder: string): Promise<string[]> {
-  const [hits, states, classifier] = ['training.npz', 'states', 'classifier'].map((name) =>
-    join(folder, name),
-  );
-  await crackle('simulate', '--out', hits, '--duration', 4);
-  await crackle('train', 'states', hits, '--out', states);
-  await crackle('train', 'classifier', hits, '--out', classifier, '--epochs', 1);
-  return [states, classifier];
 }

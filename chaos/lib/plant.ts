@@ -1,4 +1,4 @@
-/** Three workers and the publishers that feed them, kept going by a supervisor. */
+/** Workers and the publishers that feed them, kept going by a supervisor. */
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Cluster, partitionsOf, placeOf } from '../../src/runtime/kafka/cluster.ts';
@@ -49,14 +49,14 @@ export class Plant {
     return worker;
   }
 
-  /** Resolves when there are three workers, and each has taken up every stage. */
-  async staff(): Promise<void> {
-    while (this.workers.length < 3) this.addWorker();
+  /** Resolves when there are this many workers, and each has taken up every stage. */
+  async staff(count = 3): Promise<void> {
+    while (this.workers.length < count) this.addWorker();
     const { stages } = this.#options.topology;
     const isUp = (): boolean =>
       this.workers.every(({ runningSinceMs }) => runningSinceMs.size === stages.length);
     if (!(await until(isUp, PATIENCE_MS))) throw new Error('A worker did not start.');
-    if (this.workers.length < 3) throw new Error('A worker ended by itself.');
+    if (this.workers.length < count) throw new Error('A worker ended by itself.');
   }
 
   /** Paces each recording so that it ends about when the faults do. */

@@ -16,6 +16,7 @@ export class Worker {
   readonly runningSinceMs = new Map<string, number>();
   readonly exited: Promise<unknown>;
   hasTripped = false;
+  metricsUrl = '';
   readonly #child: ChildProcess;
 
   constructor(args: readonly string[], log: string, env: NodeJS.ProcessEnv) {
@@ -28,6 +29,7 @@ export class Worker {
     });
     createInterface({ input: child.stderr as NodeJS.ReadableStream }).on('line', (line) => {
       appendFileSync(log, `${new Date().toISOString()} worker ${child.pid}: ${line}\n`);
+      this.metricsUrl ||= line.match(/Metrics: (\S+)/)?.[1] ?? '';
       const stage = line.match(/^Stage (\S+) is running/)?.[1];
       if (stage) this.runningSinceMs.set(stage, Date.now());
     });

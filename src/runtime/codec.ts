@@ -73,8 +73,10 @@ function earlierReader(message: Buffer): ReturnType<typeof readers.get> {
   if (hasHistory) return undefined;
   hasHistory = true;
   const folder = packageFile('schemas/history');
-  for (const file of readdirSync(folder))
-    JSON.parse(readFileSync(`${folder}/${file}`, 'utf8')).forEach(learnSchema);
+  for (const file of readdirSync(folder)) {
+    for (const line of readFileSync(`${folder}/${file}`, 'utf8').trim().split('\n'))
+      learnSchema(JSON.parse(line));
+  }
   return readers.get(message.readBigUInt64LE(2));
 }
 

@@ -7,20 +7,10 @@ const TOPICS = ['events', 'states', 'transitions', 'diagnoses'];
 
 export async function simulatedScenario() {
   const folder = scratchFolder();
-  const [training, hits, coupon, states, classifier, run] = [
-    'training.npz',
-    'hits.npz',
-    'coupon.wav',
-    'states',
-    'classifier',
-    'run',
-  ].map((name) => join(folder, name));
-  await crackle('simulate', '--out', training, '--duration', 4);
+  const [hits, coupon, run] = ['hits.npz', 'coupon.wav', 'run'].map((name) => join(folder, name));
   await crackle('simulate', '--out', hits, '--duration', 8, '--seed', 2);
   await crackle('simulate', '--out', coupon, '--duration', 8, '--seed', 3);
-  await crackle('train', 'states', training, '--out', states);
-  await crackle('train', 'classifier', training, '--out', classifier, '--epochs', 1);
-  const models = ['--model', states, classifier];
+  const models = ['--model', ...(await trainModels(folder))];
   await crackle('run', ...models, '--input', hits, coupon, '--out', run);
   const expected = Object.fromEntries(
     TOPICS.map((topic) => [topic, readJsonLines(join(run, `${topic}.jsonl`))]),
@@ -39,4 +29,15 @@ export async function simulatedScenario() {
       return found;
     },
   };
+}
+
+/** A states model and a classifier for simulated coupons. */
+export async function trainModels(folder) {
+  const [hits, states, classifier] = ['training.npz', 'states', 'classifier'].map((name) =>
+    join(folder, name),
+  );
+  await crackle('simulate', '--out', hits, '--duration', 4);
+  await crackle('train', 'states', hits, '--out', states);
+  await crackle('train', 'classifier', hits, '--out', classifier, '--epochs', 1);
+  return [states, classifier];
 }

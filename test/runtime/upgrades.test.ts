@@ -1,0 +1,49 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
+import avro from 'avsc';
+import { decode } from 'cbor-x';
+import { describe, expect, test } from 'vitest';
+import { avroType } from '../../src/records/avro-types.ts';
+import { decodeRecord, learnSchema } from '../../src/runtime/codec.ts';
+import { ofKind } from '../support/drive.ts';
+import { FIXTURES, halves, resume } from '../support/release.ts';
+
+describe.each(readdirSync(FIXTURES))('what the release in %s stored', (file) => {
+  const { records, saved, models } = decode(gunzipSync(readFileSync(new URL(file, FIXTURES))));
+
+  test('has records of every kind that still read the same', () => {
+    for (const { message, json } of records) {
+      expect(JSON.parse(JSON.stringify(decodeRecord(Buffer.from(message))))).toMatchObject(JSON.parse(json));
+    }
+  });
+
+  test('has models and state from which a run goes on as if it had never stopped', async () => {
+    const [first, second] = await halves();
+    const resumed = await resume(second, saved, models);
+    const unbroken = await resume([...first, ...second], [], models);
+    for (const kind of ['event', 'state', 'diagnosis'])
+      expect(ofKind(resumed.records, kind).length).toBeGreaterThan(50);
+    expect(ofKind(resumed.records, 'transition').at(-1).counts).toEqual(
+      ofKind(unbroken.records, 'transition').at(-1).counts,
+    );
+    expect(resumed.notices).toEqual(unbroken.notices);
+  });
+});
+
+describe('a record of an earlier schema', () => {
+  const without = (name) => {
+    const schema = avroType('gap').schema();
+    return { ...schema, fields: schema.fields.filter((field) => field.name !== name) };
+  };
+
+  test('gets the default of a field that was added since', () => {
+    const gap = { kind: 'gap', asset: 'blade', sensor: '1', runId: 'a', timeUs: 5, reason: 'pause' };
+    const schema = without('untilUs');
+    const message = Buffer.concat([learnSchema(schema), avro.Type.forSchema(schema).toBuffer(gap)]);
+    expect({ ...decodeRecord(message) }).toEqual({ ...gap, untilUs: null });
+  });
+
+  test('cannot be read if that field has no default', () => {
+    expect(() => learnSchema(without('reason'))).toThrow(/reason/);
+  });
+});
