@@ -5,8 +5,8 @@ import avro from 'avsc';
 import { Kafka, logLevel } from 'kafkajs';
 
 const [broker, namespace = 'crackle'] = process.argv.slice(2);
-const schema = JSON.parse(readFileSync(new URL('../schemas/alarm.avsc', import.meta.url)));
-const alarm = avro.Type.forSchema(schema);
+const schemaOf = (name) => JSON.parse(readFileSync(new URL(`../schemas/${name}.avsc`, import.meta.url)));
+const alarm = avro.Type.forSchema([schemaOf('reason'), schemaOf('alarm')]).types[1];
 
 const consumer = new Kafka({ brokers: [broker], logLevel: logLevel.WARN }).consumer({
   groupId: 'example-kafkajs',

@@ -4,7 +4,7 @@ import { sensorKey } from '../records/stream.ts';
 import { type Faults, HealthAlarms } from './health-alarms.ts';
 import type { AssetView, Plant } from './plant.ts';
 import type { Quality } from './quality.ts';
-import type { SensorView } from './sensor-view.ts';
+import { expectedSilenceMs, type SensorView } from './sensor-view.ts';
 
 /** What is known of the way from the sources to the gateway. */
 export interface Pipeline {
@@ -25,6 +25,7 @@ export interface HealthSetting {
 
 /** From this long on, a hitch in the pipeline may be what keeps sensors silent. */
 const HITCH_MS = 2500;
+const MAX_DELAY_MS = 15_000;
 const LOSS_ACTIVE_MS = 60_000;
 /** A run that ends with its event time this far from the clock was a recording. */
 const LIVE_MS = 3_600_000;
@@ -33,6 +34,8 @@ export class Health {
   readonly #plant: Plant;
   readonly #declared: ReadonlyMap<string, DeclaredSensor>;
   readonly #silentMs: number;
+  /** How long anything else may be amiss. A slow source is no reason to miss a lost broker for long. */
+  readonly #delayMs: number;
   readonly #alarms?: HealthAlarms;
   #checkedAtMs = Number.NEGATIVE_INFINITY;
   /** When the gateway last could not see, and when the pipeline last had a hitch. */
@@ -43,7 +46,8 @@ export class Health {
     this.#plant = plant;
     this.#declared = new Map(declared.map((sensor) => [sensorKey(sensor), sensor]));
     this.#silentMs = silentSeconds * 1000;
-    if (raisesAlarms) this.#alarms = new HealthAlarms(plant, this.#silentMs);
+    this.#delayMs = Math.min(this.#silentMs, MAX_DELAY_MS);
+    if (raisesAlarms) this.#alarms = new HealthAlarms(plant, this.#delayMs);
     for (const sensor of declared) plant.change(sensor);
   }
 
@@ -55,13 +59,13 @@ export class Health {
     const stalls = pipeline.stalls.filter(({ sinceMs }) => pipeline.answeredAtMs - sinceMs >= HITCH_MS / 2);
     const stalledForMs = (asset: string): number =>
       Math.max(0, ...stalls.filter(({ holds }) => holds(asset)).map(({ sinceMs }) => nowMs - sinceMs));
-    const isCutOff = nowMs - pipeline.answeredAtMs > this.#silentMs;
+    const isCutOff = nowMs - pipeline.answeredAtMs > this.#delayMs;
 
     for (const view of this.#plant.assets.values()) {
       const stalledMs = stalledForMs(view.asset);
       for (const sensor of view.sensors.values()) {
         const own = this.#qualityOf(sensor, nowMs);
-        const isHeldUp = stalledMs > this.#silentMs || (stalledMs > 0 && own === 'silent');
+        const isHeldUp = stalledMs > this.#delayMs || (stalledMs > 0 && own === 'silent');
         this.#plant.setQuality(sensor, isCutOff ? 'no-broker' : isHeldUp ? 'no-worker' : own);
       }
       if (stalledMs > 0) this.#hitchAtMs.set(view.asset, nowMs);
@@ -73,10 +77,10 @@ export class Health {
   }
 
   #qualityOf(view: SensorView, nowMs: number): Quality {
-    const { heardAtMs, source, pauseMs, progress } = view;
+    const { heardAtMs, source, progress } = view;
     if (heardAtMs === null) return 'waiting';
     if (source === 'ended') return 'ended';
-    if (nowMs - heardAtMs > this.#silentMs + (source === 'paused' ? (pauseMs ?? 0) : 0)) return 'silent';
+    if (nowMs - heardAtMs > this.#silentMs + expectedSilenceMs(view)) return 'silent';
     if (source !== 'running') return source;
     const range = this.#declared.get(sensorKey(view))?.noiseFloorDb;
     const floorDb = progress?.noiseFloorDb ?? null;
@@ -98,7 +102,7 @@ export class Health {
     this.#alarms?.settle(view, 'health-flatline', faultsOf('flatline'), nowMs);
     // Rain and maintenance are loud.
     if (!view.inhibit)
-      this.#alarms?.settle(view, 'health-noise-floor', faultsOf('noise-floor'), nowMs, this.#silentMs);
+      this.#alarms?.settle(view, 'health-noise-floor', faultsOf('noise-floor'), nowMs, this.#delayMs);
   }
 
   #complaintOf(view: SensorView): string {
@@ -125,7 +129,7 @@ export class Health {
     this.#alarms?.settle(site, 'health-data-lost', faultIf(isRecent, loss?.message), nowMs);
 
     // Workers take a while to rejoin after the broker was away, and to take over from each other.
-    const patienceMs = 2 * this.#silentMs;
+    const patienceMs = 2 * this.#delayMs;
     if (nowMs - this.#blindAtMs <= patienceMs) return;
     const stopped = stalls.filter(({ sinceMs }) => nowMs - sinceMs > patienceMs);
     const faults = new Map(

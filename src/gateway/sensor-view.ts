@@ -20,6 +20,8 @@ export interface SensorView {
   source: 'running' | 'flatline' | 'paused' | 'ended';
   /** How long the pause lasts, where the source has said so. */
   pauseMs: number | null;
+  /** The longest silence in each of its last cycles from pause to pause, the present one last. */
+  lullsMs: number[];
   progress: Progress | null;
   rate: EventRate | null;
   eventsPerMinute: number | null;
@@ -32,6 +34,8 @@ export interface SensorView {
   /** The last judgement of each rule. */
   rules: Condition[];
 }
+
+const CYCLES_KEPT = 6;
 
 export type SensorRecord = Extract<StreamRecord, { sensor: string; runId: string }>;
 
@@ -46,6 +50,7 @@ export function newSensorView(asset: string, sensor: string): SensorView {
     timeUs: null,
     source: 'running',
     pauseMs: null,
+    lullsMs: [0],
     progress: null,
     rate: null,
     eventsPerMinute: null,
@@ -59,15 +64,24 @@ export function newSensorView(asset: string, sensor: string): SensorView {
 /** Takes an event or a marker of the `events` topic, which is where a sensor shows that it is alive. */
 export function hear(view: SensorView, record: SensorRecord, atMs: number): void {
   if (record.runId !== view.runId || !view.rate) {
-    Object.assign(view, { runId: record.runId, timeUs: null, source: 'running', progress: null });
+    Object.assign(view, {
+      runId: record.runId,
+      timeUs: null,
+      source: 'running',
+      progress: null,
+      lullsMs: [0],
+    });
+    view.heardAtMs = atMs;
     view.rate = newEventRate(record.timeUs);
   }
+  view.lullsMs.push(Math.max(view.lullsMs.pop() ?? 0, atMs - (view.heardAtMs ?? atMs)));
   view.heardAtMs = atMs;
   view.timeUs = Math.max(view.timeUs ?? record.timeUs, record.timeUs);
 
   if (record.kind === 'end') view.source = 'ended';
   else if (record.kind === 'gap' && record.reason === 'pause') {
     view.source = 'paused';
+    view.lullsMs = [...view.lullsMs.slice(1 - CYCLES_KEPT), 0];
     view.pauseMs = record.untilUs === null ? null : (record.untilUs - record.timeUs) / 1000;
   } else if (record.kind === 'gap' && record.reason === 'flatline') {
     view.source = record.untilUs === null ? 'flatline' : 'running';
@@ -113,6 +127,14 @@ export function escalation(view: SensorView): number | null {
 export function severeForecast(view: SensorView): number | null {
   const chain = chainOf(view);
   return chain && severePart(chain, [chain.forecast]);
+}
+
+/** How long its source is expected to say nothing: a watched folder, for one, is silent from file to file. */
+export function expectedSilenceMs({ source, pauseMs, lullsMs }: SensorView): number {
+  // The median, so that one outage does not excuse the next.
+  const past = lullsMs.slice(0, -1).sort((a, b) => a - b);
+  const usualMs = past[Math.floor((past.length - 1) / 2)] ?? 0;
+  return Math.max(1.5 * usualMs, source === 'paused' ? (pauseMs ?? 0) : 0);
 }
 
 export function dataAgeS({ heardAtMs }: SensorView, nowMs: number): number | null {

@@ -100,6 +100,22 @@ describe('sensors', () => {
     expect(world.changes).toEqual(['health-silent raised']);
   });
 
+  it('that come file by file are given their usual time, which one outage does not stretch', () => {
+    const world = testPlant();
+    const nextFileAfter = (seconds) => {
+      world.pass(seconds);
+      world.hear('1', { kind: 'gap', reason: 'pause', untilUs: world.nowMs * 1000 + 1000 });
+      world.hear('1');
+    };
+    world.hear('1');
+    [60, 60, 3600, 60].forEach(nextFileAfter);
+    world.changes.length = 0;
+    [55, 70, 60].forEach(nextFileAfter);
+    expect(world.changes).toEqual([]);
+    world.pass(97);
+    expect(world.changes).toEqual(['health-silent raised']);
+  });
+
   it('alarm at the end of a live run, but not at the end of a recording', () => {
     const world = runningPlant();
     world.hear('1', { kind: 'end' });

@@ -125,7 +125,7 @@ export function bindMethods({ nodes, conditions, desk, users }: MethodSetting): 
 /** A session without a login exists only on loopback, while there are no users. */
 function operatorOf({ session }: ISessionContext, users: Users): string | undefined {
   const token = session?.userIdentityToken;
-  if (!(token instanceof UserNameIdentityToken)) return users.isEmpty ? 'anonymous' : undefined;
+  if (!(token instanceof UserNameIdentityToken)) return users.isEmpty ? 'local' : undefined;
   const user = users.named(token.userName ?? '');
   return user?.role === 'operator' ? user.name : undefined;
 }
