@@ -24,7 +24,7 @@ def client_security(folder):
 class Console:
     def __init__(self, url, user=None, password=None, security=None):
         self.events = []
-        self.client = Client(url, timeout=20, tloop=loop)
+        self.client = Client(url, timeout=20, tloop=loop, watchdog_intervall=20)
         self.client.application_uri = APPLICATION_URI
         if user:
             self.client.set_user(user)

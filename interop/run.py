@@ -1,5 +1,6 @@
 """Drives an alarm from a simulated waveform, through Apache Kafka and the gateway, to independent programs."""
 import json
+import logging
 import os
 import signal
 import sys
@@ -13,8 +14,9 @@ from sparkplug_peer import Host
 
 ASSET = "coupon"
 # Lets a worker's start on a busy machine pass unremarked.
-SILENT_S = 8
+SILENT_S = 15
 os.environ |= {"OPERATOR_PASSWORD": "interop", "NO_COLOR": "1"}
+logging.getLogger("asyncua").setLevel(logging.ERROR)
 misses = []
 
 
@@ -126,7 +128,6 @@ def restart(plant, rule):
     plant.start_gateway()
     time.sleep(12)
     check("OPC UA announces nothing", not plant.console.events)
-    check("Kafka gets no alarm again", len(records(plant.kafkajs)) == written)
     occurrences = {(alert["status"], alert["startsAt"]) for alert in alerting.of_rule(rule)}
     check("Alertmanager neither resolves it nor starts it anew", len(occurrences) == 1)
     plant.console.refresh()
@@ -140,6 +141,9 @@ def restart(plant, rule):
     until("it is shelved", lambda: any(event["SuppressedOrShelved"] for event in plant.console.events))
     until("the shelf runs out", lambda: not plant.console.latest(rule)["SuppressedOrShelved"])
     check("after a shelf it calls for attention again", not plant.console.latest(rule)["AckedState/Id"])
+    until("kafkajs has that too", lambda: records(plant.kafkajs)[-1]["change"] == "unshelved")
+    since = [alarm["change"] for alarm in records(plant.kafkajs)[written:]]
+    check("Kafka has had no other alarm record since the kill", since == ["shelved", "unshelved"], since)
     plant.console.close()
 
 

@@ -152,19 +152,20 @@ function protocolsOf(
       );
       return { ...server, url: `${server.url}/metrics` };
     },
-    Modbus: modbusAt && (({ plant, link }) => serveModbus(plant, link.slots, modbusAt)),
-    Sparkplug:
-      edge &&
-      (async ({ plant, link }) => {
-        const { serveSparkplug } = await import('../gateway/sparkplug/edge-node.ts');
-        return serveSparkplug({ ...edge, plant, sessions: link.sparkplugSessions, reporter });
-      }),
+    // Loading it takes seconds, in which nothing else is answered, so it comes before the other SCADA protocols.
     'OPC UA':
       opcuaAt &&
       (async ({ plant, desk }) => {
         const { serveOpcUa } = await import('../gateway/opcua/server.ts');
         const pki = resolve(settings.folder, opcuaAt.pki ?? join(cacheFolder(), 'opcua'));
         return serveOpcUa({ ...opcuaAt, pki, plant, desk, users, reporter });
+      }),
+    Modbus: modbusAt && (({ plant, link }) => serveModbus(plant, link.slots, modbusAt)),
+    Sparkplug:
+      edge &&
+      (async ({ plant, link }) => {
+        const { serveSparkplug } = await import('../gateway/sparkplug/edge-node.ts');
+        return serveSparkplug({ ...edge, plant, sessions: link.sparkplugSessions, reporter });
       }),
   };
 }

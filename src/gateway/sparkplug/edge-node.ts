@@ -11,7 +11,7 @@ import { Reports } from './reports.ts';
 
 const RECONNECT_MS = 1000;
 /** The MQTT server publishes the will after one and a half times this. */
-const KEEPALIVE_S = 5;
+const KEEPALIVE_S = 15;
 const GOODBYE_MS = 1000;
 
 const hostState = z.object({ online: z.boolean(), timestamp: z.number() });
