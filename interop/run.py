@@ -85,7 +85,8 @@ def raise_an_alarm(plant):
     event = until("asyncua has it", lambda: console.latest(rule))
     is_shown = event["ActiveState/Id"] and not event["AckedState/Id"] and event["Message"].Text == message
     check("asyncua gets its event over an encrypted channel", is_shown, f"severity {event['Severity']}")
-    check("pysparkplug gets it from Mosquitto", host.value(ASSET, f"Alarms/{rule}/Message") == message)
+    told = until("Sparkplug has it", lambda: host.value(ASSET, f"Alarms/{rule}/Message"))
+    check("pysparkplug gets it from Mosquitto", told == message)
     run(*CRACKLE, "gateway", *plant.kafka, "--modbus-map", SCRATCH / "map.csv")
     poller = plant.poller = Poller(plant.ports["modbus"], SCRATCH / "map.csv")
     check("mbpoll reads it where the map says", poller.read(f"Alarms/{rule}/State", ASSET) == "unacknowledged")

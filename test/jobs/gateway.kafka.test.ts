@@ -102,6 +102,28 @@ describeOnKafka('the gateway', () => {
     ]);
   });
 
+  it('skips what is too much to catch up on, and shows no value that this leaves in doubt', async () => {
+    const space = newNamespace();
+    const first = await startGateway(space);
+    const write = await writerTo(space);
+    await write('states', stateRecord({ sensor: 'quiet' }));
+    await write('events', progressAt({ asset: 'coupon', sensor: 'quiet', runId: 'run', timeUs: 0 }));
+    await first.shows(0, 'sensor_state{');
+    await first.stop();
+
+    await write('states', stateRecord({ sensor: 'quiet', state: 1 }));
+    const flood = Array(12_001).fill(encodeRecord(stateRecord({ sensor: 'busy', state: 1 })));
+    for (let batch = 0; batch < 10; batch++) await write('states', ...flood);
+    const second = await startGateway(space);
+    const alive = ['quiet', 'busy'].map((sensor) =>
+      progressAt({ asset: 'coupon', sensor, runId: 'run', timeUs: 1e6 }),
+    );
+    await write('events', ...alive);
+    await second.shows(1, 'sensor_state{', 'busy');
+    expect(await second.read('sensor_quality', 'quiet')).toBe(GOOD);
+    expect(await second.read('sensor_state{', 'quiet')).toBeUndefined();
+  });
+
   it('serves no SCADA protocol for a replay', async () => {
     const space = newNamespace();
     const admin = space.kafkajs.admin();
