@@ -12,6 +12,11 @@ export function wholeNumber(text: string): number {
   return Number(text);
 }
 
+export function portNumber(text: string): number {
+  if (wholeNumber(text) > 65_535) throw new InvalidArgumentError('Give a port from 0 to 65535.');
+  return Number(text);
+}
+
 export const seedOption = (): Option =>
   new Option('--seed <n>', 'the same seed gives the same result').argParser(wholeNumber).default(1);
 
@@ -30,6 +35,11 @@ export const brokersOption = (): Option =>
 
 export const namespaceOption = (): Option =>
   new Option('--namespace <name>', 'prefix of every topic and group').default('crackle');
+
+export const partitionsOption = (): Option =>
+  new Option('--partitions <n>', 'partitions of each topic in a new namespace (default: 6)').argParser(
+    wholeNumber,
+  );
 
 /** The end of a command's help. */
 export function example(...lines: string[]): string {

@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { jsonText } from '../json-text.ts';
 import { fixedCatalog, type Model } from '../models/catalog.ts';
 import { type Reporter, silent } from '../reporter.ts';
 import { EmbeddedRunner } from '../runtime/embedded-runner.ts';
@@ -58,15 +59,7 @@ export function runEmbedded({
       sensors: findings.sensors,
       notices: runner.notices,
     };
-    writeFileSync(join(draft, SUMMARY_FILE), `${summaryJson(summary)}\n`);
+    writeFileSync(join(draft, SUMMARY_FILE), `${jsonText(summary)}\n`);
     return summary;
   });
-}
-
-export function summaryJson(summary: RunSummary): string {
-  return JSON.stringify(
-    summary,
-    (_, value: unknown) => (value instanceof Map ? Object.fromEntries(value) : value),
-    2,
-  );
 }

@@ -2,6 +2,7 @@ import { userInfo } from 'node:os';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { CrackleError } from '../../errors.ts';
 import type { AlarmBoard } from '../../jobs/alarms.ts';
+import { jsonText } from '../../json-text.ts';
 import type { CommandRequest } from '../../records/commands.ts';
 import type { CommandAction } from '../../records/generated.ts';
 import { brokersOption, example, forceOption, jsonOption, namespaceOption } from '../options.ts';
@@ -75,7 +76,7 @@ const list = reader('list', 'show the alarms that need attention, and what is in
     const board = await readBoard(flags);
     const alarms = board.alarms.filter(({ state }) => flags.all || state !== 'normal');
     console.log(
-      flags.json ? JSON.stringify({ alarms, inhibits: board.inhibits }) : alarmsText({ ...board, alarms }),
+      flags.json ? jsonText({ alarms, inhibits: board.inhibits }) : alarmsText({ ...board, alarms }),
     );
   });
 
@@ -84,7 +85,7 @@ const rules = reader('rules', "show each rule's status and baseline on each sens
   .action(async (flags: ReadFlags) => {
     const { rulesText } = await import('../alarms-text.ts');
     const { conditions } = await readBoard(flags);
-    console.log(flags.json ? JSON.stringify(conditions) : rulesText(conditions));
+    console.log(flags.json ? jsonText(conditions) : rulesText(conditions));
   });
 
 const save = reader('save', 'write the learned baselines to a file')

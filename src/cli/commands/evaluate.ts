@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { jsonText } from '../../json-text.ts';
 import { addEventOptions, type EventFlags, eventOptionsOf } from '../event-options.ts';
 import { example, jsonOption, labelsOption } from '../options.ts';
 
@@ -25,7 +26,7 @@ export const evaluateCommand = addEventOptions(
       model: flags.model,
       labels: flags.labels,
     });
-    if (flags.json) console.log(JSON.stringify(result));
+    if (flags.json) console.log(jsonText(result));
     else
       console.log(result.kind === 'states' ? statesEvaluationText(result) : classifierEvaluationText(result));
   });

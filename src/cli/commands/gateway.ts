@@ -1,6 +1,12 @@
 import { Command } from 'commander';
-import { partitionsOption } from '../kafka-options.ts';
-import { brokersOption, example, forceOption, namespaceOption, topologyOption } from '../options.ts';
+import {
+  brokersOption,
+  example,
+  forceOption,
+  namespaceOption,
+  partitionsOption,
+  topologyOption,
+} from '../options.ts';
 import { terminal } from '../reporter.ts';
 import { stopSignal } from '../signals.ts';
 

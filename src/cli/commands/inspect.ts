@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import type { ChannelSummary } from '../../jobs/inspect.ts';
+import { jsonText } from '../../json-text.ts';
 import { addInputOptions, type InputFlags, inputOptionsOf } from '../input-options.ts';
 import { example, jsonOption } from '../options.ts';
 import { terminal } from '../reporter.ts';
@@ -13,7 +14,7 @@ export const inspectCommand = addInputOptions(new Command('inspect'))
   .action(async (inputs: string[], flags: InputFlags & { json?: boolean }) => {
     const { inspect } = await import('../../jobs/inspect.ts');
     const inspection = await inspect(inputs, inputOptionsOf(flags), terminal);
-    console.log(flags.json ? JSON.stringify(inspection, null, 2) : describe(inspection.channels));
+    console.log(flags.json ? jsonText(inspection) : describe(inspection.channels));
   });
 
 const MAX_LABELS_SHOWN = 6;

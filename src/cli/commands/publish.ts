@@ -5,8 +5,14 @@ import { CrackleError } from '../../errors.ts';
 import type { LivePublication } from '../../jobs/live/live-publication.ts';
 import type { StreamPublication } from '../../jobs/live/publish-streams.ts';
 import { addInputOptions, type InputFlags, inputOptionsOf } from '../input-options.ts';
-import { partitionsOption } from '../kafka-options.ts';
-import { brokersOption, example, namespaceOption, positiveNumber, topologyOption } from '../options.ts';
+import {
+  brokersOption,
+  example,
+  namespaceOption,
+  partitionsOption,
+  positiveNumber,
+  topologyOption,
+} from '../options.ts';
 import { terminal } from '../reporter.ts';
 import { stopSignal } from '../signals.ts';
 

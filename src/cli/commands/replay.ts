@@ -1,4 +1,5 @@
 import { Command, Option } from 'commander';
+import { jsonText } from '../../json-text.ts';
 import {
   brokersOption,
   example,
@@ -49,5 +50,5 @@ export const replayCommand = addSelectionOptions(
       selection: selectionOf(flags),
       reporter: terminal,
     });
-    console.log(flags.json ? JSON.stringify(result) : replayText(result));
+    console.log(flags.json ? jsonText(result) : replayText(result));
   });

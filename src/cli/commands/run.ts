@@ -2,17 +2,18 @@ import { once } from 'node:events';
 import { Command, Option } from 'commander';
 import { parseAddress } from '../../address.ts';
 import { CrackleError } from '../../errors.ts';
+import { jsonText } from '../../json-text.ts';
 import type { Model } from '../../models/catalog.ts';
 import type { EmbeddedRunner } from '../../runtime/embedded-runner.ts';
 import type { Topology } from '../../runtime/topology-file.ts';
 import { addInputOptions, type InputFlags, inputOptionsOf } from '../input-options.ts';
-import { partitionsOption } from '../kafka-options.ts';
 import {
   brokersOption,
   example,
   forceOption,
   jsonOption,
   namespaceOption,
+  partitionsOption,
   topologyOption,
 } from '../options.ts';
 import { terminal } from '../reporter.ts';
@@ -89,12 +90,12 @@ async function load(flags: Flags): Promise<{ topology: Topology; models: readonl
 async function runOverFiles(flags: Flags & { input: string[]; out: string }): Promise<void> {
   const { input, out, force } = flags;
   const { openFeeds } = await import('../../jobs/feeds.ts');
-  const { runEmbedded, summaryJson } = await import('../../jobs/run-embedded.ts');
+  const { runEmbedded } = await import('../../jobs/run-embedded.ts');
   const loaded = await load(flags);
   const feeds = await openFeeds(input, inputOptionsOf(flags), terminal);
   const run = async (runner?: EmbeddedRunner): Promise<void> => {
     const summary = await runEmbedded({ ...loaded, runner, feeds, out, force, reporter: terminal });
-    console.log(flags.json ? summaryJson(summary) : describeRun(summary));
+    console.log(flags.json ? jsonText(summary) : describeRun(summary));
   };
   if (flags.dashboard === undefined) return run();
 

@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { jsonText } from '../../json-text.ts';
 import { example, forceOption, jsonOption, positiveNumber, seedOption, wholeNumber } from '../options.ts';
 import { terminal } from '../reporter.ts';
 
@@ -44,7 +45,7 @@ export const simulateCommand = new Command('simulate')
         : `Damage grows from ${(onsetUs / 1e6).toFixed(1)} s, and the coupon breaks at ${(ruptureUs / 1e6).toFixed(1)} s.`;
     console.log(
       json
-        ? JSON.stringify(truth)
+        ? jsonText(truth)
         : `Wrote ${out}: ${hits.length} simulated hits, ${severe} of them severe. ${course}`,
     );
   });

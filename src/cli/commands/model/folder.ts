@@ -1,5 +1,7 @@
 /** The `model` commands that work on a model's folder. */
+
 import { Command, InvalidArgumentError } from 'commander';
+import { jsonText } from '../../../json-text.ts';
 import type { ModelFolder } from '../../../models/folder.ts';
 import { example, forceOption, jsonOption, wholeNumber } from '../../options.ts';
 
@@ -54,7 +56,7 @@ export const editCommand = new Command('edit')
 
 export async function printModel(folder: ModelFolder, { json }: { json?: boolean }): Promise<void> {
   const { id, manifest } = folder;
-  if (json) return console.log(JSON.stringify({ id, ...manifest }));
+  if (json) return console.log(jsonText({ id, ...manifest }));
   if (manifest.kind === 'states')
     return console.log((await import('../../states-text.ts')).statesModelText(folder));
   const { stringify } = await import('yaml');

@@ -1,6 +1,8 @@
 /** The `model` commands that work on a namespace. */
+
 import { Command } from 'commander';
 import type { ModelChange, ModelScope } from '../../../jobs/promote.ts';
+import { jsonText } from '../../../json-text.ts';
 import { brokersOption, example, jsonOption, namespaceOption } from '../../options.ts';
 import { terminal } from '../../reporter.ts';
 import { assetOption } from '../../selection-options.ts';
@@ -28,7 +30,7 @@ export const listCommand = onNamespace('list')
     const { listModels } = await import('../../../jobs/promote.ts');
     const { modelListText } = await import('../../models-text.ts');
     const list = await listModels(scopeOf(flags));
-    console.log(flags.json ? JSON.stringify(list) : modelListText(list));
+    console.log(flags.json ? jsonText(list) : modelListText(list));
   });
 
 export const promoteCommand = onNamespace('promote')
@@ -55,5 +57,5 @@ async function print(change: ModelChange, { json }: Flags): Promise<void> {
   const { task, changed, live } = change;
   if (!changed) terminal.info('That was so already: nothing changed.');
   const none = `No ${task} model is live now. Events are still detected and kept.`;
-  console.log(json ? JSON.stringify(change) : live.length > 0 ? pointersText(live) : none);
+  console.log(json ? jsonText(change) : live.length > 0 ? pointersText(live) : none);
 }
