@@ -17,7 +17,9 @@ export function readYaml<T>(path: string, schema: z.ZodType<T>, code: ErrorCode)
   if (stats.size > MAX_BYTES) return fail('it is over the limit of 4 MB for a YAML file.');
 
   const lineCounter = new LineCounter();
-  const document = parseDocument(readFileSync(path, 'utf8'), { lineCounter, prettyErrors: false });
+  // Text that was pasted from a web page or a mail has no-break spaces.
+  const source = readFileSync(path, 'utf8').replace(/\r\n?/g, '\n').replaceAll('\u00a0', ' ');
+  const document = parseDocument(source, { lineCounter, prettyErrors: false });
   const lineOf = (offset = 0): string => `line ${lineCounter.linePos(offset).line}`;
   for (const { pos, message } of document.errors) fail(`${lineOf(pos[0])} is not valid YAML: ${message}.`);
 
@@ -40,8 +42,17 @@ export function readYaml<T>(path: string, schema: z.ZodType<T>, code: ErrorCode)
   } catch (error) {
     fail(messageOf(error));
   }
-  const result = schema.safeParse(content ?? {});
+  const result = schema.safeParse(content ?? {}, { error: plainMessage });
   return result.success ? result.data : fail(describeIssue(result.error));
+}
+
+/** Says the usual slips in the terms of the file, where zod would speak of null, undefined and strings. */
+export function plainMessage({ code, input, expected }: z.core.$ZodRawIssue): string | undefined {
+  if (code !== 'invalid_type' && code !== 'invalid_union') return undefined;
+  if (input === undefined) return 'it is missing';
+  if (input === null) return 'it has no value';
+  const isQuotedNumber = expected === 'number' && typeof input === 'string' && /^[-+]?[\d.]+$/.test(input);
+  return isQuotedNumber ? `write the number ${input} without quotes` : undefined;
 }
 
 /** The first thing wrong with a value, after its YAML path. */

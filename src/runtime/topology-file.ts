@@ -9,7 +9,7 @@ import type { AnyOperator } from '../operators/operator.ts';
 import { builtInOperators } from '../operators/registry.ts';
 import { budget } from '../operators/rules/budget.ts';
 import { packageFile } from '../package-files.ts';
-import { describeIssue, readYaml } from '../yaml-file.ts';
+import { describeIssue, plainMessage, readYaml } from '../yaml-file.ts';
 import { type Dataflow, type Declaration, refuse, wire } from './topology.ts';
 
 const MAX_EXTENDS_DEPTH = 8;
@@ -107,7 +107,7 @@ function readWithBases(path: string, depth: number): TopologyFile {
 async function declare(name: string, entry: Entry): Promise<Declaration> {
   const { operator: type = name, stage, reads, writes, ...given } = entry;
   const operator = await findOperator(type, `operators.${name}`);
-  const settings = operator.settings.safeParse(given);
+  const settings = operator.settings.safeParse(given, { error: plainMessage });
   if (!settings.success) throw new Error(describeIssue(settings.error, ['operators', name]));
   return { name, operator, settings: settings.data, stage, reads, writes };
 }

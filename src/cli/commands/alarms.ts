@@ -35,9 +35,28 @@ function seconds(text: string): number {
 const durationOption = (): Option =>
   new Option('--for <duration>', 'such as 30m, 8h or 2d').argParser(seconds).makeOptionMandatory();
 
-const reader = (name: string, description: string): Command =>
-  new Command(name)
-    .description(description)
+const EXAMPLES = {
+  list: '--all',
+  rules: '--asset blade-7',
+  save: '--out site.baselines.json',
+  load: 'site.baselines.json',
+  acknowledge: 'blade-7 drift',
+  shelve: 'blade-7 drift --for 2h',
+  unshelve: 'blade-7 drift',
+  inhibit: 'blade-7 --for 8h --comment rain',
+  release: 'blade-7',
+  reset: 'blade-7 drift --sensor 2',
+};
+
+type Name = keyof typeof EXAMPLES;
+
+const exampleOf = (name: Name): string => `crackle alarms ${name} ${EXAMPLES[name]} --brokers 127.0.0.1:9092`;
+
+const subcommand = (name: Name, description: string): Command =>
+  new Command(name).description(description).addHelpText('after', example(exampleOf(name)));
+
+const reader = (name: Name, description: string): Command =>
+  subcommand(name, description)
     .addOption(brokersOption())
     .addOption(namespaceOption())
     .addOption(
@@ -45,15 +64,14 @@ const reader = (name: string, description: string): Command =>
     )
     .addOption(assetOption());
 
-const writer = (name: string, description: string): Command =>
-  new Command(name)
-    .description(description)
+const writer = (name: Name, description: string): Command =>
+  subcommand(name, description)
     .addOption(brokersOption().makeOptionMandatory())
     .addOption(namespaceOption())
     .option('--by <name>', 'who you are, for the record (default: your login)');
 
 /** A command whose arguments are an asset and perhaps a rule. */
-const action = (name: CommandAction, names: string, description: string): Command =>
+const action = (name: CommandAction & Name, names: string, description: string): Command =>
   writer(name, description)
     .arguments(names)
     .option('--comment <text>', 'why, for the record')
@@ -98,7 +116,7 @@ const save = reader('save', 'write the learned baselines to a file')
   });
 
 const load = writer('load', 'give rules the baselines in a saved file, and clear what they have tripped')
-  .argument('<file>')
+  .argument('<file>', 'what "crackle alarms save" wrote')
   .action(async (file: string, flags: WriteFlags) => {
     const { loadRequests } = await import('../../jobs/baselines.ts');
     const requests = loadRequests(file, whoIs(flags));
@@ -128,14 +146,7 @@ export const alarmsCommand = new Command('alarms')
   )
   .addCommand(save)
   .addCommand(load)
-  .addHelpText(
-    'after',
-    example(
-      'crackle alarms --brokers 127.0.0.1:9092',
-      'crackle alarms acknowledge blade-7 drift --brokers 127.0.0.1:9092',
-      'crackle alarms inhibit blade-7 --for 8h --comment rain --brokers 127.0.0.1:9092',
-    ),
-  );
+  .addHelpText('after', example(exampleOf('list'), exampleOf('acknowledge'), exampleOf('inhibit')));
 
 async function readBoard({ brokers, run, asset: assets, ...flags }: ReadFlags): Promise<AlarmBoard> {
   const { readAlarmBoard, readRunBoard } = await import('../../jobs/alarms.ts');
