@@ -77,17 +77,13 @@ check('an alarm before it has risen 10 dB', risenDb > 0 && risenDb < 10, `${firs
 
 section('A simulated healthy day of 480 sensors with bursty events, on a budget of 30 false alarms a month');
 const budget = { falseAlarmsPerMonth: 30, sensors: 480 };
-const day = healthyDay(topology, budget, 'normal');
+const { raised, events, armed } = healthyDay(topology, budget);
 check(
   'within the budget of one a day',
-  day.raised.length <= 1,
-  `${day.raised.length} in ${day.events} events; ${day.armed}`,
+  raised.length <= 1,
+  `${raised.length} in ${events} events ${raised.join(', ')}`,
 );
-const heavy = healthyDay(topology, budget, 'power law');
-figure(
-  'with amplitudes on an unbounded power law (b = 1.5)',
-  `${heavy.raised.length}, from ${[...new Set(heavy.raised)].join(', ')}`,
-);
+figure('sensors on which each rule was armed', armed);
 
 async function annunciations(records: Iterable<StreamRecord>): Promise<Alarm[]> {
   const raised: Alarm[] = [];

@@ -14,19 +14,19 @@ const PROGRESS_S = 5;
 /**
  * The rules that trip, sensor by sensor, when a topology's rules follow a healthy site for a day. Each sensor has
  * 3,000 to 30,000 events. They come in clusters of geometric size, 2 to 30 on average and 50 ms apart, with the
- * paper's chain of states. The rate of clusters swings by ±50% over the day, and the noise floor by ±1.5 dB.
+ * paper's chain of states and amplitudes on a power law (b = 1.5) that never saturates.
+ * The rate of clusters swings by ±50% over the day, and the noise floor by ±1.5 dB.
  */
 export function healthyDay(
   { nodes }: Dataflow,
   budget: { falseAlarmsPerMonth: number; sensors: number },
-  amplitudes: 'normal' | 'power law',
 ): { raised: string[]; events: number; armed: string } {
   const rules = nodes.filter(({ writes }) => writes === 'conditions');
   const raised: string[] = [];
   const armed = new Map<string, number>();
   let events = 0;
   for (let sensor = 0; sensor < budget.sensors; sensor++) {
-    const topics = sensorDay(new Random(sensor), amplitudes);
+    const topics = sensorDay(new Random(sensor));
     events += topics.transitions.length;
     for (const { name, reads, settings } of rules.filter(({ reads }) => reads in topics)) {
       const rule = { name, settings: { ...(settings as RuleSettings), budget } };
@@ -45,14 +45,11 @@ export function healthyDay(
   return {
     raised,
     events,
-    armed: `armed: ${[...armed].map(([name, count]) => `${name} ${count}`).join(', ')}`,
+    armed: [...armed].map(([name, count]) => `${name} ${count}`).join(', '),
   };
 }
 
-function sensorDay(
-  random: Random,
-  amplitudes: 'normal' | 'power law',
-): Record<string, Parameters<typeof takeRecord>[1][]> {
+function sensorDay(random: Random): Record<string, Parameters<typeof takeRecord>[1][]> {
   const topics = { events: [], states: [], transitions: [] };
   const clusterSize = 2 * 15 ** random.uniform();
   const clusterHz = (3000 * 10 ** random.uniform()) / clusterSize / DAY_S;
@@ -71,8 +68,7 @@ function sensorDay(
     const from = state;
     state = step(random, from, PAPER_CHAIN);
     const timeUs = Math.round(seconds * 1e6);
-    const amplitudeDb =
-      amplitudes === 'normal' ? 55 + 6 * random.normal() : 45 + random.exponential(20 / Math.LN10 / 1.5);
+    const amplitudeDb = 45 + random.exponential(20 / Math.LN10 / 1.5);
     const record = stateRecord({
       timeUs,
       state,

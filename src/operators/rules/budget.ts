@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-const SECONDS_PER_MONTH = 30 * 86_400;
+export const SECONDS_PER_MONTH = 30 * 86_400;
 /** A statistical rule may spend this share of the budget. The rest is left for the rules with fixed limits. */
 const SHARE_PER_RULE = 1 / 4;
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { SECONDS_PER_MONTH, secondsPerFalseAlarm } from './budget.ts';
 import { armed, defineWatch, learning, ruleSettings } from './watch.ts';
 
 /** The first hits arm the rule. The rest of its baseline is taken at intervals, so that no one burst fills it. */
@@ -7,6 +8,8 @@ const BASELINE_HITS = 50;
 const INTERVAL_US = 100_000;
 /** A loud hit counts as a breach for this long. */
 const LASTS_US = 1_000_000;
+/** Until a sensor has shown its own, it is taken to have a b-value of 1. */
+const PRIOR_TAIL = { hits: 5, meanDb: 20 / Math.LN10 };
 
 const settings = z.strictObject({
   watch: z.literal('loud-hit').describe("A hit far over the sensor's usual ones, or one that saturates it."),
@@ -16,7 +19,10 @@ const settings = z.strictObject({
     .positive()
     .default(40)
     .describe("How far over the sensor's median hit it must be."),
-  overLoudestDb: z.number().default(6).describe('And how far over the loudest that did not trip the rule.'),
+  overLoudestDb: z
+    .number()
+    .default(6)
+    .describe('And at least how far over the loudest that did not trip it.'),
   saturated: z.boolean().default(true).describe('Whether a saturated hit trips it in any case.'),
   ...ruleSettings('high'),
 });
@@ -28,7 +34,9 @@ interface Memory {
   sample: number[] | null;
   sampledUs: number;
   loudestDb: number;
-  /** The median and the loudest. */
+  /** The hits over the median, and their mean excess. */
+  tail: { hits: number; meanDb: number };
+  /** The median, the loudest, and that mean excess. */
   baseline: number[] | null;
   /** The latest hit, or the loudest of those that are a breach. */
   hit: { levelDb: number; saturated: boolean; loudUs: number | null } | null;
@@ -38,6 +46,7 @@ const start = (): Memory => ({
   sample: [],
   sampledUs: 0,
   loudestDb: Number.NEGATIVE_INFINITY,
+  tail: { ...PRIOR_TAIL },
   baseline: null,
   hit: null,
 });
@@ -82,14 +91,21 @@ export const loudHit = defineWatch({
     };
   },
   baseline: {
-    values: z.array(z.number()).length(2),
+    values: z.array(z.number()).length(3),
     save: ({ baseline }) => baseline,
-    load: (baseline) => ({ ...start(), sample: null, loudestDb: baseline[1], baseline }),
+    load: (baseline) => ({
+      ...start(),
+      sample: null,
+      loudestDb: baseline[1],
+      tail: { hits: BASELINE_HITS, meanDb: baseline[2] },
+      baseline,
+    }),
   },
 });
 
 function learn(memory: Memory, levelDb: number, timeUs: number): void {
-  const { sample, baseline } = memory;
+  const { sample, baseline, tail } = memory;
+  if (baseline && levelDb > baseline[0]) tail.meanDb += (levelDb - baseline[0] - tail.meanDb) / ++tail.hits;
   memory.loudestDb = Math.max(memory.loudestDb, levelDb);
   let typicalDb = baseline?.[0];
   if (sample && (!baseline || Math.abs(timeUs - memory.sampledUs) >= INTERVAL_US)) {
@@ -101,11 +117,17 @@ function learn(memory: Memory, levelDb: number, timeUs: number): void {
     if (count >= BASELINE_HITS) memory.sample = null;
   }
   if (typicalDb === undefined || (typicalDb === baseline?.[0] && memory.loudestDb < baseline[1] + 1)) return;
-  memory.baseline = [typicalDb, memory.loudestDb];
+  memory.baseline = [typicalDb, memory.loudestDb, tail.meanDb];
 }
 
-function limitOf([typicalDb, loudestDb]: number[], { overTypicalDb, overLoudestDb }: Settings): number {
-  return Math.max(typicalDb + overTypicalDb, loudestDb + overLoudestDb);
+/**
+ * Amplitudes follow a power law, so a healthy sensor beats its own record by x dB about exp(-x / tail) times a month.
+ * A budget of under one a month raises the limit to match, doubled because a short history shows the tail roughly.
+ */
+function limitOf([typicalDb, loudestDb, tailDb]: number[], settings: Settings): number {
+  const budgetedDb = 2 * tailDb * Math.log(secondsPerFalseAlarm(settings.budget) / SECONDS_PER_MONTH);
+  const leastDb = Math.max(typicalDb + settings.overTypicalDb, loudestDb + settings.overLoudestDb);
+  return leastDb + Math.max(0, budgetedDb);
 }
 
 function isBreached({ hit }: Memory, timeUs: number): boolean {
