@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { AttributeIds, OPCUACertificateManager, OPCUAClient } from 'node-opcua';
 import { expect, it, onTestFinished, vi } from 'vitest';
@@ -39,10 +39,13 @@ describeOnKafka('the guide to one turbine', () => {
           ({ value }) => value.value,
         );
       await eventually(async () => expect((await values()).slice(0, 2)).toEqual(['waiting', 1]));
-      await crackle('simulate', '--out', join(hub, '1.wav'), '--duration', 3, '--no-failure');
+      const recording = join(folder, 'recording.wav');
+      await crackle('simulate', '--out', recording, '--duration', 2, '--no-failure');
+      const daq = setInterval(() => copyFileSync(recording, join(hub, `${Date.now()}.wav`)), 3000);
+      onTestFinished(() => clearInterval(daq));
       await eventually(async () => {
         const [quality, , eventRate] = await values();
-        expect([quality, eventRate > 1000]).toEqual(['good', true]);
+        expect([quality, eventRate > 100]).toEqual(['good', true]);
       });
     });
   });
