@@ -1,6 +1,6 @@
 /** What only the dashboard shows: the plant as it is now. */
-import type { Alarm, Condition } from '../records/generated.ts';
-import type { SensorFigures, SensorSummary, SourceMap } from './views.ts';
+import type { Alarm, DamageState } from '../records/generated.ts';
+import type { RuleReadiness, SensorFigures, SensorSummary, SourceMap } from './views.ts';
 
 export interface Overview {
   /** What is being watched: a namespace, a run or the demo. */
@@ -29,11 +29,11 @@ export interface SensorStatus extends SensorSummary {
   };
   readonly dataAgeS: number | null;
   /** Of the latest event that had one. */
-  readonly state: { readonly rank: number; readonly name: string; readonly severeFrom: number | null } | null;
+  readonly state: Pick<DamageState, 'state' | 'stateName' | 'stateCount' | 'severeFrom'> | null;
   readonly severeShare: number | null;
   readonly eventsPerMinute: number | null;
   /** The rules that cannot raise an alarm at present. */
-  readonly unarmed: readonly Pick<Condition, 'rule' | 'status' | 'learned' | 'needed'>[];
+  readonly unarmed: readonly RuleReadiness[];
 }
 
 export interface SensorPage {

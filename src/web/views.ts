@@ -4,7 +4,7 @@ import type { Manifest } from '../models/folder.ts';
 import type { Point } from '../models/source-position.ts';
 import type { Material } from '../models/states/material.ts';
 import type { StatesManifest } from '../models/states/model.ts';
-import type { Alarm, Location, Transition } from '../records/generated.ts';
+import type { Alarm, Condition, Location, Transition } from '../records/generated.ts';
 import type { Curve, Trace } from './history/trace.ts';
 
 export interface SensorName {
@@ -70,6 +70,8 @@ export interface Activity extends Bins {
   readonly diagnoses: readonly { task: string; labels: readonly { label: string; counts: Values }[] }[];
 }
 
+export type RuleReadiness = Pick<Condition, 'rule' | 'status' | 'learned' | 'needed'>;
+
 export type Span = 'latest' | 'all';
 
 export interface SensorFigures extends SensorSummary {
@@ -81,8 +83,8 @@ export interface SensorFigures extends SensorSummary {
   readonly activity: Activity;
   readonly material: Material | null;
   readonly chain: Transition | null;
-  /** When this sensor raised an alarm. */
-  readonly alarmTimesS: readonly number[];
+  /** The alarms that this sensor raised, in order. */
+  readonly alarms: readonly { rule: string; timeS: number }[];
 }
 
 export interface SensorPosition {
@@ -145,4 +147,6 @@ export interface RunReport {
   /** The latest occurrences, each as it ended. */
   readonly alarms: readonly Alarm[];
   readonly alarmsRaised: number;
+  /** The rules that could not have raised an alarm at the end, once for each sensor. */
+  readonly unarmed: readonly RuleReadiness[];
 }

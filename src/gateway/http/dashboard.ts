@@ -1,6 +1,6 @@
 /** Joins the plant's present to a bounded history of it, in the views that the page draws. */
 import type { Alarm } from '../../records/generated.ts';
-import { Figures } from '../../web/history/figures.ts';
+import { Figures, unarmedOf } from '../../web/history/figures.ts';
 import { type Budget, History } from '../../web/history/history.ts';
 import type { AssetStatus, Overview, Pipeline, SensorPage, SensorStatus } from '../../web/live-views.ts';
 import { ModelShelf } from '../../web/model-shelf.ts';
@@ -84,17 +84,14 @@ export class Dashboard {
 
   #sensorStatus(view: SensorView, nowMs: number): SensorStatus {
     const { trust, meaning } = QUALITIES[view.quality];
-    const { state } = view;
     return {
       ...this.#figures.summary(view, 'latest'),
       quality: { name: view.quality, trust, meaning },
       dataAgeS: dataAgeS(view, nowMs),
-      state: state && { rank: state.state, name: state.stateName, severeFrom: state.severeFrom },
+      state: view.state,
       severeShare: severeShare(view),
       eventsPerMinute: view.eventsPerMinute,
-      unarmed: view.rules
-        .filter(({ status }) => status !== 'armed')
-        .map(({ rule, status, learned, needed }) => ({ rule, status, learned, needed })),
+      unarmed: unarmedOf(view.rules),
     };
   }
 }

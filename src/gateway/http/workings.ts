@@ -62,6 +62,9 @@ export class LoadMeter {
         nodesOf(flow).map(({ name }) => ({ operator: name, stage, reads: flow.topic })),
       ),
     );
+    const placeOf = (operator: string): number =>
+      this.#dataflow.nodes.findIndex(({ name }) => name === operator);
+    readers.sort((a, b) => placeOf(a.operator) - placeOf(b.operator));
     for (const { stage, topic } of positions) {
       if (stage === null || readers.some((known) => known.stage === stage && known.reads === topic)) continue;
       readers.push({ operator: '(not in this topology)', stage, reads: topic });

@@ -6,7 +6,7 @@ import { CrackleError, messageOf } from '../../errors.ts';
 import type { Kind, StreamRecord } from '../../records/stream.ts';
 import type { Reporter } from '../../reporter.ts';
 import { readRecordFile } from '../../runtime/record-files.ts';
-import { Figures } from '../../web/history/figures.ts';
+import { Figures, unarmedOf } from '../../web/history/figures.ts';
 import { type Budget, History } from '../../web/history/history.ts';
 import { ModelShelf, modelView } from '../../web/model-shelf.ts';
 import { NO_SETUP } from '../../web/setup.ts';
@@ -23,6 +23,7 @@ const AFTER_EVENTS: Record<string, Kind> = {
   'transitions.jsonl': 'transition',
   'diagnoses.jsonl': 'diagnosis',
   'locations.jsonl': 'location',
+  'conditions.jsonl': 'condition',
 };
 
 interface StoredSummary extends Pick<RunReport, 'topology' | 'notices'> {
@@ -52,6 +53,7 @@ export async function reportOfRun(folder: string, reporter: Reporter): Promise<O
     events: events.filter((event) => event !== null),
     alarms: history.alarms,
     alarmsRaised: history.alarmsRaised,
+    unarmed: history.sensors.flatMap((name) => unarmedOf(history.of(name).rules.values())),
   };
   return { run, models: folders.map(modelView) };
 }

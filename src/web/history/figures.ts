@@ -3,6 +3,7 @@ import type { Point } from '../../models/source-position.ts';
 import type { Material } from '../../models/states/material.ts';
 import type { StatesManifest } from '../../models/states/model.ts';
 import { isSevere } from '../../models/states/ranks.ts';
+import type { Condition } from '../../records/generated.ts';
 import { float32Of } from '../../records/samples.ts';
 import type { ModelShelf } from '../model-shelf.ts';
 import { positionsOf, type Setup } from '../setup.ts';
@@ -12,8 +13,8 @@ import { type Hit, LATEST_SECONDS, type SensorHistory, seriesOf } from './sensor
 import type { Binned } from './time-bins.ts';
 import { type Curve, curveOf, peakOf } from './trace.ts';
 
-const TREND_BINS = 60;
-const ACTIVITY_BINS = 110;
+const TREND_BINS = 80;
+const ACTIVITY_BINS = 128;
 
 export class Figures {
   readonly #history: History;
@@ -73,7 +74,7 @@ export class Figures {
       },
       material: this.#material(history),
       chain: chain?.modelId === state?.modelId ? chain : null,
-      alarmTimesS: this.#alarmTimesS(name),
+      alarms: this.#alarms(name),
     };
   }
 
@@ -120,16 +121,17 @@ export class Figures {
     };
   }
 
-  #alarmTimesS(name: view.SensorName): number[] {
+  #alarms(name: view.SensorName): view.SensorFigures['alarms'] {
     const { hits } = this.#history.of(name);
     const own = this.#history.alarms.filter(
       ({ asset, sensor }) => asset === name.asset && sensor === name.sensor,
     );
     // An alarm names no run. Its last event tells where it lies when runs are laid end to end.
-    const timesUs = own.map(({ raisedUs, reason }) =>
-      Math.max(raisedUs, hits.get(reason.eventIds.at(-1) ?? '')?.timeUs ?? 0),
-    );
-    return timesUs.map((timeUs) => timeUs / 1e6).sort((a, b) => a - b);
+    const marks = own.map(({ rule, raisedUs, reason }) => {
+      const lastEvent = hits.get(reason.eventIds.at(-1) ?? '');
+      return { rule, timeS: Math.max(raisedUs, lastEvent?.timeUs ?? 0) / 1e6 };
+    });
+    return marks.sort((a, b) => a.timeS - b.timeS);
   }
 
   /** The states by rank, then noise, novel, and events without a state. */
@@ -219,4 +221,11 @@ function short(value: number): number {
 
 function sum(values: view.Values): number {
   return values.reduce((total: number, value) => total + (value ?? 0), 0);
+}
+
+/** Of the latest condition of each rule, those that cannot trip. */
+export function unarmedOf(conditions: Iterable<Condition>): view.RuleReadiness[] {
+  return [...conditions]
+    .filter(({ status }) => status !== 'armed')
+    .map(({ rule, status, learned, needed }) => ({ rule, status, learned, needed }));
 }

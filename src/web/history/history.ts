@@ -49,7 +49,8 @@ export class History {
   add(record: StreamRecord): void {
     if (record.kind === 'location') this.#addLocation(record);
     else if (record.kind === 'alarm') this.#addAlarm(record);
-    else if (record.kind !== 'command' && record.kind !== 'condition') this.of(record).add(record);
+    else if (record.kind === 'condition') this.of(record).rules.set(record.rule, record);
+    else if (record.kind !== 'command') this.of(record).add(record);
   }
 
   /** A sensor's history, which is made if it is new. */

@@ -1,5 +1,12 @@
 /** What is remembered of one sensor: exact counts in bins of time, and a bounded choice of its events. */
-import type { AeEvent, DamageState, Diagnosis, Progress, Transition } from '../../records/generated.ts';
+import type {
+  AeEvent,
+  Condition,
+  DamageState,
+  Diagnosis,
+  Progress,
+  Transition,
+} from '../../records/generated.ts';
 import { float32Of } from '../../records/samples.ts';
 import type { StreamRecord } from '../../records/stream.ts';
 import { decibelsOf } from '../../signal/decibels.ts';
@@ -43,6 +50,7 @@ export class SensorHistory {
   readonly stateNames: string[] = [];
   chain: Transition | null = null;
   readonly classifiers = new Map<string, { modelId: string; labels: string[] }>();
+  readonly rules = new Map<string, Condition>();
   calibrated = true;
   energyEu = 0;
   loudestDb: number | null = null;

@@ -73,7 +73,7 @@ export class TimeBins {
   /** Joins neighbours until about `atMost` are left. Their edges stay put as time moves on. */
   read(atMost = this.#bins): Binned {
     const used = Math.max(0, this.#last - this.#first + 1);
-    const factor = [1, 2, 5, 10, 20].find((step) => used / step <= atMost) ?? 50;
+    const factor = 2 ** Math.max(0, Math.ceil(Math.log2(used / atMost)));
     const first = used > 0 ? Math.floor(this.#first / factor) : 0;
     const length = used > 0 ? Math.floor(this.#last / factor) - first + 1 : 0;
     const widthUs = this.#widthUs * factor;

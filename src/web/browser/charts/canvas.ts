@@ -61,7 +61,7 @@ export function drawBands(plot: uPlot, bands: Bands | undefined): void {
 export function drawNotes(plot: uPlot, notes: readonly Note[]): void {
   const { ctx, bbox } = plot;
   const ratio = uPlot.pxRatio;
-  let lastLabelAt = -Infinity;
+  let freeFrom = -Infinity;
   withNoteFont(ctx, () => {
     for (const { text, colour, x, y } of notes) {
       const at = plot.valToPos(x, 'x', true);
@@ -73,9 +73,10 @@ export function drawNotes(plot: uPlot, notes: readonly Note[]): void {
         continue;
       }
       ctx.fillRect(at - ratio / 2, bbox.top, ratio, bbox.height);
-      if (at - lastLabelAt < 14 * ratio) continue;
-      ctx.fillText(text, at, bbox.top - 4 * ratio);
-      lastLabelAt = at;
+      const halfWidth = ctx.measureText(text).width / 2;
+      if (at - halfWidth < freeFrom) continue;
+      ctx.fillText(text, at, bbox.top - 7 * ratio);
+      freeFrom = at + halfWidth + 6 * ratio;
     }
   });
 }

@@ -36,7 +36,7 @@ export function createPlot(parent: HTMLElement, current: () => Spec, onZoom?: (r
     mode: 2,
     width: parent.clientWidth,
     height: parent.clientHeight,
-    padding: [spec.bands?.along === 'x' ? 30 : 10, spec.right ? 0 : spec.hasGutter ? GUTTER_PX : 16, 0, 0],
+    padding: [spec.bands?.along === 'x' ? 30 : 14, spec.right ? 0 : spec.hasGutter ? GUTTER_PX : 16, 0, 0],
     legend: { show: false },
     cursor: {
       x: false,

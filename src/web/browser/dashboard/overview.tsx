@@ -4,10 +4,13 @@ import type { AssetStatus, Overview, SensorStatus } from '../../live-views.ts';
 import { Empty } from '../figures/facts.tsx';
 import { number, Table, text } from '../figures/table.tsx';
 import { Sparkline } from '../figures/trend.tsx';
+import { Unarmed } from '../figures/unarmed.tsx';
 import { figure, percent } from '../format.ts';
 import { AlarmCounts, AlarmList } from './alarms.tsx';
 import { linkTo } from './route.ts';
-import { Inhibit, LatestState, Quality, Unarmed } from './status.tsx';
+import { Inhibit, LatestState, Quality } from './status.tsx';
+
+const FEW_SENSORS = 6;
 
 export function OverviewPage({
   overview: { alarms, assets, mayOperate },
@@ -21,7 +24,7 @@ export function OverviewPage({
       {assets.length === 0 && (
         <Empty title="No sensor has reported yet">Sensors appear here as their data arrives.</Empty>
       )}
-      <div class="assets">
+      <div class={`assets ${assets.flatMap(({ sensors }) => sensors).length <= FEW_SENSORS ? 'few' : ''}`}>
         {assets.map((status) => (
           <Asset
             key={status.asset}
@@ -50,13 +53,13 @@ function Asset({ status, alarms }: { status: AssetStatus; alarms: readonly Alarm
           text('Sensor', (sensor) => <a href={linkTo(sensor)}>{sensor.sensor}</a>),
           text('State', LatestState),
           number('Severe', ({ severeShare }) => percent(severeShare)),
-          text('Last 5 min', ({ trend }) => <Sparkline {...trend} />),
+          text('Recent activity', ({ trend }) => <Sparkline {...trend} />),
           number('Events/min', ({ eventsPerMinute }) => figure(eventsPerMinute)),
           text('Data', Quality),
         ]}
       />
       <Inhibit {...status} />
-      <Unarmed sensors={status.sensors} />
+      <Unarmed title="Not armed" rules={status.sensors.flatMap(({ unarmed }) => unarmed)} />
     </section>
   );
 }

@@ -6,10 +6,11 @@ import { EventDialog, type EventName } from '../figures/event-dialog.tsx';
 import { Empty, Facts, Loading } from '../figures/facts.tsx';
 import { SensorBoard } from '../figures/sensor.tsx';
 import { SourceFigure } from '../figures/source-map.tsx';
+import { Unarmed } from '../figures/unarmed.tsx';
 import { decibels, figure, percent, whole } from '../format.ts';
 import { AlarmList } from './alarms.tsx';
 import { loadEvent, usePolled, withQuery } from './api.ts';
-import { Inhibit, LatestState, Quality, Unarmed } from './status.tsx';
+import { Inhibit, LatestState, Quality } from './status.tsx';
 
 const SPANS: Record<Span, string> = { all: 'Whole history', latest: 'Latest' };
 
@@ -18,7 +19,8 @@ export function SensorPage({ name, overview }: { name: SensorName; overview: Ove
   const asset = overview.assets.find((status) => status.asset === name.asset);
   const sensor = asset?.sensors.find((status) => status.sensor === name.sensor);
   if (!asset || !sensor) return <Empty title={`Sensor ${name.sensor} of ${name.asset} has not reported`} />;
-  const alarms = overview.alarms.filter((alarm) => alarm.asset === name.asset);
+  // The site's alarms name no asset.
+  const alarms = overview.alarms.filter((alarm) => [name.asset, ''].includes(alarm.asset));
   const facts = {
     Data: <Quality {...sensor} />,
     State: sensor.state === null ? null : <LatestState {...sensor} />,
@@ -48,7 +50,7 @@ export function SensorPage({ name, overview }: { name: SensorName; overview: Ove
         </p>
       )}
       <Inhibit {...asset} />
-      <Unarmed sensors={[sensor]} />
+      <Unarmed title="Not armed" rules={sensor.unarmed} />
       {alarms.length > 0 && <AlarmList alarms={alarms} mayOperate={overview.mayOperate} />}
       <LiveFigures key={span} path={withQuery('sensor', { asset: name.asset, sensor: name.sensor, span })} />
     </>

@@ -31,6 +31,10 @@ export function labelOf({ name, role }: Pick<Category, 'name' | 'role'>): string
   return role === 'severe' ? `${name} (severe)` : name;
 }
 
+export function hasStates(categories: readonly Category[]): boolean {
+  return categories.some(({ role }) => role === 'mild' || role === 'severe');
+}
+
 /** A layer of markers for each category that has events. */
 export function scatter(
   categories: readonly Category[],
@@ -39,12 +43,12 @@ export function scatter(
   y: Values,
 ): Layer[] {
   const looks = looksOf(categories);
-  const hasStates = categories.some(({ role, events }) => role !== 'none' && events > 0);
   return categories.flatMap((category, index): Layer[] => {
     const isMember = (_: unknown, i: number): boolean => points.category[i] === index;
     const { marker: shape, colour } = looks[index];
     // Live, the newest events wait a moment for their state. The legend does not flicker for them.
-    const isNamed = category.role === 'none' ? hasStates && category.events > 100 : category.events > 0;
+    const isNamed =
+      category.role === 'none' ? hasStates(categories) && category.events > 100 : category.events > 0;
     return [
       {
         shape,

@@ -3,7 +3,7 @@ import type { ClassifierView, ModelView } from '../../views.ts';
 import { Figure } from '../charts/chart.tsx';
 import { byName, counted, percent, whole } from '../format.ts';
 import { StatesModelFigures } from './states-model.tsx';
-import { number, Table, text } from './table.tsx';
+import { number, Shaded, Table, text } from './table.tsx';
 import { TrainingCurves } from './training-curves.tsx';
 
 const NAMED_ASSETS = 12;
@@ -38,15 +38,11 @@ function Confusion({
   balancedAccuracy,
 }: ClassifierView['validation']): JSX.Element {
   const predicted = classes.map(({ label }, column) =>
-    number<(typeof classes)[number]>(`as ${label}`, (truth, row) => {
-      const share = confusion[row][column] / Math.max(1, truth.events);
-      const background = `rgb(${row === column ? '86 98 112' : '213 94 0'} / ${0.45 * Math.sqrt(share)})`;
-      return (
-        <span class="shaded" style={{ background }}>
-          {whole(confusion[row][column])}
-        </span>
-      );
-    }),
+    number<(typeof classes)[number]>(`as ${label}`, (truth, row) => (
+      <Shaded share={confusion[row][column] / Math.max(1, truth.events)} isAbnormal={row !== column}>
+        {whole(confusion[row][column])}
+      </Shaded>
+    )),
   );
   const note = `Accuracy ${percent(accuracy, 1)}, balanced ${percent(balancedAccuracy, 1)}, on ${counted(events, 'held-out event')}.`;
   return (

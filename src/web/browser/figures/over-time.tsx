@@ -1,8 +1,8 @@
 /** A sensor's figures that have time on their x axis. They share its range, and zoom together. */
 import type { JSX } from 'preact';
-import type { Activity, SensorFigures } from '../../views.ts';
+import type { Activity, SensorFigures, Values } from '../../views.ts';
 import { Chart } from '../charts/chart.tsx';
-import { FAINT, INK, looksOf, MUTED } from '../charts/palette.ts';
+import { INK, looksOf, MUTED } from '../charts/palette.ts';
 import type { Targets } from '../charts/picker.tsx';
 import type { Layer, Range, Spec } from '../charts/spec.ts';
 import { decibelUnit, duration, percent } from '../format.ts';
@@ -32,7 +32,9 @@ export function Amplitude({ sensor, frame, events, onZoom }: TimeProps): JSX.Ele
   const hasLoad = load.some((value) => value !== null);
   if (hasLoad) layers.push({ shape: 'line', colour: INK, name: 'load', x, y: load, onRight: true });
   const right = hasLoad ? { label: 'Load (as recorded)', fromZero: true } : undefined;
-  const spec = { ...frame, y: { label: `Amplitude (${decibelUnit(calibrated)})` }, right, layers };
+  // The top figure names the alarms for all below it.
+  const notes = frame.notes?.map((note, index) => ({ ...note, text: sensor.alarms[index].rule }));
+  const spec = { ...frame, notes, y: { label: `Amplitude (${decibelUnit(calibrated)})` }, right, layers };
   return <Chart title="Amplitude" spec={spec} targets={{ ...events, x, y }} onZoom={onZoom} />;
 }
 
@@ -83,34 +85,31 @@ export function Diagnoses({ sensor: { activity }, frame, onZoom }: TimeProps): J
   });
 }
 
-export function DetectionLevel({
-  sensor: { levels, calibrated },
-  frame,
-  onZoom,
-}: TimeProps): JSX.Element | null {
+/** Only a continuous signal has levels. */
+export function Levels({ sensor: { levels, calibrated }, frame, onZoom }: TimeProps): JSX.Element | null {
   if (levels.detectionDb.every((level) => level === null)) return null;
-  const layers: Layer[] = [
-    { shape: 'line', colour: MUTED, name: 'highest level', ...levelLine(levels, levels.detectionDb) },
-    { shape: 'dashes', colour: INK, name: 'threshold', ...levelLine(levels, levels.thresholdDb) },
-    {
-      shape: 'hairline',
-      colour: FAINT,
-      name: 'noise floor (right)',
-      onRight: true,
-      ...levelLine(levels, levels.noiseFloorDb),
-    },
+  const against = (level: [string, Values], reference: [string, Values]): Layer[] => [
+    { shape: 'line', colour: MUTED, name: level[0], ...levelLine(levels, level[1]) },
+    { shape: 'dashes', colour: INK, name: reference[0], ...levelLine(levels, reference[1]) },
   ];
-  const floorsDb = levels.noiseFloorDb.filter((level) => level !== null);
-  const spec: Spec = {
-    ...frame,
-    y: { label: 'Detection level (dB)', fromZero: true },
-    right: {
-      label: `Floor (${decibelUnit(calibrated)})`,
-      range: [Math.min(...floorsDb) - 3, Math.max(...floorsDb) + 20],
-    },
-    layers,
-  };
-  return <Chart title="Detection" size="low" spec={spec} onZoom={onZoom} />;
+  const detection = against(['highest level', levels.detectionDb], ['threshold', levels.thresholdDb]);
+  const signal = against(['RMS', levels.rmsDb], ['noise floor', levels.noiseFloorDb]);
+  return (
+    <>
+      <Chart
+        title="Detection"
+        size="low"
+        spec={{ ...frame, y: { label: 'Level (dB)', fromZero: true }, layers: detection }}
+        onZoom={onZoom}
+      />
+      <Chart
+        title="Continuous signal"
+        size="low"
+        spec={{ ...frame, y: { label: decibelUnit(calibrated), fromZero: true }, layers: signal }}
+        onZoom={onZoom}
+      />
+    </>
+  );
 }
 
 export function Accumulated({

@@ -3,19 +3,19 @@ import type { ComponentChildren, JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Points, SensorFigures } from '../../views.ts';
 import { Chart, Figure } from '../charts/chart.tsx';
-import { VERMILION } from '../charts/palette.ts';
+import { ALARM_RED } from '../charts/palette.ts';
 import type { Range } from '../charts/spec.ts';
 import { decibels, decibelUnit, eventTime, figure, percent } from '../format.ts';
 import type { OpenEvent } from './event-dialog.tsx';
 import { Empty } from './facts.tsx';
-import { bandsOf, frequencyRange, labelOf, scatter, timeAxis } from './layers.ts';
+import { bandsOf, frequencyRange, hasStates, labelOf, scatter, timeAxis } from './layers.ts';
 import { Markov } from './markov.tsx';
 import {
   Accumulated,
   Amplitude,
-  DetectionLevel,
   Diagnoses,
   EventCounts,
+  Levels,
   PeakFrequency,
   type TimeProps,
 } from './over-time.tsx';
@@ -32,14 +32,14 @@ interface Props {
 
 export function SensorBoard({ sensor, onOpen, children }: Props): JSX.Element {
   const [zoom, setZoom] = useState<Range>();
-  const { points, categories, chain, shownShare, alarmTimesS } = sensor;
+  const { points, categories, chain, shownShare, alarms } = sensor;
   const [fromS, toS] = sensor.rangeS;
   const marginS = 0.005 * (toS - fromS) || 0.5;
   const time: TimeProps = {
     sensor,
     frame: {
       x: timeAxis(zoom ?? [fromS - marginS, toS + marginS]),
-      notes: alarmTimesS.map((x) => ({ text: '▼', colour: VERMILION, x })),
+      notes: alarms.map(({ timeS }) => ({ text: '', colour: ALARM_RED, x: timeS })),
       hasGutter: true,
     },
     events: {
@@ -60,7 +60,7 @@ export function SensorBoard({ sensor, onOpen, children }: Props): JSX.Element {
     return (
       <div class="stack">
         <Empty title="No events">This sensor has heard no burst.</Empty>
-        <DetectionLevel {...time} />
+        <Levels {...time} />
       </div>
     );
   }
@@ -69,7 +69,7 @@ export function SensorBoard({ sensor, onOpen, children }: Props): JSX.Element {
       <p class="hint">
         {shownShare < 1 &&
           `Points are the loudest events and an even ${percent(shownShare, 1)} of all. Bars and lines count every event. `}
-        {alarmTimesS.length > 0 && '▼ marks an alarm. '}
+        {alarms.length > 0 && 'A red line marks an alarm. '}
         <span class="on-screen">
           Click an event for its waveform, or drag over a stretch of time to zoom.{' '}
         </span>
@@ -86,7 +86,7 @@ export function SensorBoard({ sensor, onOpen, children }: Props): JSX.Element {
           <EventCounts {...time} />
           <Accumulated {...time} />
           <Diagnoses {...time} />
-          <DetectionLevel {...time} />
+          <Levels {...time} />
         </div>
         <div class="aside">
           {chain && <Markov chain={chain} categories={categories} />}
@@ -130,7 +130,7 @@ function Loudest({ sensor: { points, categories }, events }: TimeProps): JSX.Ele
           )),
           number('Amplitude', (i) => decibels(amplitudeDb[i])),
           number('Peak', (i) => figure(peakKhz[i], 'kHz')),
-          categories[0].role === 'mild' && text('State', (i) => categories[category[i]].name),
+          hasStates(categories) && text('State', (i) => categories[category[i]].name),
         ]}
       />
     </Figure>

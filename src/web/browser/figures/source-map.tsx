@@ -19,7 +19,7 @@ export function SourceFigure({ map, onOpen }: { map: SourceMap; onOpen: OpenEven
   const x = sources.map(({ at }) => at[along]);
   const y = sources.map(({ at, amplitudeDb }) => (isLine ? amplitudeDb : at[1]));
   const sensorX = sensors.map(({ at }) => at[along]);
-  const sensorY = sensors.map(({ at }) => (isLine ? Math.min(...y) - 4 : at[1]));
+  const sensorY = sensors.map(({ at }) => (isLine ? Math.min(...y) - 10 : at[1]));
   const [from, to] = [Math.min(...x, ...sensorX), Math.max(...x, ...sensorX)];
   const margin = 0.05 * (to - from) || 1;
   const spec: Spec = {

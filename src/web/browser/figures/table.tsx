@@ -1,4 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
+import { MUTED, VERMILION } from '../charts/palette.ts';
 
 export interface Column<Row> {
   readonly title: string;
@@ -52,4 +53,20 @@ export function text<Row>(title: string, cell: Column<Row>['cell']): Column<Row>
 
 export function number<Row>(title: string, cell: Column<Row>['cell']): Column<Row> {
   return { title, cell, isNumber: true };
+}
+
+interface ShadedProps {
+  share: number;
+  isAbnormal: boolean;
+  children: ComponentChildren;
+}
+
+/** A cell of a matrix, darker as its share is larger. */
+export function Shaded({ share, isAbnormal, children }: ShadedProps): JSX.Element {
+  const background = `color-mix(in srgb, ${isAbnormal ? VERMILION : MUTED} ${50 * share ** 0.75}%, transparent)`;
+  return (
+    <span class="shaded" style={{ background }}>
+      {children}
+    </span>
+  );
 }

@@ -14,7 +14,7 @@ export function Sparkline({ events, severe, widthS }: Trend): JSX.Element {
   return (
     <svg
       class="sparkline"
-      viewBox={`0 0 ${Math.max(events.length, 10)} 1`}
+      viewBox={`0 0 ${Math.max(events.length, 40)} 1`}
       preserveAspectRatio="none"
       role="img"
     >

@@ -6,10 +6,11 @@ import { Figure } from '../charts/chart.tsx';
 import { AlarmDialog, Badge, placeOf } from '../figures/alarm.tsx';
 import type { LoadEvent } from '../figures/event-dialog.tsx';
 import { number, Table, text } from '../figures/table.tsx';
+import { Unarmed } from '../figures/unarmed.tsx';
 import { byName, eventTime, whole } from '../format.ts';
 
 export function AlarmLog({
-  run: { alarms, alarmsRaised },
+  run: { alarms, alarmsRaised, unarmed },
   load,
 }: {
   run: RunReport;
@@ -40,6 +41,7 @@ export function AlarmLog({
           />
         )}
       </Figure>
+      <Unarmed title="Not armed at the end, on one sensor or more" rules={unarmed} />
       {opened && <AlarmDialog alarm={opened} load={load} onClose={() => open(undefined)} />}
     </>
   );

@@ -5,7 +5,7 @@ import { Figure } from '../charts/chart.tsx';
 import { Legend } from '../charts/legend.tsx';
 import { looksOf } from '../charts/palette.ts';
 import { Facts } from '../figures/facts.tsx';
-import { labelOf, totalOf } from '../figures/layers.ts';
+import { hasStates, labelOf, totalOf } from '../figures/layers.ts';
 import { number, Table, text } from '../figures/table.tsx';
 import { ShareBar, Sparkline } from '../figures/trend.tsx';
 import { dateTime, decibels, duration, figure, percent, timeZoneAt, whole } from '../format.ts';
@@ -18,7 +18,7 @@ interface Props {
 
 export function Summary({ run, sensors, hasModels }: Props): JSX.Element {
   const startS = Math.min(...sensors.filter(({ rangeS }) => rangeS[1] > 0).map(({ rangeS }) => rangeS[0]));
-  const { categories } = sensors.find((sensor) => sensor.categories[0].role === 'mild') ?? { categories: [] };
+  const { categories } = sensors.find((sensor) => hasStates(sensor.categories)) ?? { categories: [] };
   const looks = looksOf(categories);
   const legend = categories
     .map((category, index) => ({
