@@ -91,7 +91,7 @@ test('an event that an alarm names keeps its waveform', async () => {
   expect(await figuresOf(events).event(NAME, '/100')).toBeNull();
   const figures = figuresOf([...events.slice(0, 110), alarm, ...events.slice(110)]);
   expect(await figures.event(NAME, '/100')).toMatchObject({ timeUs: 1e6 });
-  expect(figures.sensor(NAME, 'all').alarmTimesS).toEqual([1]);
+  expect(figures.sensor(NAME, 'all').alarms).toEqual([{ rule: 'r', timeS: 1 }]);
 });
 
 test('a long waveform is cut down without losing a peak of one sample', async () => {

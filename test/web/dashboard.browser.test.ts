@@ -1,0 +1,100 @@
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { startCrackle } from '../support/background.ts';
+import {
+  describeInBrowser,
+  figureOf,
+  HOSTILE_NAME,
+  openPage,
+  placesOfColour,
+  SEVERE_COLOUR,
+} from '../support/browser.ts';
+import { crackle, readJsonLines, scratchFolder } from '../support/command-line.ts';
+import { servePlant, USERS } from '../support/dashboard.ts';
+import { eventRecord } from '../support/events.ts';
+
+async function started(...args) {
+  const process = startCrackle(...args);
+  onTestFinished(() => process.stop('SIGKILL'));
+  const [, url] = await process.says(/Dashboard: (\S+)/);
+  return { ...process, page: await openPage(url) };
+}
+
+describeInBrowser('the dashboard', () => {
+  test("shows the demo's alarm with its evidence, and takes the acknowledgement", async () => {
+    const { page, says, stop } = await started('demo', '--stay');
+    const [, rule] = await says(/Alarm at.*\n *[\d.]+ s +\w+ +(\S+)[\s\S]*in real time/);
+    const alarm = page
+      .getByRole('row')
+      .filter({ has: page.getByRole('button', { name: rule, exact: true }) });
+    await alarm.getByRole('button', { name: 'Acknowledge' }).click();
+    await alarm.getByText('acknowledged by local').waitFor();
+
+    await alarm.getByRole('button', { name: rule }).click();
+    await page.getByRole('dialog').getByText('reconstruction').waitFor();
+    await page.keyboard.press('Escape');
+
+    await alarm.getByRole('link').click();
+    for (const title of ['Detection', 'Markov chain', 'Diagnoses', 'Located sources'])
+      await figureOf(page, title).waitFor();
+    expect((await placesOfColour(figureOf(page, /^Amplitude/), SEVERE_COLOUR)).length).toBeGreaterThan(500);
+
+    await page.getByRole('link', { name: 'Pipeline' }).click();
+    await figureOf(page, 'Confusion matrix').waitFor();
+    await expect.poll(() => page.getByRole('row', { name: /^fft/ }).innerText()).toMatch(/waveforms\s+[1-9]/);
+    expect(await stop()).toBe(0);
+  });
+
+  test('of an embedded run stays up with what the run found', async () => {
+    const [hits, out] = ['hits.npz', 'run'].map((name) => join(scratchFolder(), name));
+    await crackle('simulate', '--out', hits, '--duration', 2);
+    const { page, says, stop } = await started('run', '--input', hits, '--out', out, '--dashboard');
+    await says(/stays up/);
+    await page.getByRole('row', { name: /ended/ }).click();
+    const count = readJsonLines(join(out, 'events.jsonl')).length;
+    await page.getByRole('definition').getByText(`${count}`, { exact: true }).waitFor();
+    expect(await stop()).toBe(0);
+  });
+
+  test('tells empty from disconnected, and recovers by itself', async () => {
+    const { url, plant, raise, close, serve } = await servePlant();
+    const page = await openPage(url);
+    await page.getByText('No sensor has reported yet').waitFor();
+    plant.add('events', eventRecord());
+    raise();
+    const acknowledge = page.getByRole('button', { name: 'Acknowledge' });
+    await acknowledge.waitFor();
+
+    close();
+    await page.getByRole('alert').getByText('Disconnected').waitFor();
+    expect(await acknowledge.isDisabled()).toBe(true);
+    await serve(Number(new URL(url).port));
+    await page.getByRole('alert').waitFor({ state: 'detached' });
+    expect(await acknowledge.isEnabled()).toBe(true);
+  });
+
+  test('takes a login and a shelf by keyboard, and keeps names as text', async () => {
+    const { url, plant, raise, commands } = await servePlant({ users: USERS });
+    const name = { asset: `a ${HOSTILE_NAME}`, sensor: `${HOSTILE_NAME}?&#` };
+    plant.add('events', eventRecord(name));
+    raise(name, HOSTILE_NAME);
+    const page = await openPage(url);
+    await page.getByLabel('Name').fill('night-shift');
+    await page.getByLabel('Password').fill('first secret');
+    await page.keyboard.press('Enter');
+
+    await page.getByRole('button', { name: 'Shelve' }).press('Enter');
+    await page.getByLabel('Silence it for').press('ArrowDown');
+    await page.getByLabel('Reason').fill('grinding nearby');
+    await page.keyboard.press('Enter');
+    await page.getByText('Shelved by night-shift').waitFor();
+    expect(commands).toMatchObject([{ action: 'shelve', asset: name.asset, comment: 'grinding nearby' }]);
+    expect(commands[0].untilUs - commands[0].timeUs).toBe(3600e6);
+
+    await page.getByRole('link', { name: name.sensor, exact: true }).press('Enter');
+    await page.getByRole('heading', { name: `${name.asset}, sensor ${name.sensor}` }).waitFor();
+    await figureOf(page, 'Loudest events').getByRole('button').press('Enter');
+    await figureOf(page, 'Waveform').waitFor();
+    expect(await page.locator('img').count()).toBe(0);
+  });
+});
