@@ -30,7 +30,7 @@ export function traceOf({ signal, ...event }: AeEvent): Trace {
   return {
     ...event,
     // A copy of its own, so that it does not keep a whole message or block of a file alive.
-    spectrum: Buffer.from(Uint8Array.from(event.spectrum).buffer),
+    spectrum: Buffer.from(new Uint8Array(event.spectrum).buffer),
     waveform: { ...curve, perLevel: curve.perLevel * signal.voltsPerCount },
   };
 }
