@@ -4,8 +4,8 @@ import type { Manifest } from '../models/folder.ts';
 import type { Point } from '../models/source-position.ts';
 import type { Material } from '../models/states/material.ts';
 import type { StatesManifest } from '../models/states/model.ts';
-import type { Alarm, Condition, Location, Transition } from '../records/generated.ts';
-import type { Curve, Trace } from './history/trace.ts';
+import type { AeEvent, Alarm, Condition, Location, Transition } from '../records/generated.ts';
+import type { Curve } from './history/trace.ts';
 
 export interface SensorName {
   readonly asset: string;
@@ -105,7 +105,7 @@ export interface SourceMap {
 /** A curve whose levels are signed bytes in base64. */
 export type PackedCurve = Curve<string>;
 
-export interface EventDetail extends Omit<Trace, 'spectrum' | 'waveform' | 'openae'> {
+export interface EventDetail extends Omit<AeEvent, 'signal' | 'spectrum' | 'openae'> {
   readonly waveform: PackedCurve;
   /** Volts over hertz, as is the reconstruction. */
   readonly spectrum: PackedCurve;

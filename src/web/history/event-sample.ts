@@ -16,12 +16,12 @@ export interface Quota {
 }
 
 /** How far the sample outgrows its quota between two trims, which spreads their cost. */
-const SLACK = 1.25;
+const SLACK = 1.5;
 
 export class EventSample<Item extends Sampled> {
   readonly #quota: () => Quota;
   readonly #pinned: Pick<ReadonlySet<string>, 'has'>;
-  #items = new Map<string, Item>();
+  readonly #items = new Map<string, Item>();
   #trimAt = 0;
   #share = 1;
   #loudAboveDb = Number.NEGATIVE_INFINITY;
@@ -74,20 +74,17 @@ export class EventSample<Item extends Sampled> {
   trim(): void {
     const { even, loudest, latest } = this.#quota();
     const items = this.#byLoudness();
-    const draws = Float64Array.from(items, ({ eventId }) => drawOf(eventId));
+    const draws = new Float64Array(items.map(({ eventId }) => drawOf(eventId)));
     this.#share = Math.min(this.#share, draws.toSorted()[even] ?? 1);
     this.#loudAboveDb = Math.max(this.#loudAboveDb, items[loudest]?.amplitudeDb ?? this.#loudAboveDb);
-    const timesUs = Float64Array.from(items, ({ timeUs }) => timeUs).sort();
+    const timesUs = new Float64Array(items.map(({ timeUs }) => timeUs)).sort();
     this.#completeAfterUs = Math.max(this.#completeAfterUs, timesUs.at(-1 - latest) ?? this.#completeAfterUs);
-    const kept = items.filter(
-      ({ eventId, timeUs }, rank) =>
-        rank < loudest ||
-        draws[rank] < this.#share ||
-        timeUs > this.#completeAfterUs ||
-        this.#pinned.has(eventId),
-    );
-    this.#items = new Map(kept.map((item) => [item.eventId, item]));
-    this.#trimAt = SLACK * Math.max(kept.length, even + loudest + latest);
+    for (let rank = loudest; rank < items.length; rank++) {
+      const { eventId, timeUs } = items[rank];
+      const stays = draws[rank] < this.#share || timeUs > this.#completeAfterUs || this.#pinned.has(eventId);
+      if (!stays) this.#items.delete(eventId);
+    }
+    this.#trimAt = SLACK * Math.max(this.#items.size, even + loudest + latest);
   }
 
   #isKept(eventId: string): boolean {

@@ -83,17 +83,19 @@ export class Figures {
     const history = this.#history.of(name);
     const trace = history.traces.get(eventId);
     if (!trace) return null;
+    const { event, waveform, timeUs } = trace;
     const hit = history.hits.get(eventId);
     const model = hit?.state ? await this.#models.statesModel(hit.state.modelId) : undefined;
-    const [result] = model && !model.misfit(trace) ? await model.reconstruct([trace]) : [];
-    const { waveform, spectrum, openae: _, ...fields } = trace;
+    const [result] = model && !model.misfit(event) ? await model.reconstruct([event]) : [];
+    const { signal: _signal, openae: _openae, spectrum, ...fields } = event;
     const volts = float32Of(spectrum);
     // The model sees the spectrum as shares of its peak.
     const peakVolts = peakOf(volts.subarray(0, model?.band.bins));
     const overHertz = (values: Float32Array): view.PackedCurve =>
-      packed(curveOf(values, 0, trace.spectrumBinHz));
+      packed(curveOf(values, 0, event.spectrumBinHz));
     return {
       ...fields,
+      timeUs,
       waveform: packed(waveform),
       spectrum: overHertz(volts),
       reconstruction: result ? overHertz(result.reconstruction.map((share) => share * peakVolts)) : null,

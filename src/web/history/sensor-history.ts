@@ -94,7 +94,7 @@ export class SensorHistory {
     const hit = this.#admit(event, timeUs);
     if (!hit) return;
     hit.magnitudeDb = decibelsOf(peakOf(float32Of(event.spectrum)));
-    this.traces.admit(hit, () => ({ ...traceOf(event), timeUs }));
+    this.traces.admit(hit, () => traceOf(event, timeUs));
   }
 
   #addState(record: DamageState, timeUs: number): void {

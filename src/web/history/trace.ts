@@ -1,6 +1,7 @@
 /** An event with its waveform cut down to what a figure can show. */
 import type { AeEvent } from '../../records/generated.ts';
 import { samplesOf } from '../../records/samples.ts';
+import type { Sampled } from './event-sample.ts';
 
 const MAX_VALUES = 1024;
 const FULL_SCALE = 127;
@@ -13,12 +14,14 @@ export interface Curve<Levels = Int8Array> {
   readonly levels: Levels;
 }
 
-export interface Trace extends Omit<AeEvent, 'signal'> {
+export interface Trace extends Sampled {
+  readonly event: Omit<AeEvent, 'signal'> & { signal: null };
   /** Volts over microseconds from the trigger. */
   readonly waveform: Curve;
 }
 
-export function traceOf({ signal, ...event }: AeEvent): Trace {
+export function traceOf(event: AeEvent, timeUs: number): Trace {
+  const { eventId, amplitudeDb, signal } = event;
   const samples = samplesOf(signal);
   const sampleUs = 1e6 / signal.sampleRateHz;
   const values = samples.length > MAX_VALUES ? extremes(samples) : samples;
@@ -27,12 +30,10 @@ export function traceOf({ signal, ...event }: AeEvent): Trace {
     -event.pretriggerSamples * sampleUs,
     (sampleUs * samples.length) / values.length,
   );
-  return {
-    ...event,
-    // A copy of its own, so that it does not keep a whole message or block of a file alive.
-    spectrum: Buffer.from(new Uint8Array(event.spectrum).buffer),
-    waveform: { ...curve, perLevel: curve.perLevel * signal.voltsPerCount },
-  };
+  // A copy of its own, so that it does not keep a whole message or block of a file alive.
+  const spectrum = Buffer.from(new Uint8Array(event.spectrum).buffer);
+  const waveform = { ...curve, perLevel: curve.perLevel * signal.voltsPerCount };
+  return { eventId, timeUs, amplitudeDb, event: { ...event, signal: null, spectrum }, waveform };
 }
 
 export function curveOf(values: ArrayLike<number>, start: number, step: number): Curve {
