@@ -11,6 +11,9 @@ import { hear, learn, newSensorView, type SensorView } from './sensor-view.ts';
 /** The asset of the alarms that concern the whole site. */
 export const SITE = '';
 
+/** Of assets and sensors together. Only a faulty producer makes up more names, and it must not fill the memory. */
+export const MAX_NAMES = 10_000;
+
 export interface AssetView {
   readonly asset: string;
   /** The plant's version when this or one of its sensors last changed. */
@@ -35,6 +38,7 @@ export class Plant extends EventEmitter<PlantEvents> {
   readonly site = newAssetView(SITE);
   /** Rises with every change. A reader keeps the version that it has seen, and asks at its own pace. */
   version = 0;
+  #names = 0;
 
   get sensors(): SensorView[] {
     return [...this.assets.values()].flatMap(({ sensors }) => [...sensors.values()]);
@@ -53,9 +57,15 @@ export class Plant extends EventEmitter<PlantEvents> {
     return [...this.assets.values()].filter((asset) => asset.version > version);
   }
 
+  hasRoomFor(record: StreamRecord): boolean {
+    const view = this.viewOf(record.asset);
+    const sensor = 'sensor' in record && record.kind !== 'alarm' ? record.sensor : null;
+    return this.#names < MAX_NAMES || (view !== undefined && (sensor === null || view.sensors.has(sensor)));
+  }
+
   /** `atMs` is when the record came, by the wall clock. */
   add(topic: string, record: StreamRecord, atMs = Date.now()): void {
-    if (isCopy(topic, record)) return;
+    if (isCopy(topic, record) || !this.hasRoomFor(record)) return;
     switch (record.kind) {
       case 'event':
       case 'progress':
@@ -88,6 +98,7 @@ export class Plant extends EventEmitter<PlantEvents> {
     for (const view of views) {
       const restored = Object.assign(this.#changeAsset(view.asset), view, { version: this.version });
       for (const sensor of restored.sensors.values()) sensor.version = this.version;
+      this.#names += restored.sensors.size;
     }
   }
 
@@ -98,6 +109,7 @@ export class Plant extends EventEmitter<PlantEvents> {
   /** A sensor's view, made if it is new and marked as changed. */
   change({ asset, sensor }: { asset: string; sensor: string }): SensorView {
     const { sensors, version } = this.#changeAsset(asset);
+    if (!sensors.has(sensor)) this.#names++;
     const view = sensors.get(sensor) ?? newSensorView(asset, sensor);
     view.version = version;
     sensors.set(sensor, view);
@@ -118,6 +130,7 @@ export class Plant extends EventEmitter<PlantEvents> {
   }
 
   #changeAsset(asset: string): AssetView {
+    if (!this.viewOf(asset)) this.#names++;
     const view = this.viewOf(asset) ?? newAssetView(asset);
     view.version = ++this.version;
     if (view !== this.site) this.assets.set(asset, view);

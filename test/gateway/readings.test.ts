@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { gatewayMetrics } from '../../src/gateway/metrics.ts';
+import { MAX_NAMES } from '../../src/gateway/plant.ts';
 import { testPlant } from '../support/plant.ts';
 import { stateRecord } from '../support/records.ts';
 
@@ -52,6 +53,13 @@ it('counts the events of the last minute, and lets the rate fall with progress',
   expect(world.read('EventRate', 'blade').value).toBeCloseTo(120, -0.7);
   world.pass(62, () => world.hear('1'));
   expect(world.read('EventRate', 'blade').value).toBe(0);
+});
+
+it('stops taking new names at its limit, and goes on with those that it has', () => {
+  const { plant, hear, judge } = testPlant();
+  for (let sensor = 1; sensor <= MAX_NAMES + 5; sensor++) hear(String(sensor));
+  judge();
+  expect([plant.sensors.length, plant.alarms.length]).toEqual([MAX_NAMES - 1, 1]);
 });
 
 it('never shows a rule that is learning as armed', () => {

@@ -1,4 +1,5 @@
 /** All that the gateway knows, as one message, so that a restart reads little however long the history is. */
+import { deflateSync, inflateSync } from 'node:zlib';
 import { Encoder } from 'cbor-x';
 import { CrackleError } from '../../errors.ts';
 import { decodeRecord, encodeRecord } from '../../runtime/codec.ts';
@@ -23,7 +24,9 @@ export interface Checkpoint {
 const cbor = new Encoder({ useRecords: true, copyBuffers: true });
 
 export function writeCheckpoint(writer: Writer, checkpoint: Checkpoint): Promise<void> {
-  const value = encodeRecord({ kind: 'changelog', version: VERSION, state: cbor.encode(checkpoint) });
+  // Kafka limits a message's size before it compresses, and a sensor takes about 5 KB.
+  const state = cbor.encode(deflateSync(cbor.encode(checkpoint), { level: 1 }));
+  const value = encodeRecord({ kind: 'changelog', version: VERSION, state });
   return writer.write(CHECKPOINTS.name, 0, 'gateway', value);
 }
 
@@ -34,7 +37,8 @@ export async function readCheckpoint(cluster: Cluster): Promise<Checkpoint> {
     { ...range, start: Math.max(range.start, range.end - 1) },
   ])) {
     const record = value && decodeRecord(value);
-    if (record?.kind === 'changelog' && record.version === VERSION) return cbor.decode(record.state);
+    if (record?.kind === 'changelog' && record.version === VERSION)
+      return cbor.decode(inflateSync(cbor.decode(record.state)));
     throw new CrackleError(
       'record',
       `${topic} ends in a checkpoint that this version of Crackle cannot read. Upgrade it.`,

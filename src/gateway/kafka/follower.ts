@@ -11,7 +11,7 @@ import { readRanges } from '../../runtime/kafka/read-topic.ts';
 import { DEAD_LETTERS, dataTopic, type TopicPlan } from '../../runtime/kafka/topics.ts';
 import type { Pipeline } from '../health.ts';
 import { isHealthRule } from '../health-rules.ts';
-import type { Plant } from '../plant.ts';
+import { MAX_NAMES, type Plant } from '../plant.ts';
 import type { SensorView } from '../sensor-view.ts';
 
 interface Followed extends TopicPlan {
@@ -122,6 +122,12 @@ export class Follower {
       this.loss = { atMs: Date.now(), message: `${placeOf(record)}: ${record.message}` };
     }
     if (!record || !('asset' in record && 'timeUs' in record)) return;
+    if (!this.#plant.hasRoomFor(record)) {
+      this.#warnOf(
+        message,
+        `A gateway shows up to ${MAX_NAMES} assets and sensors. Split the site into namespaces.`,
+      );
+    }
     // The gateway's own alarms come back to it, by when it may know better.
     const isEcho = record.kind === 'alarm' && isHealthRule(record.rule);
     if (!isOld && !isEcho) this.#plant.add(topic, record, atMs);
@@ -132,10 +138,14 @@ export class Follower {
     try {
       return decodeRecord(message.value ?? Buffer.alloc(0));
     } catch (error) {
-      if (Date.now() - this.#warnedAtMs < WARNING_MS) return undefined;
-      this.#warnedAtMs = Date.now();
-      this.#reporter.warn(`left out ${placeOf(message)} offset ${message.offset}: ${messageOf(error)}`);
+      this.#warnOf(message, messageOf(error));
       return undefined;
     }
+  }
+
+  #warnOf(message: Rd.Message, problem: string): void {
+    if (Date.now() - this.#warnedAtMs < WARNING_MS) return;
+    this.#warnedAtMs = Date.now();
+    this.#reporter.warn(`left out ${placeOf(message)} offset ${message.offset}: ${problem}`);
   }
 }
