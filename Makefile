@@ -9,7 +9,7 @@ SOURCES := $(shell find src schemas scripts -type f ! -name generated.ts) tsconf
 PACKAGES := node_modules/.installed-$(firstword $(shell cksum package-lock.json))
 KAFKA_CLIENT := node_modules/@confluentinc/kafka-javascript/build/Release/confluent-kafka-javascript.node
 
-.PHONY: build demo demo-kafka test lint format typecheck reference validate bench interop chaos pack check-install
+.PHONY: build demo demo-kafka test lint format typecheck reference validate bench interop chaos soak fixtures pack check-install
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -40,6 +40,16 @@ interop: build .venv/interop.installed
 
 chaos: build
 	npx tsx chaos/run.ts --faults $(FAULTS) --seed $(SEED)
+	npx tsx chaos/run.ts --faults 2 --without-transactions
+
+soak: build
+	npx tsx chaos/memory.ts backlog
+	npx tsx chaos/farm.ts
+	npx tsx chaos/memory.ts soak
+
+# At each release: what later ones must still be able to read.
+fixtures: dist/cli/main.js
+	npx tsx scripts/write-fixtures.ts
 
 pack: dist/cli/main.js
 	npm pack

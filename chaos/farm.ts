@@ -90,7 +90,7 @@ await withCluster({ brokers: broker.address, namespace: 'farm' }, async (cluster
   );
   const { written, held } = await changelogBytes(cluster);
   check(
-    'state stays under 100 kB a sensor',
+    'state at its largest is under 100 kB a sensor',
     held / LOAD.channels < 1e5,
     `${(held / LOAD.channels / 1000).toFixed(1)} kB`,
   );

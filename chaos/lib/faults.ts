@@ -22,7 +22,7 @@ const COMMIT_STEPS = [
 ];
 const PAUSE_STEPS = ['before a transaction', ...COMMIT_STEPS];
 /** A worker that has no data at the moment never reaches the step. */
-const TRIP_MS = 15_000;
+const TRIP_MS = 5000;
 
 const pick = <T>(random: Random, choices: readonly T[]): T => choices[random.below(choices.length)];
 

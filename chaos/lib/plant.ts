@@ -8,7 +8,10 @@ import type { Topology } from '../../src/runtime/topology-file.ts';
 import { startCrackle } from '../../test/support/background.ts';
 import { until, type Wire, Worker } from './worker.ts';
 
-export const PATIENCE_MS = 180_000;
+const PATIENCE_MS = 180_000;
+
+const keyOf = (group: string, place: Parameters<typeof placeOf>[0]): string =>
+  `${group} on ${placeOf(place)}`;
 
 export interface PlantOptions {
   readonly cluster: Cluster;
@@ -80,7 +83,7 @@ export class Plant {
     );
   }
 
-  /** Seconds from a death until the others share its work and have committed all that was waiting a second later. */
+  /** Seconds from a death until the others share its work, and have committed on every partition where some waits. */
   async recoveryFrom(diedMs: number): Promise<number> {
     await sleep(1000);
     const { stages } = this.#options.topology;
@@ -88,33 +91,47 @@ export class Plant {
       stages.every(({ name }) =>
         this.workers.some(({ runningSinceMs }) => (runningSinceMs.get(name) ?? 0) > diedMs),
       );
-    await this.catchUp();
+    const [ends, stood] = [await this.#ends(), await this.#committed()];
+    await this.#reach(
+      new Map([...ends].map(([key, end]) => [key, Math.min(end, (stood.get(key) ?? 0) + 1)])),
+    );
     if (!(await until(isShared, PATIENCE_MS))) throw new Error('The group did not rebalance.');
     return (Date.now() - diedMs) / 1000;
   }
 
   /** Waits until every stage has committed what its topics hold now, and tells whether any had to. */
   async catchUp(): Promise<boolean> {
-    const { cluster, topology } = this.#options;
-    const goals = new Map<string, number>();
-    for (const { name, flows } of topology.stages) {
-      const places = flows.flatMap(({ topic }) => partitionsOf(cluster.named(topic), DEFAULT_PARTITIONS));
-      for (const range of await cluster.ranges(places, 'written')) {
-        if (range.end > 0) goals.set(`${cluster.named(name)} on ${placeOf(range)}`, range.end);
-      }
-    }
-    const { partitions } = await cluster.describe();
+    return this.#reach(await this.#ends());
+  }
+
+  async #reach(goals: Map<string, number>): Promise<boolean> {
     let rounds = 0;
     const isDone = await until(async () => {
       rounds++;
-      for (const { group, offset, ...partition } of await this.#groups.read(partitions)) {
-        const key = `${group} on ${placeOf(partition)}`;
+      for (const [key, offset] of await this.#committed())
         if (offset >= (goals.get(key) ?? 0)) goals.delete(key);
-      }
       return goals.size === 0;
     }, PATIENCE_MS);
     if (!isDone) throw new Error(`Stuck: ${[...goals.keys()].join(', ')}.`);
     return rounds > 1;
+  }
+
+  /** Where each stage's partitions end, unless they are empty. */
+  async #ends(): Promise<Map<string, number>> {
+    const { cluster, topology } = this.#options;
+    const ends = new Map<string, number>();
+    for (const { name, flows } of topology.stages) {
+      const places = flows.flatMap(({ topic }) => partitionsOf(cluster.named(topic), DEFAULT_PARTITIONS));
+      for (const range of await cluster.ranges(places, 'written')) {
+        if (range.end > 0) ends.set(keyOf(cluster.named(name), range), range.end);
+      }
+    }
+    return ends;
+  }
+
+  async #committed(): Promise<Map<string, number>> {
+    const offsets = await this.#groups.read((await this.#options.cluster.describe()).partitions);
+    return new Map(offsets.map((place) => [keyOf(place.group, place), place.offset]));
   }
 
   close(): Promise<unknown> {
