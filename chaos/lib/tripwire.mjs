@@ -28,8 +28,11 @@ function around(prototype, method, wrapper) {
 }
 
 if (process.env.CHAOS_NO_TRANSACTIONS) {
-  client.Producer = ({ 'transactional.id': _id, 'transaction.timeout.ms': _ms, ...settings }) =>
-    new Producer({ ...settings, 'enable.idempotence': true });
+  client.Producer = class extends Producer {
+    constructor({ 'transactional.id': _id, 'transaction.timeout.ms': _ms, ...settings }) {
+      super({ ...settings, 'enable.idempotence': true });
+    }
+  };
   Object.assign(Producer.prototype, {
     initTransactions: (_timeout, done) => done(),
     beginTransaction: (done) => done(),

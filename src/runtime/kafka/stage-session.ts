@@ -13,6 +13,7 @@ import type { Transactions } from './transactions.ts';
 
 /** The least time between two commits, unless a batch is full. Each topic on a record's way can add this. */
 const COMMIT_INTERVAL_MS = 50;
+const SWEEP_INTERVAL_MS = 500;
 const IDLE_WAIT_MS = 200;
 
 export interface StageSetting {
@@ -33,13 +34,14 @@ export class StageSession {
   readonly #setting: StageSetting;
   readonly #member: Membership;
   readonly #transactions: Transactions;
-  #tasks = new Map<string, PartitionTask>();
+  #tasks: readonly PartitionTask[] = [];
   #batch = new Batch();
   /** The next batch is computed while this one is on its way. */
   #sent?: Batch;
   #committing = Promise.resolve();
   #isCommitting = false;
   #nextCommitMs = 0;
+  #nextSweepMs = 0;
 
   constructor(setting: StageSetting, member: Membership, transactions: Transactions) {
     this.#setting = setting;
@@ -50,6 +52,7 @@ export class StageSession {
   async run(): Promise<void> {
     try {
       while (!this.#setting.signal.aborted) await this.#step();
+      if (!this.#member.rebalance) this.#sweep(false);
       await this.#commitAll();
     } finally {
       this.#setting.metrics.released(this.#setting.stage.name);
@@ -88,7 +91,7 @@ export class StageSession {
     const offsets = await this.#member.committedOffsets(partitions);
     await restoreState(cluster, tasks);
     for (const task of tasks) task.position = task.savedPosition = offsets.get(placeOf(task)) ?? 0;
-    this.#tasks = new Map(tasks.map((task) => [placeOf(task), task]));
+    this.#tasks = tasks;
     this.#member.accept(
       tasks.map(({ topic, partition, position }) => ({ topic, partition, offset: position })),
     );
@@ -101,38 +104,49 @@ export class StageSession {
 
   async #handOver(): Promise<void> {
     await this.#commitAll();
-    this.#tasks.clear();
+    this.#tasks = [];
     this.#setting.metrics.released(this.#setting.stage.name);
     this.#member.release();
   }
 
   async #process(messages: readonly Rd.Message[]): Promise<void> {
     const { consumer } = this.#member.fetcher;
-    const tasks = [...this.#tasks.values()];
-    if (tasks.length === 0) return;
-    const positions = consumer.position(tasks.map(({ topic, partition }) => ({ topic, partition })));
-    for (const [at, task] of tasks.entries()) {
+    for (const task of this.#tasks) {
       const own = messages.filter(
         ({ topic, partition }) => partition === task.partition && topic === task.topic,
       );
-      const { offset = 0 } = positions[at];
+      if (own.length === 0) continue;
+      await task.process(
+        own,
+        consumer.getWatermarkOffsets(task.topic, task.partition).lowOffset,
+        this.#batch,
+      );
+    }
+    if (performance.now() >= this.#nextSweepMs) this.#sweep(messages.length === 0);
+  }
+
+  /** Moves the tasks past offsets that bring no message. */
+  #sweep(isIdle: boolean): void {
+    const { consumer } = this.#member.fetcher;
+    this.#nextSweepMs = performance.now() + SWEEP_INTERVAL_MS;
+    const positions = consumer.position(this.#tasks.map(({ topic, partition }) => ({ topic, partition })));
+    for (const [at, task] of this.#tasks.entries()) {
       const { lowOffset, highOffset } = consumer.getWatermarkOffsets(task.topic, task.partition);
-      if (own.length > 0) await task.process(own, lowOffset, this.#batch);
-      // The consumer's position has also passed transaction markers, which would otherwise count as lag.
-      if (lowOffset <= task.position) task.position = Math.max(task.position, offset);
+      // The consumer has passed transaction markers, which would otherwise count as lag.
+      if (lowOffset <= task.position) task.position = Math.max(task.position, positions[at].offset ?? 0);
       // In a partition that retention has emptied, no message will come to show the loss.
-      else if (lowOffset === highOffset && messages.length === 0) task.expireBefore(lowOffset, this.#batch);
+      else if (lowOffset === highOffset && isIdle) task.expireBefore(lowOffset, this.#batch);
     }
   }
 
   get #hasMoved(): boolean {
-    return [...this.#tasks.values()].some(hasMoved);
+    return this.#tasks.some(hasMoved);
   }
 
   #startCommit(): void {
     if (!this.#hasMoved) return;
     const batch = this.#batch;
-    const offsets = [...this.#tasks.values()].filter(hasMoved).map((task) => task.save(batch));
+    const offsets = this.#tasks.filter(hasMoved).map((task) => task.save(batch));
     const startMs = performance.now();
     [this.#batch, this.#sent] = [new Batch(this.#sent), batch];
     this.#nextCommitMs = startMs + COMMIT_INTERVAL_MS;
