@@ -32,11 +32,13 @@ const random = new Random(Number(values.seed));
 /** The first guess at a fault's length, for pacing the publishers. */
 const FAULT_S = 9;
 
-/** Every kind comes once before any comes again. */
+/** Rounds of every kind, shuffled. The slow faults of brokers come in every second round. */
 function drawFaults(): string[] {
   const kinds = transactions ? Object.keys(FAULTS) : ['kill -9 in a commit'];
   const drawn: string[] = [];
-  while (drawn.length < count) drawn.push(...random.shuffled(kinds));
+  for (let round = 0; drawn.length < count; round++) {
+    drawn.push(...random.shuffled(kinds.filter((kind) => round % 2 === 0 || !kind.includes('broker'))));
+  }
   return drawn.slice(0, count);
 }
 

@@ -26,6 +26,14 @@ const TRIP_MS = 5000;
 
 const pick = <T>(random: Random, choices: readonly T[]): T => choices[random.below(choices.length)];
 
+/** A worker that holds only empty partitions never commits, so one at work is preferred. */
+async function victim({ plant, random }: Scene): Promise<Worker> {
+  const busy = (): Worker[] => plant.workers.filter(({ committedAtMs }) => Date.now() - committedAtMs < 500);
+  await until(() => busy().length > 0, TRIP_MS);
+  const choices = busy();
+  return pick(random, choices.length > 0 ? choices : plant.workers);
+}
+
 async function strike(worker: Worker, wire: Wire): Promise<string> {
   worker.arm(wire);
   if (await until(() => worker.hasTripped || !worker.isAlive, TRIP_MS)) {
@@ -46,12 +54,12 @@ async function mourn({ plant, recoveries }: Scene, worker: Worker): Promise<stri
 
 export const FAULTS: Record<string, (scene: Scene) => Promise<string>> = {
   async 'kill -9 of a worker'(scene) {
-    const worker = pick(scene.random, scene.plant.workers);
+    const worker = await victim(scene);
     worker.signal('SIGKILL');
     return mourn(scene, worker);
   },
   async 'kill -9 in a commit'(scene) {
-    const worker = pick(scene.random, scene.plant.workers);
+    const worker = await victim(scene);
     const when = await strike(worker, { step: pick(scene.random, COMMIT_STEPS), signal: 'SIGKILL' });
     return `${when}; ${await mourn(scene, worker)}`;
   },
@@ -61,8 +69,9 @@ export const FAULTS: Record<string, (scene: Scene) => Promise<string>> = {
     await until(() => !worker.isAlive || worker.runningSinceMs.size > 0, 60_000);
     return `${await strike(worker, wire)}; ${await mourn(scene, worker)}`;
   },
-  async 'a zombie'({ plant, random }) {
-    const worker = pick(random, plant.workers);
+  async 'a zombie'(scene) {
+    const { plant, random } = scene;
+    const worker = await victim(scene);
     const when = await strike(worker, { step: pick(random, PAUSE_STEPS), signal: 'SIGSTOP' });
     await plant.recoveryFrom(Date.now());
     worker.signal('SIGCONT');

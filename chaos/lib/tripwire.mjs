@@ -47,6 +47,7 @@ if (process.env.CHAOS_NO_TRANSACTIONS) {
 }
 
 around(Producer.prototype, 'beginTransaction', (begin, done) => {
+  process.send('committing');
   trip('before a transaction');
   begin(done);
 });

@@ -16,6 +16,7 @@ export class Worker {
   readonly runningSinceMs = new Map<string, number>();
   readonly exited: Promise<unknown>;
   hasTripped = false;
+  committedAtMs = 0;
   metricsUrl = '';
   readonly #child: ChildProcess;
 
@@ -24,8 +25,9 @@ export class Worker {
     const child = fork(BIN, ['run', ...args], { execArgv, env: { ...process.env, ...env }, silent: true });
     this.#child = child;
     this.exited = once(child, 'exit').then(([code, signal]) => code ?? signal);
-    child.on('message', () => {
-      this.hasTripped = true;
+    child.on('message', (message) => {
+      if (message === 'tripped') this.hasTripped = true;
+      else this.committedAtMs = Date.now();
     });
     createInterface({ input: child.stderr as NodeJS.ReadableStream }).on('line', (line) => {
       appendFileSync(log, `${new Date().toISOString()} worker ${child.pid}: ${line}\n`);
