@@ -11,7 +11,7 @@ import { QUALITIES } from '../quality.ts';
 import { dataAgeS, type SensorView, severeShare } from '../sensor-view.ts';
 import { LoadMeter, type Workings } from './workings.ts';
 
-/** About 150 MB when it is full. */
+/** In the order of 150 MB when it is full. */
 const BUDGET: Budget = { hits: 100_000, traces: 16_000, latestShare: 0.3 };
 
 const URGENCY: Record<Alarm['priority'], number> = { high: 3, medium: 2, low: 1 };

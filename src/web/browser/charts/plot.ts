@@ -101,7 +101,7 @@ function dateTick(timeS: number, stepS: number): string {
   const text = dateTime(timeS);
   if (stepS >= DAY_S) return text.slice(0, 10);
   if (stepS >= 3600) return text.slice(5, 16);
-  return stepS >= 1 ? text.slice(11) : text.slice(14) + (timeS % 1).toFixed(3).slice(1);
+  return text.slice(11) + (stepS >= 1 ? '' : (timeS % 1).toFixed(3).slice(1));
 }
 
 function seriesOf({ shape, colour, onRight }: Layer, current: () => Layer): uPlot.Series {
