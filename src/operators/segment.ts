@@ -20,16 +20,18 @@ export const segment = defineOperator<'spectra', 'segment', object, Sliders>({
     return records.flatMap((record): Stream<Segment>[] => {
       const classifiers = Classifier.among(models.live(record.asset));
       if (!classifiers.some(({ segmentation }) => segmentation)) return [];
-      const key = sensorKey(record);
       if (!isData(record)) return markersFollowSegments(classifiers) ? [record] : [];
 
+      const key = sensorKey(record);
       const before = state.get(key);
       const after: Sliders = new Map();
       const segments = classifiers.flatMap((model) => {
         if (!model.segmentation) return [];
         const error = model.misfit(record);
-        if (error) reject(record, error);
-        if (error) return [];
+        if (error) {
+          reject(record, error);
+          return [];
+        }
         const { windows, slider } = slide(before?.get(model.id), record, model.segmentation);
         if (slider) after.set(model.id, slider);
         return windows.map((window): Segment => ({ kind: 'segment', ...window, modelId: model.id }));

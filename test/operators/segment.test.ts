@@ -2,10 +2,13 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { checkSegmented } from '../../src/jobs/check-segmented.ts';
 import { evaluate } from '../../src/jobs/evaluate.ts';
 import { trainClassifier } from '../../src/jobs/train-classifier.ts';
 import { Classifier } from '../../src/models/classifier/classifier.ts';
 import { samplesOf } from '../../src/records/samples.ts';
+import { upTo } from '../../src/runtime/topology.ts';
+import { loadTopology } from '../../src/runtime/topology-file.ts';
 import { toneEvents } from '../support/classifier.ts';
 import { crackle, readJsonLines, scratchFolder } from '../support/command-line.ts';
 import { addTone, chunksOf, noise, quantised, runEnd, runOf } from '../support/continuous-signals.ts';
@@ -101,4 +104,12 @@ test('steady emission is cut into segments without being asked', async () => {
     samples: 2048,
     segmentation: { lengthUs: 102_400, hopUs: 51_200 },
   });
+});
+
+test('a run that could give the model no segments is refused', async () => {
+  const topology = await loadTopology();
+  expect(() => checkSegmented([model], upTo('transitions', topology))).toThrow('the topology cuts none');
+  expect(() => checkSegmented([model], topology, [{ topic: 'events', path: 'x.avro' }])).toThrow(
+    'x.avro holds only events',
+  );
 });

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { Command, Option } from 'commander';
 import { parseAddress } from '../../address.ts';
 import { CrackleError } from '../../errors.ts';
+import type { Feed } from '../../jobs/feeds.ts';
 import { jsonText } from '../../json-text.ts';
 import type { Model } from '../../models/catalog.ts';
 import type { EmbeddedRunner } from '../../runtime/embedded-runner.ts';
@@ -81,18 +82,25 @@ export const runCommand = addInputOptions(
     );
   });
 
-async function load(flags: Flags): Promise<{ topology: Topology; models: readonly Model[] }> {
+async function load(
+  flags: Flags,
+  feeds?: readonly Feed[],
+): Promise<{ topology: Topology; models: readonly Model[] }> {
   const { loadTopology } = await import('../../runtime/topology-file.ts');
   const { loadModels } = await import('../../jobs/load-models.ts');
-  return { topology: await loadTopology(flags.topology), models: await loadModels(flags.model ?? []) };
+  const { checkSegmented } = await import('../../jobs/check-segmented.ts');
+  const topology = await loadTopology(flags.topology);
+  const models = await loadModels(flags.model ?? []);
+  checkSegmented(models, topology, feeds);
+  return { topology, models };
 }
 
 async function runOverFiles(flags: Flags & { input: string[]; out: string }): Promise<void> {
   const { input, out, force } = flags;
   const { openFeeds } = await import('../../jobs/feeds.ts');
   const { runEmbedded } = await import('../../jobs/run-embedded.ts');
-  const loaded = await load(flags);
   const feeds = await openFeeds(input, inputOptionsOf(flags), terminal);
+  const loaded = await load(flags, feeds);
   const run = async (runner?: EmbeddedRunner): Promise<void> => {
     const summary = await runEmbedded({ ...loaded, runner, feeds, out, force, reporter: terminal });
     console.log(flags.json ? jsonText(summary) : describeRun(summary));

@@ -6,6 +6,8 @@ import { fitPredictor, NO_WHITENING } from './whitening.ts';
 
 /** The paper's input length. */
 export const MAX_SAMPLES = 5120;
+/** Training keeps this much of each event: the longest window, even beside recordings at a quarter of its rate. */
+export const KEPT_SAMPLES = 4 * MAX_SAMPLES;
 export const MIN_SAMPLES = 2 * SAMPLES_PER_STEP;
 /** The window is long enough for this share of the events. */
 const WHOLE_EVENTS = 0.75;
@@ -18,6 +20,8 @@ const STUDIED_HITS = 2000;
 export function chooseFraming(classes: readonly (readonly Required<Hit>[])[]): Framing {
   const hits = classes.flat();
   const sampleRateHz = hits.reduce((lowest, { signal }) => Math.min(lowest, signal.sampleRateHz), Infinity);
+  const fastestHz = hits.reduce((highest, { signal }) => Math.max(highest, signal.sampleRateHz), 0);
+  const longest = Math.min(MAX_SAMPLES, (KEPT_SAMPLES * sampleRateHz) / fastestHz);
   const typical = (share: number, samplesIn: (hit: Required<Hit>) => number): number => {
     const counts = Float64Array.from(
       hits,
@@ -26,11 +30,11 @@ export function chooseFraming(classes: readonly (readonly Required<Hit>[])[]): F
     return counts.sort()[Math.floor(share * (counts.length - 1))];
   };
   const before = Math.min(
-    MAX_SAMPLES / 4,
+    longest / 4,
     typical(0.5, (hit) => hit.pretriggerSamples),
   );
   const after = typical(WHOLE_EVENTS, (hit) => sampleCount(hit.signal) - hit.pretriggerSamples);
-  const length = Math.min(MAX_SAMPLES, before + after);
+  const length = Math.min(longest, before + after);
   const samples = Math.max(MIN_SAMPLES, SAMPLES_PER_STEP * Math.round(length / SAMPLES_PER_STEP));
   const window = { sampleRateHz, samples, pretriggerSamples: Math.round(before), predictor: NO_WHITENING };
   // Normalised, so that every hit counts alike however loud.

@@ -3,7 +3,7 @@ import type { AeEvent } from '../../records/generated.ts';
 import { packSamples, samplesOf } from '../../records/samples.ts';
 import type { Reporter } from '../../reporter.ts';
 import type { Random } from '../../signal/random.ts';
-import { MAX_SAMPLES } from './choose-framing.ts';
+import { KEPT_SAMPLES } from './choose-framing.ts';
 import type { Hit } from './framing.ts';
 
 /** An event or a segment, with its class if that is known. */
@@ -20,8 +20,6 @@ export interface Example extends Required<Labelled> {
 /** Far more means that the labels are measurements, such as loads, and not classes. */
 const MAX_CLASSES = 256;
 const MAX_EXAMPLES = 20_000;
-/** Enough for the longest window, even beside recordings at a quarter of the rate. */
-const KEPT_SAMPLES = 4 * MAX_SAMPLES;
 
 interface Reservoir {
   readonly kept: Example[];

@@ -28,7 +28,10 @@ export async function fitInThreads(
   };
 
   const results: Fitted[] = [];
-  const queue = assignments.entries();
+  // A generator, so that a thread that fails ends it for all.
+  const queue = (function* () {
+    yield* assignments.entries();
+  })();
   const work = async (): Promise<void> => {
     const worker = startNetworkWorker('dist/models/classifier/fit-worker.js');
     try {

@@ -1,4 +1,5 @@
 /** The settings of one training, the paper's choice of them, and its ranges for a random search. */
+import { CrackleError } from '../../errors.ts';
 import type { Random } from '../../signal/random.ts';
 
 export const FLIPS = ['sign', 'time', 'none'] as const;
@@ -23,6 +24,19 @@ const RANGES = {
   layersPerBlock: [6, 8, 10, 12],
 };
 
+const LIMITS = { epochs: 10_000, batchSize: 256, learningRate: 0.1, layersPerBlock: 24 };
+
+export function checkRecipe(given: Partial<Recipe>): void {
+  for (const [name, limit] of Object.entries(LIMITS)) {
+    const value = given[name as keyof typeof LIMITS] ?? limit;
+    const isWhole = Number.isInteger(limit);
+    if (value > 0 && value <= limit && (!isWhole || Number.isInteger(value))) continue;
+    const words = name.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
+    const range = isWhole ? `a whole number from 1 to ${limit}` : `above 0 and at most ${limit}`;
+    throw new CrackleError('usage', `The ${words} must be ${range}, not ${value}.`);
+  }
+}
+
 /** By default a network sees about this many waveforms, which bounds the time that training takes. */
 const WAVEFORMS_SEEN = 16_000;
 
@@ -46,5 +60,8 @@ export function recipesFor(events: number, given: Partial<Recipe>, count: number
     ),
   );
   const recipes = [PAPER, ...random.shuffled(grid)].map(withGiven);
-  return [...new Map(recipes.map((recipe) => [JSON.stringify(recipe), recipe])).values()].slice(0, count);
+  return [...new Map(recipes.map((recipe) => [JSON.stringify(recipe), recipe])).values()].slice(
+    0,
+    Math.max(1, count),
+  );
 }

@@ -10,7 +10,7 @@ import { fitInThreads } from './fit-in-threads.ts';
 import { type Framing, frameOf } from './framing.ts';
 import { indexOfLargest } from './inference.ts';
 import { type LevelRange, levelInput, levelRangeOf } from './levels.ts';
-import { type Recipe, recipesFor, type SPLITS } from './recipe.ts';
+import { checkRecipe, type Recipe, recipesFor, type SPLITS } from './recipe.ts';
 import type { Segmentation } from './segmentation.ts';
 import { holdOut, type Split } from './split.ts';
 import { type Validation, validate } from './validation.ts';
@@ -39,6 +39,7 @@ export async function trainClassifierModel(
 ): Promise<ModelFolder> {
   const { task = DEFAULT_TASK, seed = 1, split = '9:1', search = 1, segmentation = null } = settings;
   checkTask(task);
+  checkRecipe(settings);
   const random = new Random(seed);
   const byClass = await gatherExamples(examples, random, reporter);
   const classes = byClass.map(([{ label }]) => label);

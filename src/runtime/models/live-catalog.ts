@@ -115,5 +115,5 @@ export class LiveCatalog implements ModelCatalog {
 
 /** Progress is among them because the live classifiers decide by which way it reaches the diagnoses. */
 function needsLiveModels({ kind }: StreamRecord): boolean {
-  return kind === 'event' || kind === 'spectra' || kind === 'progress';
+  return kind === 'event' || kind === 'waveform' || kind === 'spectra' || kind === 'progress';
 }

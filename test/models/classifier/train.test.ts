@@ -61,6 +61,8 @@ test.each([
     {},
     'more than 256',
   ],
+  ['no epochs', toneEvents(4), { epochs: 0 }, 'The epochs must be a whole number from 1'],
+  ['a wild rate', toneEvents(4), { learningRate: 9 }, 'The learning rate must be above 0 and at most 0.1'],
   ['the task of the states model', toneEvents(4), { task: 'states' }, 'cannot be "states"'],
 ])('refuses %s', async (_, events, settings, message) => {
   await expect(trainClassifierModel(events, settings)).rejects.toThrow(message);

@@ -1,5 +1,6 @@
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, Option } from 'commander';
 import type { TrainClassifierOptions } from '../../../jobs/train-classifier.ts';
+import { jsonText } from '../../../json-text.ts';
 import { FLIPS, SPLITS } from '../../../models/classifier/recipe.ts';
 import { addEventOptions, type EventFlags, eventOptionsOf } from '../../event-options.ts';
 import {
@@ -14,14 +15,6 @@ import {
 
 type Flags = EventFlags &
   Omit<TrainClassifierOptions, keyof EventFlags> & { class?: string[]; layers?: number; json?: boolean };
-
-function upTo(limit: number, parse = wholeNumber): (text: string) => number {
-  return (text) => {
-    const value = parse(text);
-    if (value > 0 && value <= limit) return value;
-    throw new InvalidArgumentError(`Give a number above 0, and at most ${limit}.`);
-  };
-}
 
 export const trainClassifierCommand = addEventOptions(
   new Command('classifier')
@@ -48,11 +41,11 @@ export const trainClassifierCommand = addEventOptions(
     .option('--overlap <share>', 'of one window and the next (default: 0.5)', Number)
     .optionsGroup('Training:')
     .addOption(new Option('--split <ratio>', 'training, validation and test').choices(SPLITS).default('9:1'))
-    .option('--search <trials>', "random search of the paper's ranges for the next three", upTo(312))
-    .option('--learning-rate <rate>', 'default: 0.0009', upTo(0.1, positiveNumber))
-    .option('--batch-size <n>', 'default: 8', upTo(256))
-    .option('--layers <n>', 'in each dense block (default: 6)', upTo(24))
-    .option('--epochs <n>', 'passes over the events (default: 150, fewer for many events)', upTo(10_000))
+    .option('--search <trials>', "random search of the paper's ranges for the next three", wholeNumber)
+    .option('--learning-rate <rate>', 'default: 0.0009', positiveNumber)
+    .option('--batch-size <n>', 'default: 8', wholeNumber)
+    .option('--layers <n>', 'in each dense block (default: 6)', wholeNumber)
+    .option('--epochs <n>', 'passes over the events (default: 150, fewer for many events)', wholeNumber)
     .addOption(new Option('--flip <what>', 'turned around half of the time').choices(FLIPS).default('sign')),
 )
   .addHelpText(
@@ -71,7 +64,5 @@ export const trainClassifierCommand = addEventOptions(
       classes: flags.class,
       layersPerBlock: flags.layers,
     });
-    console.log(
-      flags.json ? JSON.stringify({ id: folder.id, ...folder.manifest }) : classifierModelText(folder),
-    );
+    console.log(flags.json ? jsonText({ id: folder.id, ...folder.manifest }) : classifierModelText(folder));
   });
