@@ -20,7 +20,7 @@ export function nextAlarm(previous: Alarm | undefined, input: Verdict | Command)
 function judged(previous: Alarm | undefined, verdict: Verdict): Alarm | undefined {
   const { asset, sensor, timeUs, rule, priority, active, reason } = verdict;
   if (active === (previous?.active ?? false)) return undefined;
-  // A shelf also runs out in event time, so that it ends where no gateway runs.
+  // Where no gateway ends a shelf, the first verdict after its expiry does.
   const isShelved = previous?.shelvedUntilUs != null && timeUs < previous.shelvedUntilUs;
   const { shelvedBy, shelvedUntilUs } = isShelved ? previous : UNSHELVED;
   if (previous && !active) return { ...previous, active, change: 'cleared', shelvedBy, shelvedUntilUs };

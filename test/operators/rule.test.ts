@@ -208,6 +208,19 @@ describe('without a model', () => {
     },
   );
 
+  test('a knock among the first hits does not deafen it', async () => {
+    const records = [hit(0, 95), ...usualHits().slice(1), hit(70, 90)];
+    expect(changesOf(await judge({ watch: 'loud-hit' }, records))).toEqual(['raised 70']);
+  });
+
+  test("a large site's budget raises the limit of loud hits", async () => {
+    const { output } = await judge({ watch: 'loud-hit', budget: { sensors: 480 } }, [
+      ...usualHits(),
+      hit(70, 90),
+    ]);
+    expect(output).toEqual([]);
+  });
+
   test('a saturated hit trips even if it is the first, and silence clears it', async () => {
     const records = [hit(0.5, 94, { saturated: true }), ...series(700, (i) => progressRecord(i), 1)];
     expect(changesOf(await judge({ watch: 'loud-hit' }, records))).toEqual(['raised 0.5', 'cleared 602']);

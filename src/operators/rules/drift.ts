@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { addTransition, type Cusum, evidenceOf, newBank, severeChances } from '../../models/drift-test.ts';
+import { isSevere } from '../../models/states/ranks.ts';
 import { secondsPerFalseAlarm } from './budget.ts';
 import { armed, defineWatch, inPercent, learning, ruleSettings, unarmed } from './watch.ts';
 
@@ -63,11 +64,11 @@ export const drift = defineWatch({
   observe(memory, { from, to, severeFrom, timeUs }, settings, { active }) {
     memory.hasSevereState = severeFrom !== null;
     if (severeFrom === null) return false;
-    const kind = 2 * Number(from >= severeFrom) + Number(to >= severeFrom);
+    const kind = 2 * Number(isSevere(from, severeFrom)) + Number(isSevere(to, severeFrom));
     if (kind < 2) memory.recentEntry += RECENT_WEIGHT * (kind - memory.recentEntry);
     if (memory.baseline) addTransition(bankFor(memory, memory.baseline, settings), kind);
     if (!active) learn(memory, kind, timeUs, settings.learnEvents);
-    return to >= severeFrom;
+    return isSevere(to, severeFrom);
   },
 
   judge({ hasSevereState, baseline, tally, bank }, { learnEvents }, { active }) {

@@ -1,5 +1,6 @@
 /** Rules whose limits an engineer states outright. None is on by default. */
 import { z } from 'zod';
+import { isSevere } from '../../models/states/ranks.ts';
 import { armed, defineWatch, ruleSettings, unarmed } from './watch.ts';
 
 const hysteresis = z
@@ -46,9 +47,9 @@ export const severeRate = defineWatch({
   observe(memory, { flag, state, severeFrom, timeUs }, { windowSeconds }) {
     memory.hasSevereState = severeFrom !== null;
     decay(memory, timeUs, windowSeconds);
-    const isSevere = flag === 'ok' && severeFrom !== null && state >= severeFrom;
-    if (isSevere) memory.perMinute += 60 / windowSeconds;
-    return isSevere;
+    const counts = flag === 'ok' && isSevere(state, severeFrom);
+    if (counts) memory.perMinute += 60 / windowSeconds;
+    return counts;
   },
   tick: (memory, { timeUs }, { windowSeconds }) => decay(memory, timeUs, windowSeconds),
   judge({ perMinute, hasSevereState }, settings, { active }) {

@@ -38,7 +38,7 @@ interface Memory {
   tail: { hits: number; meanDb: number };
   /** The median, the loudest, and that mean excess. */
   baseline: number[] | null;
-  /** The latest hit, or the loudest of those that are a breach. */
+  /** The latest hit or, during a breach, the latest loud one. */
   hit: { levelDb: number; saturated: boolean; loudUs: number | null } | null;
 }
 
@@ -64,7 +64,7 @@ export const loudHit = defineWatch({
       (memory.baseline !== null && levelDb >= limitOf(memory.baseline, settings));
     if (isLoud || !isBreached(memory, timeUs))
       memory.hit = { levelDb, saturated, loudUs: isLoud ? timeUs : null };
-    if (!isLoud && !active) learn(memory, levelDb, timeUs);
+    if (!isLoud && !active) learn(memory, levelDb, timeUs, settings);
     return isLoud;
   },
   judge(memory, _settings, { timeUs, active }) {
@@ -103,7 +103,7 @@ export const loudHit = defineWatch({
   },
 });
 
-function learn(memory: Memory, levelDb: number, timeUs: number): void {
+function learn(memory: Memory, levelDb: number, timeUs: number, { overTypicalDb }: Settings): void {
   const { sample, baseline, tail } = memory;
   if (baseline && levelDb > baseline[0]) tail.meanDb += (levelDb - baseline[0] - tail.meanDb) / ++tail.hits;
   memory.loudestDb = Math.max(memory.loudestDb, levelDb);
@@ -114,6 +114,9 @@ function learn(memory: Memory, levelDb: number, timeUs: number): void {
     if (count % (3 * ARMING_HITS) === ARMING_HITS) {
       typicalDb = sample.toSorted((a, b) => a - b)[count >> 1];
     }
+    // A knock or a pencil-lead break among the first hits must not set the record.
+    if (!baseline && typicalDb !== undefined && memory.loudestDb >= typicalDb + overTypicalDb)
+      memory.loudestDb = typicalDb;
     if (count >= BASELINE_HITS) memory.sample = null;
   }
   if (typicalDb === undefined || (typicalDb === baseline?.[0] && memory.loudestDb < baseline[1] + 1)) return;
@@ -122,10 +125,11 @@ function learn(memory: Memory, levelDb: number, timeUs: number): void {
 
 /**
  * Amplitudes follow a power law, so a healthy sensor beats its own record by x dB about exp(-x / tail) times a month.
- * A budget of under one a month raises the limit to match, doubled because a short history shows the tail roughly.
+ * A budget of under one a month raises the limit by three times that, to allow for a busy sensor and for
+ * a tail that its history has shown only roughly.
  */
 function limitOf([typicalDb, loudestDb, tailDb]: number[], settings: Settings): number {
-  const budgetedDb = 2 * tailDb * Math.log(secondsPerFalseAlarm(settings.budget) / SECONDS_PER_MONTH);
+  const budgetedDb = 3 * tailDb * Math.log(secondsPerFalseAlarm(settings.budget) / SECONDS_PER_MONTH);
   const leastDb = Math.max(typicalDb + settings.overTypicalDb, loudestDb + settings.overLoudestDb);
   return leastDb + Math.max(0, budgetedDb);
 }

@@ -1,5 +1,6 @@
 /** Rules on the share of a sensor's latest events that are of some kind. They learn nothing. */
 import { z } from 'zod';
+import { isSevere } from '../../models/states/ranks.ts';
 import type { Diagnosis } from '../../records/generated.ts';
 import {
   armed,
@@ -53,7 +54,7 @@ export const severeShare = defineWatch({
   start,
   observe(memory, { flag, state, severeFrom }, settings) {
     memory.hasSevereState = severeFrom !== null;
-    return severeFrom !== null && flag === 'ok' && slide(memory, state >= severeFrom, settings);
+    return severeFrom !== null && flag === 'ok' && slide(memory, isSevere(state, severeFrom), settings);
   },
   judge,
   explain: explainer('are in a severe state'),

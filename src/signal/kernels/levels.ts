@@ -1,4 +1,5 @@
 // Reduces each window's spectrum to two numbers while it is still in the cache.
+import { sumLanes } from './lanes';
 // biome-ignore lint/style/useImportType: AssemblyScript has no type imports.
 import { lanePower, WindowPlan } from './windows';
 
@@ -52,7 +53,7 @@ export function windowLevels(
     v128.store(magnitudes + 4 * window, f32x4.mul(magnitude, f32x4.splat(magnitudeScale)));
 
     const inUse = i32x4.lt_s(i32x4(0, 1, 2, 3), i32x4.splat(windows - window));
-    store<f64>(totalPower, load<f64>(totalPower) + sumOfLanes(v128.and(inUse, total)));
+    store<f64>(totalPower, load<f64>(totalPower) + sumLanes(v128.and(inUse, total)));
     const quiet = v128.and(inUse, f32x4.lt(ratio, f32x4.splat(gate)));
     quietWindows += popcnt(i32x4.bitmask(quiet));
     addMasked(quietPower, spectrum, quiet);
@@ -72,11 +73,6 @@ function weighted(power: v128, weights: usize, offset: usize): v128 {
 
 function sum(a: v128, b: v128, c: v128, d: v128): v128 {
   return f32x4.add(f32x4.add(a, b), f32x4.add(c, d));
-}
-
-function sumOfLanes(lanes: v128): f32 {
-  const low = f32x4.extract_lane(lanes, 0) + f32x4.extract_lane(lanes, 1);
-  return low + f32x4.extract_lane(lanes, 2) + f32x4.extract_lane(lanes, 3);
 }
 
 function addMasked(to: usize, from: usize, mask: v128): void {
