@@ -68,7 +68,7 @@ def prepare(path):
         job.update(json.load(file))
     job["levels"] = torch.tensor(job["levels"])
     for name in ("waveforms", "targets"):
-        job[name] = torch.tensor(job[name]).view(len(job["levels"]), -1)
+        job[name] = torch.tensor(job[name], dtype=torch.float32).view(len(job["levels"]), -1)
     job["frozen"] = DenseNet(job["weights"], job["layers"]).eval()
     job["learner"] = DenseNet(job["weights"], job["layers"]).train()
     job["adam"] = torch.optim.Adam(job["learner"].parameters(), job["learningRate"], fused=True)
