@@ -72,13 +72,8 @@ $(PACKAGES):
 dist/cli/main.js: $(PACKAGES) $(SOURCES)
 	npm run --silent build
 
-# Where no prebuilt client can be fetched, this compiles one against the system's OpenSSL and Node's own headers.
 $(KAFKA_CLIENT): | $(PACKAGES)
-	env -u JOBS MAKEFLAGS= CKJS_LINKING=dynamic \
-	  $(if $(wildcard $(NODE_HOME)/include/node/node.h),npm_config_nodedir=$(NODE_HOME)) \
-	  npm rebuild @confluentinc/kafka-javascript --ignore-scripts=false
-
-NODE_HOME = $(shell node -p "path.resolve(process.execPath, '../..')")
+	sh infra/kafka/build-client.sh
 
 # Python serves only as an independent peer.
 .venv/%.installed: %/requirements.txt bench/peers/requirements.txt

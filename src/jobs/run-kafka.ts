@@ -1,7 +1,7 @@
 import { CrackleError } from '../errors.ts';
 import type { Model } from '../models/catalog.ts';
 import { type Reporter, silent } from '../reporter.ts';
-import type { Connection } from '../runtime/kafka/client.ts';
+import { type Connection, warnIfClientLeaks } from '../runtime/kafka/client.ts';
 import { withCluster } from '../runtime/kafka/cluster.ts';
 import { isAbort, runStage } from '../runtime/kafka/run-stage.ts';
 import { ensureTopics, topicsOf } from '../runtime/kafka/topics.ts';
@@ -41,6 +41,7 @@ export async function runKafka(run: KafkaRun): Promise<void> {
       const checkTopics = (): Promise<number> => ensureTopics(cluster, topicsOf(topology), run.partitions);
       await checkTopics();
       const models = await workerCatalog(cluster, run.models, reporter);
+      warnIfClientLeaks(reporter);
       reporter.info(`Running ${topology.name} in namespace ${run.namespace}. Metrics: ${server.url}/metrics`);
       const shared = { cluster, models, metrics, reporter, signal, checkTopics };
       // One stage's failure stops the others, which still commit what they have.
