@@ -105,7 +105,7 @@ async function soak(connection: Connection): Promise<void> {
   section(`${values.minutes} minutes of one 1 MS/s channel and eight sensors' hits, simulated`);
   const worker = await startWorker(connection);
   const coupon = (seed: number) =>
-    simulateCoupon({ seed, asset: `coupon-${seed}`, durationS, sensors: 1, hitsPerSecond: 10 });
+    simulateCoupon({ seed, asset: `coupon-${seed}`, durationS, sensors: 1, hitsPerSecond: 10, fails: false });
   const sources = [coupon(0).source, ...[1, 2, 3, 4, 5, 6, 7, 8].map((seed) => coupon(seed).labelledHits)];
   const published = Promise.all(
     sources.map((source) => publish({ ...connection, feeds: [feedOf(source)], pace: 1 })),
