@@ -36,7 +36,7 @@ grep -q '(ok)' states.txt
 crackle broker --port 0 --data broker >broker.txt &
 eventually grep -q 127.0.0.1 broker.txt
 brokers=$(grep -o '127.0.0.1:[0-9]*' broker.txt)
-crackle run --model model --brokers "$brokers" &
+crackle run --model model --brokers "$brokers" 2>worker.txt &
 worker=$!
 crackle publish coupon.wav --brokers "$brokers"
 has_all_states() {
@@ -46,4 +46,6 @@ has_all_states() {
 eventually has_all_states
 kill $worker
 wait $worker
+cat worker.txt >&2
+if grep -q "leaks memory" worker.txt; then exit 1; fi
 echo "Installed from $1 on Node $(node --version): the demo, the library and both runners work."

@@ -8,6 +8,9 @@ node_home=$(node -p "path.resolve(process.execPath, '../..')")
 cd "$client"
 
 destructor='~ProducerSendOffsetsToTransaction()'
+loads() { node -e "require('./lib/rdkafka')" 2>/dev/null; }
+if loads && ! grep -qF "$destructor {}" src/workers.cc; then exit 0; fi
+
 [ -f src/workers.cc.published ] || cp src/workers.cc src/workers.cc.published
 sed "s/$destructor {}/$destructor { RdKafka::TopicPartition::destroy(m_topic_partitions); }/" \
   src/workers.cc.published >src/workers.cc
@@ -16,6 +19,10 @@ sed "s/$destructor {}/$destructor { RdKafka::TopicPartition::destroy(m_topic_par
 unset JOBS MAKEFLAGS
 export CKJS_LINKING=dynamic
 [ ! -f "$node_home/include/node/node.h" ] || export npm_config_nodedir="$node_home"
+
+# Where the client's own install has just compiled it, only one file has changed.
+if loads && [ -f build/Makefile ] && make -C build BUILDTYPE=Release >compile.log 2>&1; then exit 0; fi
+
 echo 'Compiling the Kafka client. This takes a minute or two, once.'
 if ! npm_config_build_from_source=true npm run --silent install >compile.log 2>&1; then
   echo "That failed: see $client/compile.log. Taking the published binary, which leaks memory." >&2
