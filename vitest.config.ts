@@ -4,6 +4,8 @@ export default defineConfig({
   test: {
     // The Kafka client loads on a main thread only.
     pool: 'forks',
+    // Most tests wait for other processes, so even two cores can run two files.
+    maxWorkers: 2,
     globalSetup: ['test/support/scratch-setup.ts'],
     projects: [
       {
@@ -29,7 +31,6 @@ export default defineConfig({
           name: 'kafka',
           include: ['test/**/*.kafka.test.ts'],
           globalSetup: ['test/support/broker-setup.ts'],
-          fileParallelism: false,
           sequence: { groupOrder: 1 },
           testTimeout: 180_000,
           hookTimeout: 180_000,
