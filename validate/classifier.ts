@@ -1,6 +1,7 @@
 /**
  * AE-DenseNet with the default settings on real recordings, with whole files left out, beside MiniRocket and ridge
- * regression on the same folds. SETS (distance,coupling,cfrp) and SEEDS (1,2,3) in the environment choose a part.
+ * regression on the same folds. SETS (distance,coupling,cfrp) and SEEDS (1,2,3) in the environment choose a part,
+ * and FOLDS (3) sets the number of folds.
  */
 import { execFileSync } from 'node:child_process';
 import { percent } from '../src/cli/table.ts';
@@ -25,7 +26,7 @@ interface Fold {
 
 const SETS = (process.env.SETS ?? 'distance,coupling,cfrp').split(',');
 const SEEDS = (process.env.SEEDS ?? '1,2,3').split(',').map(Number);
-const FOLDS = 3;
+const FOLDS = Number(process.env.FOLDS ?? 3);
 
 if (SETS.includes('distance')) {
   section('Depth of a pencil-lead break, at sensor distances left out');
@@ -80,9 +81,9 @@ function labelledByLoad({ path, events }: Recording): Recording {
   return { path, events: events.map((event) => ({ ...event, label: labelAt(Number(event.load)) })) };
 }
 
-/** Every third file, in order of name. */
+/** Deals the files out in order of name. */
 function foldsOf(recordings: Recording[]): Fold[] {
-  return Array.from({ length: FOLDS }, (_, fold) => ({
+  return Array.from({ length: Math.min(FOLDS, recordings.length) }, (_, fold) => ({
     train: recordings.filter((_, i) => i % FOLDS !== fold),
     test: recordings.filter((_, i) => i % FOLDS === fold),
   }));
