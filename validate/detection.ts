@@ -2,7 +2,6 @@
 import { percent } from '../src/cli/table.ts';
 import { readEvents } from '../src/jobs/read-events.ts';
 import { samplesOf } from '../src/records/samples.ts';
-import { withoutOffset } from '../src/signal/baseline.ts';
 import { resample } from '../src/signal/resample.ts';
 import { addTone, noise, quantised } from '../test/support/continuous-signals.ts';
 import { collect, ofKind } from '../test/support/drive.ts';
@@ -23,7 +22,13 @@ const NO_TONE: Tone = { amplitude: 0, frequencyHz: 0 };
 const TONE: Tone = { amplitude: Math.SQRT2 * NOISE_RMS, frequencyHz: 151_000 };
 
 const hits = (await collect(readEvents(dataFiles('cfrp', '.npz')))).map(({ signal }) => {
-  const hit = resample(withoutOffset(samplesOf(signal)), signal.sampleRateHz, 1e6);
+  const samples = new Float32Array(samplesOf(signal));
+  const offset = samples.reduce((sum, value) => sum + value, 0) / samples.length;
+  const hit = resample(
+    samples.map((value) => value - offset),
+    signal.sampleRateHz,
+    1e6,
+  );
   const peak = Math.max(...hit.map(Math.abs));
   return hit.map((value) => value / peak);
 });
