@@ -66,7 +66,7 @@ validate bench: %: build .venv/%.installed
 	@status=0; for script in $@/$(ONLY).ts; do npx tsx $$script $(abspath $(DATA)) || status=1; done; exit $$status
 
 $(PACKAGES):
-	test -L node_modules || npm ci
+	npm ci
 	touch $@
 
 dist/cli/main.js: $(PACKAGES) $(SOURCES)
