@@ -119,8 +119,11 @@ export class Cluster {
           this.#admin.listOffsets(asked, { timeout, isolationLevel }, done),
         );
         const failed = found.find(({ error }) => error);
-        if (failed)
+        if (failed) {
+          // After a change of leader the client can keep asking with the old epoch until its metadata is renewed.
+          await this.describe();
           throw clientError('ERR_LEADER_NOT_AVAILABLE', `${placeOf(failed)}: ${failed.error?.message}`);
+        }
         return new Map(found.map((one) => [placeOf(one), one.offset]));
       });
     const starts = await list(OffsetSpec.EARLIEST);
