@@ -1,6 +1,7 @@
 import type { InputOptions } from '../../daq/inputs.ts';
 import type { Reporter } from '../../reporter.ts';
 import type { Connection } from '../../runtime/kafka/client.ts';
+import { isAbort } from '../../runtime/kafka/run-stage.ts';
 import type { Dataflow } from '../../runtime/topology.ts';
 
 /** What every live source is given. */
@@ -21,6 +22,6 @@ export async function untilStopped(work: Promise<void>): Promise<void> {
   try {
     await work;
   } catch (error) {
-    if (!(error instanceof Error && error.name === 'AbortError')) throw error;
+    if (!isAbort(error)) throw error;
   }
 }
