@@ -49,6 +49,8 @@ export class Health {
     this.#delayMs = Math.min(this.#silentMs, MAX_DELAY_MS);
     if (raisesAlarms) this.#alarms = new HealthAlarms(plant, this.#delayMs);
     for (const sensor of declared) plant.change(sensor);
+    // Left for the next check, a new sensor would be announced as dead first.
+    plant.on('newcomer', (view) => plant.setQuality(view, this.#qualityOf(view, this.#checkedAtMs)));
   }
 
   /** Call it about every second. Without Kafka there is no pipeline to fail. */

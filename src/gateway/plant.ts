@@ -6,7 +6,7 @@ import type { Alarm, Command } from '../records/generated.ts';
 import { isMarker, type StreamRecord } from '../records/stream.ts';
 import { isHealthRule } from './health-rules.ts';
 import type { Quality } from './quality.ts';
-import { hear, learn, newSensorView, type SensorView } from './sensor-view.ts';
+import { hear, learn, newSensorView, type SensorRecord, type SensorView } from './sensor-view.ts';
 
 /** The asset of the alarms that concern the whole site. */
 export const SITE = '';
@@ -29,6 +29,8 @@ export interface AssetView {
 interface PlantEvents {
   /** Every record that was added, for whoever keeps a history. Of the markers, only those of `events`. */
   record: [record: StreamRecord];
+  /** A sensor has reported for the first time. */
+  newcomer: [view: SensorView];
   /** An alarm has just changed. */
   alarm: [alarm: Alarm];
 }
@@ -71,7 +73,7 @@ export class Plant extends EventEmitter<PlantEvents> {
       case 'progress':
       case 'gap':
       case 'end':
-        hear(this.change(record), record, atMs);
+        this.#hear(record, atMs);
         break;
       case 'state':
       case 'transition':
@@ -114,6 +116,13 @@ export class Plant extends EventEmitter<PlantEvents> {
     view.version = version;
     sensors.set(sensor, view);
     return view;
+  }
+
+  #hear(record: SensorRecord, atMs: number): void {
+    const view = this.change(record);
+    const isNew = view.heardAtMs === null;
+    hear(view, record, atMs);
+    if (isNew) this.emit('newcomer', view);
   }
 
   /** Commands for damage alarms are the lifecycle operator's. */

@@ -30,6 +30,12 @@ describe('sensors', () => {
     expect(world.changes).toEqual([]);
   });
 
+  it('are good from their first record, before the next check', () => {
+    const world = runningPlant();
+    world.hear('3');
+    expect(world.qualities()).toEqual(['good', 'good', 'good']);
+  });
+
   it('of a source that stops turn bad and raise one alarm within 7 s', () => {
     const world = runningPlant();
     world.pass(0.5, () => world.hear('2'));
