@@ -1,7 +1,9 @@
 import { call, clientSettings, connected, isError, type Rd, rdkafka } from './client.ts';
 import type { Cluster } from './cluster.ts';
 
-const MESSAGES_PER_POLL = 500;
+/** So few bytes stay in the cache, die young, and soon give the process's other stages their turn. */
+const POLL_BYTES = 2 * 1024 * 1024;
+const POLL_MESSAGES = 500;
 
 const SETTINGS = {
   'isolation.level': 'read_committed',
@@ -9,7 +11,7 @@ const SETTINGS = {
   'enable.auto.offset.store': false,
   'auto.offset.reset': 'earliest',
   // These three bound what a backlog can put in memory.
-  'queued.max.messages.kbytes': 4 * 1024,
+  'queued.max.messages.kbytes': 16 * 1024,
   'max.partition.fetch.bytes': 4 * 1024 * 1024,
   'fetch.max.bytes': 4 * 1024 * 1024,
   // The client wants this no larger than a fetch. A larger message still comes, in a fetch of its own.
@@ -25,6 +27,7 @@ export class Fetcher {
   readonly consumer: Rd.KafkaConsumer;
   readonly #cluster: Cluster;
   readonly #bell: Bell;
+  #messagesPerPoll = 8;
 
   static async open(cluster: Cluster, settings: Rd.ConsumerGlobalConfig): Promise<Fetcher> {
     const bell = new Bell();
@@ -50,7 +53,7 @@ export class Fetcher {
 
   /** The messages that have arrived. If there are none, it waits for some or for `wake`, and gives none. */
   async poll(waitMs: number): Promise<Rd.Message[]> {
-    const messages = await call<Rd.Message[]>((done) => this.consumer.consume(MESSAGES_PER_POLL, done)).catch(
+    const messages = await call<Rd.Message[]>((done) => this.consumer.consume(this.#messagesPerPoll, done)).catch(
       (error: unknown) => {
         // A broker may not know of a new topic yet, and the client asks it again.
         if (isError(error, 'ERR_UNKNOWN_TOPIC_OR_PART')) return [];
@@ -58,8 +61,15 @@ export class Fetcher {
       },
     );
     if (messages.length === 0) await this.#bell.wait(waitMs);
+    else this.#fitPollTo(messages);
     await this.#cluster.registry?.unframe(messages);
     return messages;
+  }
+
+  #fitPollTo(messages: readonly Rd.Message[]): void {
+    const meanBytes = messages.reduce((sum, { size }) => sum + size, 0) / messages.length;
+    // A few small markers say little of the chunks behind them, so it grows by steps.
+    this.#messagesPerPoll = Math.min(Math.ceil(POLL_BYTES / meanBytes), 2 * messages.length + 8, POLL_MESSAGES);
   }
 
   wake(): void {

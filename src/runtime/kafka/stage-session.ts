@@ -13,6 +13,9 @@ import type { Transactions } from './transactions.ts';
 
 /** The least time between two commits, unless a batch is full. Each topic on a record's way can add this. */
 const COMMIT_INTERVAL_MS = 50;
+/** A commit costs the broker a request for each partition written, so a stage that is behind makes few. */
+const BEHIND_COMMIT_INTERVAL_MS = 1000;
+const BEHIND_OFFSETS = 50;
 const SWEEP_INTERVAL_MS = 500;
 const IDLE_WAIT_MS = 200;
 
@@ -40,7 +43,7 @@ export class StageSession {
   #sent?: Batch;
   #committing = Promise.resolve();
   #isCommitting = false;
-  #nextCommitMs = 0;
+  #lastCommitMs = Number.NEGATIVE_INFINITY;
   #nextSweepMs = 0;
 
   constructor(setting: StageSetting, member: Membership, transactions: Transactions) {
@@ -64,9 +67,7 @@ export class StageSession {
   async #step(): Promise<void> {
     const member = this.#member;
     const waitsToCommit = this.#hasMoved && !this.#isCommitting;
-    const messages = await member.fetcher.poll(
-      waitsToCommit ? Math.max(0, this.#nextCommitMs - performance.now()) : IDLE_WAIT_MS,
-    );
+    const messages = await member.fetcher.poll(waitsToCommit ? this.#msToCommit() : IDLE_WAIT_MS);
     member.checkStanding();
     if (member.rebalance?.type === 'assign') return this.#takeOver(member.rebalance.partitions);
     if (member.rebalance) return this.#handOver();
@@ -74,7 +75,14 @@ export class StageSession {
     await this.#process(messages);
     if (this.#isCommitting && !this.#batch.isFull) return;
     await this.#committing;
-    if (this.#batch.isFull || performance.now() >= this.#nextCommitMs) this.#startCommit();
+    if (this.#batch.isFull || this.#msToCommit() === 0) this.#startCommit();
+  }
+
+  #msToCommit(): number {
+    const sinceMs = performance.now() - this.#lastCommitMs;
+    if (sinceMs < COMMIT_INTERVAL_MS) return COMMIT_INTERVAL_MS - sinceMs;
+    const isBehind = this.#tasks.some((task) => this.#lagOf(task).lag > BEHIND_OFFSETS);
+    return isBehind ? Math.max(0, BEHIND_COMMIT_INTERVAL_MS - sinceMs) : 0;
   }
 
   async #takeOver(partitions: Rd.TopicPartition[]): Promise<void> {
@@ -149,7 +157,7 @@ export class StageSession {
     const offsets = this.#tasks.filter(hasMoved).map((task) => task.save(batch));
     const startMs = performance.now();
     [this.#batch, this.#sent] = [new Batch(this.#sent), batch];
-    this.#nextCommitMs = startMs + COMMIT_INTERVAL_MS;
+    this.#lastCommitMs = startMs;
     this.#isCommitting = true;
     this.#committing = this.#transactions
       .commit(batch.messages, offsets, this.#member)
