@@ -5,19 +5,24 @@ import type { EmbeddedRunner } from '../runtime/embedded-runner.ts';
 import type { Output } from '../runtime/task.ts';
 import type { Feed } from './feeds.ts';
 
+export interface FeedOutput extends Output {
+  /** The file that it comes from. */
+  readonly path: string;
+}
+
 /** Runs each feed in turn, with a progress bar, and yields what every topic gets. */
 export async function* runFeeds(
   runner: EmbeddedRunner,
   feeds: readonly Feed[],
   reporter: Reporter,
-): AsyncGenerator<Output> {
+): AsyncGenerator<FeedOutput> {
   const totalBytes = feeds.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
   const bar = reporter.progress('Reading', totalBytes);
   let doneBytes = 0;
   try {
     for (const feed of feeds) {
       let sampleBytes = 0;
-      for await (const output of naming(feed, runner.run(feed.topic, feed.records()))) {
+      for await (const output of naming(feed.path, runner.run(feed.topic, feed.records()))) {
         yield output;
         if (output.topic !== feed.topic) continue;
         for (const record of output.records)
@@ -33,9 +38,9 @@ export async function* runFeeds(
 }
 
 /** An operator knows the sensor of a record that it refuses, but not the file. */
-async function* naming({ path }: Feed, outputs: AsyncIterable<Output>): AsyncGenerator<Output> {
+export async function* naming(path: string, outputs: AsyncIterable<Output>): AsyncGenerator<FeedOutput> {
   try {
-    yield* outputs;
+    for await (const { topic, records } of outputs) yield { path, topic, records };
   } catch (cause) {
     if (!(cause instanceof CrackleError) || cause.message.startsWith(path)) throw cause;
     throw new CrackleError(cause.code, `${path}: ${cause.message}`, { cause });

@@ -17,7 +17,7 @@ export function startNetworkWorker(file: string): Worker {
   const lock = new Int32Array(new SharedArrayBuffer(4));
   // The host program's flags, such as a loader or --eval, are not meant for this file.
   const worker = new Worker(packageFile(file), { execArgv: [], workerData: lock });
-  if (locks.size === 0) process.once('exit', parkAll);
+  if (locks.size === 0) process.prependOnceListener('exit', parkAll);
   locks.add(lock);
   return worker.once('exit', () => {
     locks.delete(lock);

@@ -53,13 +53,13 @@ export class Fetcher {
 
   /** The messages that have arrived. If there are none, it waits for some or for `wake`, and gives none. */
   async poll(waitMs: number): Promise<Rd.Message[]> {
-    const messages = await call<Rd.Message[]>((done) => this.consumer.consume(this.#messagesPerPoll, done)).catch(
-      (error: unknown) => {
-        // A broker may not know of a new topic yet, and the client asks it again.
-        if (isError(error, 'ERR_UNKNOWN_TOPIC_OR_PART')) return [];
-        throw error;
-      },
-    );
+    const messages = await call<Rd.Message[]>((done) =>
+      this.consumer.consume(this.#messagesPerPoll, done),
+    ).catch((error: unknown) => {
+      // A broker may not know of a new topic yet, and the client asks it again.
+      if (isError(error, 'ERR_UNKNOWN_TOPIC_OR_PART')) return [];
+      throw error;
+    });
     if (messages.length === 0) await this.#bell.wait(waitMs);
     else this.#fitPollTo(messages);
     await this.#cluster.registry?.unframe(messages);
@@ -69,7 +69,11 @@ export class Fetcher {
   #fitPollTo(messages: readonly Rd.Message[]): void {
     const meanBytes = messages.reduce((sum, { size }) => sum + size, 0) / messages.length;
     // A few small markers say little of the chunks behind them, so it grows by steps.
-    this.#messagesPerPoll = Math.min(Math.ceil(POLL_BYTES / meanBytes), 2 * messages.length + 8, POLL_MESSAGES);
+    this.#messagesPerPoll = Math.min(
+      Math.ceil(POLL_BYTES / meanBytes),
+      2 * messages.length + 8,
+      POLL_MESSAGES,
+    );
   }
 
   wake(): void {
