@@ -29,9 +29,7 @@ export class FileWindow {
     const bytes = Buffer.allocUnsafeSlow(
       Math.min(Math.max(length, ahead, FIRST_READ_BYTES), this.size - position),
     );
-    if (readSync(this.#descriptor, bytes, 0, bytes.length, position) < bytes.length) {
-      throw badInput(`it shrank while it was read, near byte ${position}.`);
-    }
+    this.readInto(bytes, position);
     this.#start = position;
     this.#bytes = bytes;
     return bytes.subarray(0, length);
@@ -40,6 +38,12 @@ export class FileWindow {
   /** Fewer than `length` bytes only at the end of the file. */
   upTo(position: number, length: number): Buffer {
     return position < this.size ? this.at(position, Math.min(length, this.size - position)) : Buffer.alloc(0);
+  }
+
+  readInto(bytes: Buffer, position: number): void {
+    if (readSync(this.#descriptor, bytes, 0, bytes.length, position) < bytes.length) {
+      throw badInput(`it shrank while it was read, near byte ${position}.`);
+    }
   }
 
   close(): void {

@@ -1,9 +1,9 @@
 /** Interleaved frames, a sample of each channel in turn: the body of a WAV file or of a raw stream. */
-import { open } from 'node:fs/promises';
 import type { Samples } from '../records/samples.ts';
 import { MAX_CHUNK_BYTES } from '../records/stream.ts';
 import type { Reporter } from '../reporter.ts';
-import { splitChannels } from '../signal/split-channels.ts';
+import { roomForFrames, splitChannels } from '../signal/split-channels.ts';
+import { FileWindow } from './file-window.ts';
 import { type Block, badInput, type Recording, type Scale } from './recording.ts';
 
 export interface FrameLayout {
@@ -58,27 +58,15 @@ export function framesInFile(
     sensors,
     startUs: 0,
     async *blocks() {
-      const file = await open(path);
-      // Blocks are copies, so one buffer serves every read. New ones would keep the garbage collector busy.
-      const buffer = Buffer.allocUnsafeSlow(Math.min(step, frames) * frameBytes);
-      const bytesFrom = (first: number): number => Math.min(step, frames - first) * frameBytes;
-      const read = (first: number): Promise<{ bytesRead: number }> => {
-        const reading = file.read(buffer, 0, bytesFrom(first), start + first * frameBytes);
-        // A failure is thrown when the read is awaited.
-        reading.catch(() => {});
-        return reading;
-      };
+      const file = new FileWindow(path);
       try {
-        for (let first = 0, reading = read(0); first < frames; first += step) {
-          const { bytesRead } = await reading;
-          if (bytesRead < bytesFrom(first))
-            throw badInput(`it shrank while it was read, near frame ${first}.`);
-          const blocks = blocksOfFrames(decode(buffer.subarray(0, bytesRead)), first, sensors, scale);
-          if (first + step < frames) reading = read(first + step);
-          yield* blocks;
+        for (let first = 0; first < frames; first += step) {
+          const piece = roomForFrames(Math.min(step, frames - first), frameBytes);
+          file.readInto(piece, start + first * frameBytes);
+          yield* blocksOfFrames(decode(piece), first, sensors, scale);
         }
       } finally {
-        await file.close();
+        file.close();
       }
     },
   };
