@@ -35,6 +35,10 @@ const FLAC = 2;
 const MAX_RECORD_SAMPLES = 2 ** 27;
 /** What Vallen's acquisition software starts with. */
 const USUAL_HDT_US = 250;
+/** Records are stored as they end. The inner query, which LIMIT keeps apart, sorts them without their samples. */
+const ROWS_BY_TIME = `
+  SELECT tr_data.* FROM (SELECT rowid AS id, Time, Chan FROM tr_data ORDER BY Time, Chan LIMIT -1) AS sorted
+  CROSS JOIN tr_data ON tr_data.rowid = id ORDER BY sorted.Time, sorted.Chan`;
 
 /** The same name with another extension, in the same case. */
 function beside(path: string, extension: string): string {
@@ -79,16 +83,12 @@ export const open: OpenRecording = async (path, options, reporter) => {
       const file = await SqliteFile.open(path);
       try {
         const losses: string[] = [];
-        // Records are stored as they end. Sorting their ids alone keeps the samples out of the sorter.
-        for (const { id } of file.rows<{ id: number }>(
-          'SELECT rowid AS id FROM tr_data ORDER BY Time, Chan',
-        )) {
-          const [row] = file.rows<Row>('SELECT * FROM tr_data WHERE rowid = ?', id);
+        for (const row of file.rows<Row>(ROWS_BY_TIME)) {
           let block: Block;
           try {
             block = blockOf(row);
           } catch (error) {
-            losses.push(`set ${id}: ${messageOf(error)}`);
+            losses.push(`set ${row.SetID}: ${messageOf(error)}`);
             continue;
           }
           yield block;
@@ -118,22 +118,41 @@ function readOutline(file: SqliteFile): Outline {
   if (!(TimeBase > 0) || BytesPerSample !== 2) {
     throw badInput(`a time base of ${TimeBase} with ${BytesPerSample} bytes per sample is not supported.`);
   }
+  const channels = [
+    ...file.rows<{ Chan: number; Pretrigger: number }>(
+      'SELECT Chan, max(Pretrigger) AS Pretrigger FROM tr_data WHERE Chan NOT NULL GROUP BY Chan ORDER BY Chan',
+    ),
+  ];
   // In continuous mode the records have no pre-trigger, and each begins where the one before it ends.
-  const channels = file.rows<{ Chan: number; continuous: number }>(
-    `SELECT Chan, max(Pretrigger) = 0 AND min(slip) > -0.5 AND avg(slip < 0.5) > 0.5 AS continuous
-     FROM (SELECT Chan, Pretrigger, (Time - lag(Time) OVER earlier) / ? * SampleRate - lag(Samples) OVER earlier AS slip
-           FROM (SELECT Chan, Pretrigger, Time * 1.0 AS Time, SampleRate, Samples FROM tr_data)
-           WINDOW earlier AS (PARTITION BY Chan ORDER BY Time))
-     WHERE Chan NOT NULL GROUP BY Chan ORDER BY Chan`,
+  const gapless = gaplessChannels(
+    file,
+    channels.filter(({ Pretrigger }) => Pretrigger === 0).map(({ Chan }) => Chan),
     TimeBase,
   );
   const outline: Outline = {
     ticksPerUs: TimeBase / 1e6,
     parameters: new Map(Array.from(file.rows<Parameters>('SELECT * FROM tr_params'), (row) => [row.ID, row])),
-    channels: new Map(Array.from(channels, (row) => [row.Chan, row.continuous ? 'continuous' : 'triggered'])),
+    channels: new Map(
+      Array.from(channels, ({ Chan }) => [Chan, gapless.includes(Chan) ? 'continuous' : 'triggered']),
+    ),
   };
   if (outline.channels.size === 0) throw new NotARecording('it holds no waveforms.');
   return outline;
+}
+
+function gaplessChannels(file: SqliteFile, among: number[], ticksPerSecond: number): number[] {
+  if (among.length === 0) return [];
+  const rows = file.rows<{ Chan: number }>(
+    `SELECT Chan
+     FROM (SELECT Chan, (Time - lag(Time) OVER earlier) / ? * SampleRate - lag(Samples) OVER earlier AS slip
+           FROM (SELECT Chan, Time * 1.0 AS Time, SampleRate, Samples FROM tr_data
+                 WHERE Chan IN (SELECT value FROM json_each(?)))
+           WINDOW earlier AS (PARTITION BY Chan ORDER BY Time))
+     GROUP BY Chan HAVING min(slip) > -0.5 AND avg(slip < 0.5) > 0.5`,
+    ticksPerSecond,
+    JSON.stringify(among),
+  );
+  return Array.from(rows, ({ Chan }) => Chan);
 }
 
 async function openPrimary(
