@@ -48,17 +48,15 @@ export function magnitudesOnGrid(
   bins: number,
   { offset, scale, fade }: Shaping = { offset: 0, scale: 1, fade: 0 },
 ): Float32Array {
-  const { buffer, byteOffset, length } = samples;
+  const { length } = samples;
   const shape = shapeOf(length, period, bins);
   const { size, isPhased } = shape;
-  const padded = (isPhased ? period : length) + MAX_PHASES;
-  const from = input.reserve(4 * padded);
+  const padding = (isPhased ? period - length : 0) + MAX_PHASES;
+  const from = input.writeFloats(samples, padding);
   const end = from + 4 * length;
-  // Samples that lie in the kernels' memory are still there if reserving has emptied the view of them.
-  floatsAt(from, length).set(buffer.byteLength === 0 ? floatsAt(byteOffset, length) : samples);
   shiftAndScale(from, end, offset, scale);
   fadeOut(end - 4 * fade, end);
-  floatsAt(end, padded - length).fill(0);
+  floatsAt(end, padding).fill(0);
 
   const table = tableFor(shape);
   const work = points.reserve(2 * POINT_BYTES * size);

@@ -42,7 +42,7 @@ export function onsetSpectrum(
 /** The bin with the largest magnitude, 0 Hz aside. It is 0 only for silence. */
 export function peakBin(spectrum: Float32Array): number {
   let peak = 0;
-  for (let bin = 1, largest = 0; bin < spectrum.length; bin++) {
+  for (let bin = 1, largest = 0, bins = spectrum.length; bin < bins; bin++) {
     if (spectrum[bin] > largest) {
       largest = spectrum[bin];
       peak = bin;

@@ -1,6 +1,7 @@
 /** The WebAssembly SIMD module built from kernels/, and the way into its memory. Addresses are byte offsets. */
 import { readFileSync } from 'node:fs';
 import { packageFile } from '../package-files.ts';
+import type { Samples } from '../records/samples.ts';
 
 interface Core {
   memory: WebAssembly.Memory;
@@ -35,6 +36,10 @@ export function bytesAt(address: number, count: number): Uint8Array {
   return allBytes().subarray(address, address + count);
 }
 
+export function int16sAt(address: number, count: number): Int16Array {
+  return new Int16Array(allBytes().buffer, address, count);
+}
+
 export function doublesAt(address: number, count: number): Float64Array {
   return new Float64Array(allBytes().buffer, address, count);
 }
@@ -58,6 +63,15 @@ export class Scratch {
   write({ buffer, byteOffset, byteLength }: ArrayBufferView): number {
     const address = this.reserve(byteLength);
     allBytes().set(new Uint8Array(buffer, byteOffset, byteLength), address);
+    return address;
+  }
+
+  /** Copies samples in as floats, with room for `spare` more, and returns their address. */
+  writeFloats(samples: Samples, spare = 0): number {
+    const { byteOffset, length } = samples;
+    const address = this.reserve(4 * (length + spare));
+    // Floats that lie in the module's memory are still there if reserving has emptied the view of them.
+    floatsAt(address, length).set(samples.length < length ? floatsAt(byteOffset, length) : samples);
     return address;
   }
 }

@@ -2,39 +2,47 @@
  * FLAC (RFC 9639) as Vallen stores it: a whole stream for each record, one channel of 16 bits. The decoders on
  * npm start a WebAssembly instance for each stream, which makes them slower than the instrument.
  */
+import { int16sAt, kernels, Scratch } from '../../signal/wasm.ts';
 import { badInput } from '../recording.ts';
 
-const FIXED_PREDICTORS = [[], [1], [2, -1], [3, -3, 1], [4, -6, 4, -1]];
-const MAX_BLOCK = 65_536;
-const SYNC = 0x7ffc;
-const CRC16 = Uint16Array.from({ length: 256 }, (_, byte) => {
-  let crc = byte << 8;
-  for (let bit = 0; bit < 8; bit++) crc = (crc << 1) ^ (crc & 0x8000 ? 0x8005 : 0);
-  return crc;
-});
+const { riceCodes, addPredictions, crc16 } = kernels<{
+  riceCodes(stream: number, bit: number, endBit: number, parameter: number, from: number, to: number): number;
+  addPredictions(from: number, to: number, weightsEnd: number, order: number, shift: number): void;
+  crc16(from: number, to: number): number;
+}>();
 
-const block = new Int32Array(MAX_BLOCK);
+const FIXED_PREDICTORS = [[], [1], [2, -1], [3, -3, 1], [4, -6, 4, -1]];
+/** The highest order, and the zeros that the kernel needs before the weights. */
+const WEIGHTS = 32 + 8;
+const SYNC = 0x7ffc;
+/** The kernels work on whole words and vectors, so they read a little beside their data. */
+const MARGIN_BYTES = 16;
+
+const input = new Scratch();
+const output = new Scratch();
+const weightsAddress = new Scratch().reserve(2 * WEIGHTS);
 
 export function decodeFlac(bytes: Uint8Array, count: number): Int16Array {
+  const address = output.reserve(MARGIN_BYTES + 2 * count) + MARGIN_BYTES;
   const bits = new Bits(bytes);
+  const samples = int16sAt(address, count);
   if (bits.read(16) !== 0x664c || bits.read(16) !== 0x6143) throw damaged('start');
   for (let last = 0; !last; ) {
     last = bits.read(8) >> 7;
     const length = bits.read(24);
     bits.at += 8 * length;
   }
-  const samples = new Int16Array(count);
   for (let done = 0; done < count; ) {
-    const start = bits.at >>> 3;
+    const start = bits.address;
     const size = readFrameHeader(bits);
     if (size > count - done) throw damaged('length');
-    readSubframe(bits, size);
+    readSubframe(bits, samples.subarray(done, done + size));
     bits.at += -bits.at & 7;
-    if (crc16(bytes, start, bits.at >>> 3) !== bits.read(16)) throw damaged('checksum');
-    samples.set(block.subarray(0, size), done);
+    const end = bits.address;
+    if (bits.read(16) !== crc16(start, end)) throw damaged('checksum');
     done += size;
   }
-  return samples;
+  return samples.slice();
 }
 
 function damaged(part: string): Error {
@@ -62,14 +70,15 @@ function readFrameHeader(bits: Bits): number {
   return size;
 }
 
-function readSubframe(bits: Bits, size: number): void {
+function readSubframe(bits: Bits, block: Int16Array): void {
+  const size = block.length;
   const type = bits.read(7);
   const wasted = bits.read(1) ? bits.unary() + 1 : 0;
   const depth = 16 - wasted;
   const order = type >= 32 ? type - 31 : type - 8;
   if (depth < 1 || type > 63 || order > size) throw damaged('subframe');
   if (type === 0) {
-    block.fill(bits.signed(depth), 0, size);
+    block.fill(bits.signed(depth));
   } else if (type === 1) {
     for (let i = 0; i < size; i++) block[i] = bits.signed(depth);
   } else {
@@ -79,13 +88,22 @@ function readSubframe(bits: Bits, size: number): void {
     const weights =
       type >= 32 ? Array.from({ length: order }, () => bits.signed(precision)) : FIXED_PREDICTORS[order];
     if (!weights || shift < 0) throw damaged('predictor');
-    readResiduals(bits, size, order);
-    predict(weights, shift, size, 16 + precision + Math.log2(order) <= 32);
+    readResiduals(bits, block, order);
+    predict(block, weights, shift);
   }
   if (wasted) for (let i = 0; i < size; i++) block[i] <<= wasted;
 }
 
-function readResiduals(bits: Bits, size: number, order: number): void {
+function predict({ byteOffset, byteLength }: Int16Array, weights: readonly number[], shift: number): void {
+  const order = weights.length;
+  int16sAt(weightsAddress, WEIGHTS)
+    .fill(0)
+    .set(weights.toReversed(), WEIGHTS - order);
+  addPredictions(byteOffset + 2 * order, byteOffset + byteLength, weightsAddress + 2 * WEIGHTS, order, shift);
+}
+
+function readResiduals(bits: Bits, block: Int16Array, order: number): void {
+  const size = block.length;
   const parameterBits = 4 + bits.read(2);
   const partitions = 1 << bits.read(4);
   const length = size / partitions;
@@ -93,7 +111,7 @@ function readResiduals(bits: Bits, size: number, order: number): void {
   for (let from = order, to = length; to <= size; from = to, to += length) {
     const parameter = bits.read(parameterBits);
     if (parameter < (1 << parameterBits) - 1) {
-      bits.rice(parameter, from, to);
+      bits.rice(parameter, block.byteOffset + 2 * from, block.byteOffset + 2 * to);
     } else {
       const depth = bits.read(5);
       for (let i = from; i < to; i++) block[i] = bits.signed(depth);
@@ -101,51 +119,22 @@ function readResiduals(bits: Bits, size: number, order: number): void {
   }
 }
 
-function predict(weights: readonly number[], shift: number, size: number, fitsInt32: boolean): void {
-  const order = weights.length;
-  if (order <= 8 && fitsInt32 && size > 8) {
-    // The usual orders, with weights and history in registers.
-    const [w0 = 0, w1 = 0, w2 = 0, w3 = 0, w4 = 0, w5 = 0, w6 = 0, w7 = 0] = weights;
-    let [x0 = 0, x1 = 0, x2 = 0, x3 = 0, x4 = 0, x5 = 0, x6 = 0, x7 = 0] = block.slice(0, order).reverse();
-    const { imul } = Math;
-    for (let i = order; i < size; i++) {
-      const far = imul(w7, x7) + imul(w6, x6) + imul(w5, x5) + imul(w4, x4);
-      const sum = far + imul(w3, x3) + imul(w2, x2) + imul(w1, x1) + imul(w0, x0);
-      x7 = x6;
-      x6 = x5;
-      x5 = x4;
-      x4 = x3;
-      x3 = x2;
-      x2 = x1;
-      x1 = x0;
-      x0 = (block[i] + (sum >> shift)) | 0;
-      block[i] = x0;
-    }
-    return;
-  }
-  const scale = 2 ** -shift;
-  for (let i = order; i < size; i++) {
-    let sum = 0;
-    for (let k = 0; k < order; k++) sum += weights[k] * block[i - 1 - k];
-    block[i] += Math.floor(sum * scale);
-  }
-}
-
-function crc16(bytes: Uint8Array, from: number, to: number): number {
-  let crc = 0;
-  for (let i = from; i < to; i++) crc = ((crc << 8) & 0xffff) ^ CRC16[(crc >> 8) ^ bytes[i]];
-  return crc;
-}
-
+/** A stream, with its copy in the kernels' memory. */
 class Bits {
   /** Position in bits. */
   at = 0;
   readonly #bytes: Uint8Array;
-  readonly #view: DataView;
+  readonly #copy: number;
 
   constructor(bytes: Uint8Array) {
     this.#bytes = bytes;
-    this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    input.reserve(bytes.length + MARGIN_BYTES);
+    this.#copy = input.write(bytes);
+  }
+
+  /** Of the present byte in the copy. */
+  get address(): number {
+    return this.#copy + (this.at >>> 3);
   }
 
   read(count: number): number {
@@ -167,27 +156,8 @@ class Bits {
     return zeros;
   }
 
-  /** Rice codes: a quotient in unary, then `parameter` low bits, with the sign folded into the lowest. */
+  /** Decodes residuals to these addresses. If they pass the end of the stream, the next read says so. */
   rice(parameter: number, from: number, to: number): void {
-    const view = this.#view;
-    const lastWord = this.#bytes.length - 4;
-    let at = this.at;
-    for (let i = from; i < to; i++) {
-      // A word from any bit holds at least 25 bits of the stream.
-      const word = at >>> 3 <= lastWord ? view.getInt32(at >>> 3) << (at & 7) : 0;
-      const zeros = Math.clz32(word);
-      const length = zeros + 1 + parameter;
-      let folded: number;
-      if (length <= 25) {
-        folded = (word >>> (32 - length)) + ((zeros - 1) << parameter);
-        at += length;
-      } else {
-        this.at = at;
-        folded = (this.unary() << parameter) | this.read(parameter);
-        at = this.at;
-      }
-      block[i] = (folded >>> 1) ^ -(folded & 1);
-    }
-    this.at = at;
+    this.at = riceCodes(this.#copy, this.at, 8 * this.#bytes.length, parameter, from, to);
   }
 }

@@ -1,7 +1,9 @@
 // AssemblyScript: the exports of the WebAssembly module that ../wasm.ts loads.
 export * from './channels';
+export * from './flac';
 export * from './grid';
 export { windowLevels } from './levels';
+export { pickOnset } from './onset';
 export { polyphase } from './polyphase';
 export * from './scans';
 export { createWindowPlan, windowSpectra } from './windows';

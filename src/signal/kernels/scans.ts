@@ -16,12 +16,16 @@ export function shiftAndScale(from: usize, to: usize, offset: f32, scale: f32): 
   }
 }
 
-/** Fades from 1 to 0 along the smoothstep curve, which is within 1% of a half Hann window. */
+/**
+ * Fades from 1 to 0 along the smoothstep curve, which is within 1% of a half Hann window.
+ * Up to three floats past the end change too.
+ */
 export function fadeOut(from: usize, to: usize): void {
-  const step = f32(4) / f32(to - from);
-  for (let address = from; address < to; address += 4) {
-    const x = (f32((to - address) >> 2) - 0.5) * step;
-    store<f32>(address, load<f32>(address) * x * x * (f32(3) - x - x));
+  const step = f32x4.splat(f32(4) / f32(to - from));
+  for (; from < to; from += 16) {
+    const x = f32x4.mul(f32x4.sub(f32x4.splat(f32((to - from) >> 2)), f32x4(0.5, 1.5, 2.5, 3.5)), step);
+    const rest = f32x4.sub(f32x4.sub(f32x4.splat(3), x), x);
+    v128.store(from, f32x4.mul(f32x4.mul(f32x4.mul(v128.load(from), x), x), rest));
   }
 }
 
