@@ -1,6 +1,11 @@
 /** Who may log in, for every protocol that has a login. */
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { BlockList, isIP } from 'node:net';
+import { LRUCache } from 'lru-cache';
+
+const MAX_FAILED_LOGINS = 10;
+const LOCKED_MS = 60_000;
+const MAX_ADDRESSES = 1000;
 
 export type Role = 'viewer' | 'operator';
 
@@ -12,6 +17,8 @@ export interface User {
 
 export class Users {
   readonly #accounts: ReadonlyMap<string, User & { digest: Buffer }>;
+  /** By the client's address, over all protocols. */
+  readonly #failures = new LRUCache<string, number>({ max: MAX_ADDRESSES, ttl: LOCKED_MS });
 
   constructor(accounts: readonly (User & { password: string })[] = []) {
     this.#accounts = new Map(
@@ -28,9 +35,17 @@ export class Users {
     return account && { name, role: account.role };
   }
 
-  logIn(name: string, password: string): User | undefined {
+  isLockedOut(address: string): boolean {
+    return (this.#failures.get(address) ?? 0) >= MAX_FAILED_LOGINS;
+  }
+
+  /** An address that is locked out is refused even with the right password. */
+  logIn(name: string, password: string, address: string): User | undefined {
+    if (this.isLockedOut(address)) return undefined;
     const expected = this.#accounts.get(name)?.digest ?? Buffer.alloc(32);
-    return timingSafeEqual(digestOf(password), expected) ? this.named(name) : undefined;
+    if (timingSafeEqual(digestOf(password), expected)) return this.named(name);
+    this.#failures.set(address, (this.#failures.get(address) ?? 0) + 1);
+    return undefined;
   }
 
   /** Whether a listener on this host serves people who have not logged in: on loopback, until there are users. */

@@ -169,3 +169,10 @@ it('demands encryption, a login and a trusted certificate off loopback', () => {
   });
   expect(() => accessOn('0.0.0.0', new Users())).toThrow('needs a login');
 });
+
+it('locks an address out of every protocol after ten failed logins, and keeps its sessions', async () => {
+  for (let tries = 0; tries < 10; tries++) await expect(logIn('office', 'a slip')).rejects.toThrow();
+  await expect(logIn('office', 'b')).rejects.toThrow(/BadUserAccessDenied/);
+  expect(['127.0.0.1', '192.0.2.1'].map((address) => users.isLockedOut(address))).toEqual([true, false]);
+  expect((await viewer.read({ nodeId: `${BLADE}/Inhibited` })).statusCode.name).toBe('Good');
+});

@@ -38,8 +38,11 @@ it.each([
 
 it('admits people without a login only on loopback, and only while there are no users', () => {
   const users = new Users([{ name: 'shift-a', role: 'operator', password: 'sesame' }]);
-  expect(users.logIn('shift-a', 'sesame')).toEqual({ name: 'shift-a', role: 'operator' });
-  expect([users.logIn('shift-a', ''), users.logIn('nobody', 'sesame')]).toEqual([undefined, undefined]);
+  expect(users.logIn('shift-a', 'sesame', '::1')).toEqual({ name: 'shift-a', role: 'operator' });
+  expect([users.logIn('shift-a', '', '::1'), users.logIn('nobody', 'sesame', '::1')]).toEqual([
+    undefined,
+    undefined,
+  ]);
   expect([users, new Users()].map((some) => some.admitsAnonymous('127.0.0.1'))).toEqual([false, true]);
   expect(['::1', 'localhost', '127.1.2.3'].every(isLoopback)).toBe(true);
   expect(['0.0.0.0', '::', '127.example.org', '192.0.2.1'].some(isLoopback)).toBe(false);

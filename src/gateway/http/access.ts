@@ -8,8 +8,6 @@ import { Refusal } from './reply.ts';
 const MAX_SESSIONS = 1000;
 /** A screen that keeps asking stays logged in. */
 const IDLE_MS = 12 * 3_600_000;
-const MAX_FAILED_LOGINS = 10;
-const LOCKED_MS = 60_000;
 
 /** Whoever sits at this machine, when no login is needed. */
 const LOCAL_USER: User = { name: 'local', role: 'operator' };
@@ -18,7 +16,6 @@ export class Access {
   readonly needsLogin: boolean;
   readonly #users: Users;
   readonly #sessions = new LRUCache<string, User>({ max: MAX_SESSIONS, ttl: IDLE_MS, updateAgeOnGet: true });
-  readonly #failures = new LRUCache<string, number>({ max: MAX_SESSIONS, ttl: LOCKED_MS });
 
   constructor(users: Users, host: string) {
     this.#users = users;
@@ -64,11 +61,9 @@ export class Access {
 
   #verify({ socket }: IncomingMessage, name: string, password: string): User {
     const address = socket.remoteAddress ?? '';
-    const failures = this.#failures.get(address) ?? 0;
-    if (failures >= MAX_FAILED_LOGINS) throw new Refusal(429, 'Too many failed logins. Wait a minute.');
-    const user = this.#users.logIn(name, password);
+    if (this.#users.isLockedOut(address)) throw new Refusal(429, 'Too many failed logins. Wait a minute.');
+    const user = this.#users.logIn(name, password, address);
     if (user) return user;
-    this.#failures.set(address, failures + 1);
     throw new Refusal(401, 'The name or the password is wrong.');
   }
 }

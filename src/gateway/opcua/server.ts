@@ -9,6 +9,7 @@ import {
   type OPCUAServerOptions,
   RegisterServerMethod,
   SecurityPolicy,
+  type ServerSession,
   setErrorLogger,
   setWarningLogger,
   WellKnownRoles,
@@ -91,7 +92,9 @@ export async function serveOpcUa(setting: OpcUaSetting): Promise<Service> {
     }),
     ...access,
     userManager: {
-      isValidUser: (name: string, password: string) => users.logIn(name, password) !== undefined,
+      isValidUser(this: ServerSession, name: string, password: string) {
+        return users.logIn(name, password, this.channel?.remoteAddress ?? '') !== undefined;
+      },
       getUserRoles: () => makeRoles([WellKnownRoles.AuthenticatedUser, WellKnownRoles.Operator]),
     },
     maxConnectionsPerEndpoint: MAX_SESSIONS,
