@@ -1,4 +1,4 @@
-import type { AlarmBoard } from '../jobs/alarms.ts';
+import type { AlarmBoard } from '../jobs/alarm-board.ts';
 import type { Condition } from '../records/generated.ts';
 import { table } from './table.ts';
 

@@ -50,6 +50,7 @@ const RULE_STATES: (RuleStatus | '' | 'tripped')[] = [
   'no_severe_state',
   'uncalibrated',
   'held',
+  'no_model',
 ];
 
 // biome-ignore format: a table reads best with one point to three lines.

@@ -96,7 +96,10 @@ export function learn(view: SensorView, record: DamageState | Transition | Diagn
   if (record.kind === 'transition') view.chain = record;
   else if (record.kind === 'diagnosis')
     view.diagnoses = replacing(view.diagnoses, record, ({ task }) => task);
-  else if (record.kind === 'condition') view.rules = replacing(view.rules, record, ({ rule }) => rule);
+  else if (record.kind === 'condition')
+    view.rules = replacing(view.rules, record, ({ rule }) => rule).filter(
+      ({ status }) => status !== 'retired',
+    );
   else if (record.flag === 'ok') view.state = record;
 }
 

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { bValue, MIN_B_VALUE_HITS } from '../models/activity.ts';
 import type { Activity, AeEvent, RunEnd } from '../records/generated.ts';
 import { originOf, type Stream, sensorKey } from '../records/stream.ts';
+import { followInhibit, isUnderInhibit } from './inhibit.ts';
 import { defineOperator } from './operator.ts';
 
 const SECOND_US = 1_000_000;
@@ -32,6 +33,7 @@ export const activity = defineOperator<'event', 'activity', Settings, Tally>({
   writes: 'activity',
   settings,
   stateVersion: 1,
+  obey: followInhibit,
 
   process(records, { settings, state }) {
     const output: Stream<Activity>[] = [];
@@ -49,7 +51,7 @@ export const activity = defineOperator<'event', 'activity', Settings, Tally>({
         state.set(key, tally);
       }
       if (record.kind !== 'event') output.push(record);
-      else if (!record.inhibited) count(record, tally, settings);
+      else if (!isUnderInhibit(record, state)) count(record, tally, settings);
     }
     return output;
   },

@@ -1,4 +1,4 @@
-import type { Model } from '../models/catalog.ts';
+import type { Model, ModelCatalog } from '../models/catalog.ts';
 import type { AeEvent } from '../records/generated.ts';
 import { isData, type Stream } from '../records/stream.ts';
 import type { Context } from './operator.ts';
@@ -35,4 +35,9 @@ export function eventsByModel<Kind extends Model>(
     }
   }
   return byModel;
+}
+
+/** Whether a task that had a model has none now. Only a catalog that follows promotions can lose one. */
+export function hasLostModel(models: ModelCatalog, asset: string, task: string): boolean {
+  return models.refresh !== undefined && !models.live(asset).some((model) => model.task === task);
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { forecast, type Matrix, stationaryShares, transitionProbabilities } from '../models/markov-chain.ts';
 import type { DamageState, Transition } from '../records/generated.ts';
 import { originOf, type Stream, sensorKey } from '../records/stream.ts';
+import { followInhibit, isUnderInhibit } from './inhibit.ts';
 import { defineOperator } from './operator.ts';
 
 /** A window in time slides in this many steps, so that its state stays small at any event rate. */
@@ -45,6 +46,7 @@ export const markov = defineOperator<'state', 'transition', Settings, Chain>({
   writes: 'transition',
   settings,
   stateVersion: 1,
+  obey: followInhibit,
 
   process(records, { settings, state }) {
     return records.flatMap((record): Stream<Transition>[] => {
@@ -56,8 +58,9 @@ export const markov = defineOperator<'state', 'transition', Settings, Chain>({
           state.set(key, { ...saved, previous: null });
         return [record];
       }
-      if (record.inhibited && saved) state.set(key, { ...saved, previous: null });
-      if (record.inhibited || record.flag !== 'ok') return [];
+      const inhibited = isUnderInhibit(record, state);
+      if (inhibited && saved) state.set(key, { ...saved, previous: null });
+      if (inhibited || record.flag !== 'ok') return [];
 
       const chain = saved && continues(saved, record, settings) ? saved : newChain(record, settings);
       const from = chain.previous;

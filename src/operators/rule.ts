@@ -4,6 +4,7 @@ import type { Command, Condition } from '../records/generated.ts';
 import { assetKey, isData, type RecordOf, type Stream, sensorKey } from '../records/stream.ts';
 import { type AssetClock, advance, newClock, type Timed } from './asset-clock.ts';
 import { type Inhibitable, isInhibited, obeyInhibit } from './inhibit.ts';
+import { hasLostModel } from './live-models.ts';
 import { type Context, defineOperator } from './operator.ts';
 import {
   conditionNow,
@@ -83,11 +84,19 @@ function judge(asset: Asset, record: Input, context: RuleContext): Condition | n
   const key = sensorKey(record);
   const saved = state.get(key) as SensorRule | undefined;
   const known = saved?.watch === settings.watch ? saved : undefined;
+  // A result is judged even if its model has been rolled back since.
+  const lacksModel =
+    record.kind === 'progress' &&
+    known?.task != null &&
+    hasLostModel(context.models, record.asset, known.task);
   if (record.kind === 'progress') {
+    const mayChange =
+      known && (watch.tick || known.active || known.pending || known.lacksModel !== lacksModel);
     // A rule on a model's results says nothing until there are some.
-    if (known ? !watch.tick && !known.active && !known.pending : watch.reads !== 'event') return null;
+    if (known ? !mayChange : watch.reads !== 'event') return null;
   } else if (!watch.observe || watch.concerns?.(record, known?.memory, settings) === false) return null;
   const sensor = known ?? newSensorRule(settings, saved);
+  sensor.lacksModel = lacksModel;
   if (!saved) asset.sensors.push(record.sensor);
   state.set(key, sensor);
   return takeRecord(sensor, record, context);

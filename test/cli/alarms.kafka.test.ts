@@ -1,7 +1,8 @@
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { crackle, readJsonLines, scratchFolder, tryCrackle } from '../support/command-line.ts';
-import { describeOnKafka, newNamespace } from '../support/kafka.ts';
+import { describeOnKafka, eventually, newNamespace } from '../support/kafka.ts';
 import { saveCoupon } from '../support/rule-inputs.ts';
 
 describeOnKafka('alarms on Kafka', () => {
@@ -39,5 +40,51 @@ describeOnKafka('alarms on Kafka', () => {
       'normal',
     ]);
     expect(await exported('dead-letters')).toEqual([]);
+  });
+
+  test('clear when their rule has left the topology and is retired', async () => {
+    const { flags, startWorker, publish, atLeast } = newNamespace();
+    const [coupon, topology] = ['coupon.npz', 'site.yaml'].map((name) => join(scratchFolder(), name));
+    await saveCoupon(coupon, [...Array(20).fill(100), 20_000]);
+    writeFileSync(topology, 'extends: composite\noperators: { loud-hit: false }\n');
+    const worker = await startWorker();
+    await publish(coupon);
+    await atLeast('alarms', 1);
+    await worker.stop('SIGTERM');
+
+    await startWorker('--topology', topology);
+    const retire = (...args) => tryCrackle('alarms', 'retire', 'loud-hit', ...args, ...flags);
+    expect((await retire()).stderr).toContain('composite still has "loud-hit"');
+    expect((await retire('--topology', topology)).stdout).toContain('Retired loud-hit on 1 sensors');
+    expect((await atLeast('alarms', 2))[1]).toMatchObject({ active: false, state: 'returned' });
+    expect(await crackle('alarms', 'rules', ...flags)).not.toContain('loud-hit');
+  });
+
+  test('are not armed without a model, and learn nothing from inhibited events that were detected at the DAQ', async () => {
+    const { flags, startWorker, publish, atLeast, exported, allRecords } = newNamespace();
+    const [dry, wet, model] = ['dry.npz', 'wet.npz', 'model'].map((name) => join(scratchFolder(), name));
+    for (const out of [dry, wet]) await crackle('simulate', '--out', out, '--duration', 3);
+    await crackle('train', 'states', dry, '--out', model);
+    const statuses = async () =>
+      JSON.parse(await crackle('alarms', 'rules', '--json', ...flags)).map(
+        ({ asset, rule, status }) => `${asset} ${rule} ${status}`,
+      );
+    await startWorker('--model', model);
+    await crackle('alarms', 'inhibit', 'wet', '--for', '1h', ...flags);
+    await eventually(async () => expect(await allRecords('events')).toMatchObject([{ action: 'inhibit' }]));
+    await publish(wet, dry, '--detect');
+    const events = await exported('events');
+    await atLeast('states', events.length);
+    await eventually(async () => expect(await statuses()).toContain('dry novel-share armed'));
+
+    const scored = await crackle('evaluate', '--model', model, '--json', ...flags);
+    expect(JSON.parse(scored).events).toBe(events.length / 2);
+    expect(new Set((await exported('transitions')).map(({ asset }) => asset))).toEqual(new Set(['dry']));
+    expect((await statuses()).filter((line) => line.startsWith('wet'))).toEqual([]);
+
+    await crackle('model', 'rollback', ...flags);
+    await crackle('simulate', '--out', dry, '--duration', 3, '--seed', 2, '--force');
+    await publish(dry);
+    await eventually(async () => expect(await statuses()).toContain('dry novel-share no_model'));
   });
 });

@@ -95,3 +95,12 @@ it('keeps an alarm that came and went between two scrapes firing, until it is ac
   await desk.submit({ action: 'acknowledge', asset: 'blade', rule: 'drift', by: 'shift-a', via: 'test' });
   expect(await firing()).toBe('0');
 });
+
+it('shows a rule without a model as unarmed, and forgets one that is retired', () => {
+  const { judge, read } = testPlant();
+  const shown = () => [read('Rules/drift/Status', 'blade', '1')?.value, read('UnarmedRules', 'blade').value];
+  judge({ active: false, status: 'no_model' });
+  expect(shown()).toEqual(['no_model', 1]);
+  judge({ active: false, status: 'retired' });
+  expect(shown()).toEqual([undefined, 0]);
+});

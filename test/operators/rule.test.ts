@@ -176,6 +176,19 @@ describe('shares and limits', () => {
     expect(changesOf(result)).toEqual(['raised 10', 'cleared 36', 'raised 70', 'cleared 86']);
   });
 
+  test('a rule is not armed while no model is live, and its alarm stays', async () => {
+    const severe = (from) => series(40, (i) => stateRecord({ state: 1, timeUs: i * 1e6 }), from);
+    const records = [...severe(0), progressRecord(40), progressRecord(41), ...severe(42)];
+    const after = (live) => {
+      const catalog = { live: () => live, byId() {}, async refresh() {} };
+      return judge({ watch: 'severe-share', offDelaySeconds: 0 }, records, { catalog });
+    };
+    const rolledBack = await after([{ task: 'severity' }]);
+    expect(statusesOf(rolledBack)).toEqual(['learning', 'armed', 'no_model', 'armed']);
+    expect(rolledBack.output.map(({ change }) => change)).toEqual(['raised']);
+    expect(statusesOf(await after([{ task: 'states' }]))).toEqual(['learning', 'armed']);
+  });
+
   test('the rate of severe states falls in silence', async () => {
     const records = [...states(60, { state: 1 }), ...series(100, (i) => progressRecord(i), 60)];
     const result = await judge({ watch: 'severe-rate', perMinute: 30, offDelaySeconds: 0 }, records);
@@ -242,6 +255,17 @@ describe('without a model', () => {
       progressRecord(i, { noiseFloorDb: 20 + Math.max(0, i - 60) + (i === 45 ? 7 : 0) }),
     );
     expect(changesOf(await judge({ watch: 'level' }, levels))).toEqual(['raised 67']);
+  });
+
+  test('a tripped rule says so again after an absence, in which it may have been retired', async () => {
+    const { topics } = await judge({ watch: 'loud-hit' }, [
+      hit(0, 99, { saturated: true }),
+      ...[1, 50, 200, 201].map((seconds) => progressRecord(seconds)),
+    ]);
+    expect(topics.rule.map(({ active, timeUs }) => [active, timeUs / 1e6])).toEqual([
+      [true, 0],
+      [true, 200],
+    ]);
   });
 
   test('a baseline outlives its run', async () => {
@@ -312,6 +336,18 @@ describe('an inhibit', () => {
       ...usualHits(),
     ]);
     expect(topics.rule).toEqual([]);
+  });
+
+  test('keeps events that carry no tag out of the activity and the Markov chain', async () => {
+    const around = (make) => [make(58), make(59), inhibit, make(61), make(62), make(91), make(92)];
+    const hits = [...around((seconds) => hit(seconds, 50)), endRecord({ timeUs: 99e6 })];
+    const activity = await drive({ activity: {} }, hits, { batchSize: 1 });
+    expect(ofKind(activity.output, 'activity').at(-1).cumulativeHits).toBe(4);
+    expect(ofKind(activity.output, 'command')).toHaveLength(1);
+
+    const states = around((seconds) => stateRecord({ timeUs: seconds * 1e6 }));
+    const { output } = await drive({ markov: {} }, states, { batchSize: 1 });
+    expect(ofKind(output, 'transition').map(({ timeUs }) => timeUs / 1e6)).toEqual([59, 92]);
   });
 
   test('passes down the stream with the samples, and tags the events that it covers', async () => {

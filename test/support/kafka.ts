@@ -3,8 +3,13 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { Kafka, logLevel } from 'kafkajs';
 import { describe, inject, onTestFailed, onTestFinished, vi } from 'vitest';
+import { silent } from '../../src/reporter.ts';
+import { withCluster } from '../../src/runtime/kafka/cluster.ts';
+import { readRecords } from '../../src/runtime/kafka/read-records.ts';
+import { committedRanges } from '../../src/runtime/kafka/read-topic.ts';
 import { metricTotal, startCrackle } from './background.ts';
 import { crackle, readJsonLines, scratchFolder } from './command-line.ts';
+import { collect } from './drive.ts';
 
 export const BROKERS = inject('brokers');
 
@@ -40,6 +45,11 @@ export function newNamespace(brokers = BROKERS, namespace = `test-${randomUUID()
     kafkajs: new Kafka({ brokers: brokers.split(','), logLevel: logLevel.NOTHING }),
     start,
     exported,
+    /** With the bulk arrays, markers and commands that an export leaves out. */
+    allRecords: (topic) =>
+      withCluster({ brokers, namespace }, async (cluster) =>
+        (await collect(readRecords(cluster, await committedRanges(cluster, topic), silent))).flat(),
+      ),
     publish: (...args) => crackle('publish', ...args, ...flags),
     /** Resolves once the worker serves its endpoints, which is before it has joined its groups. */
     async startWorker(...args) {

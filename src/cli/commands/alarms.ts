@@ -1,11 +1,18 @@
 import { userInfo } from 'node:os';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { CrackleError } from '../../errors.ts';
-import type { AlarmBoard } from '../../jobs/alarms.ts';
+import type { AlarmBoard } from '../../jobs/alarm-board.ts';
 import { jsonText } from '../../json-text.ts';
 import type { CommandRequest } from '../../records/commands.ts';
 import type { CommandAction } from '../../records/generated.ts';
-import { brokersOption, example, forceOption, jsonOption, namespaceOption } from '../options.ts';
+import {
+  brokersOption,
+  example,
+  forceOption,
+  jsonOption,
+  namespaceOption,
+  topologyOption,
+} from '../options.ts';
 import { terminal } from '../reporter.ts';
 import { assetOption, UNIT_SECONDS } from '../selection-options.ts';
 
@@ -46,6 +53,7 @@ const EXAMPLES = {
   inhibit: 'blade-7 --for 8h --comment rain',
   release: 'blade-7',
   reset: 'blade-7 drift --sensor 2',
+  retire: 'novel-share --topology site-topology.yaml',
 };
 
 type Name = keyof typeof EXAMPLES;
@@ -124,6 +132,18 @@ const load = writer('load', 'give rules the baselines in a saved file, and clear
     console.log(`Sent ${requests.length} baselines.`);
   });
 
+const retire = writer('retire', 'clear the alarms and the status of a rule that has left the topology')
+  .argument('<rule>', 'its name, on all assets')
+  .addOption(topologyOption())
+  .action(async (rule: string, flags: WriteFlags & { topology: string }) => {
+    const { retireRule } = await import('../../jobs/alarm-commands.ts');
+    const { loadTopology } = await import('../../runtime/topology-file.ts');
+    const topology = await loadTopology(flags.topology);
+    console.log(
+      `Retired ${rule} on ${await retireRule(rule, { ...flags, topology, by: whoIs(flags) })} sensors.`,
+    );
+  });
+
 export const alarmsCommand = new Command('alarms')
   .description('list, acknowledge and shelve alarms; inhibit an asset; manage baselines')
   .addCommand(list, { isDefault: true })
@@ -144,12 +164,13 @@ export const alarmsCommand = new Command('alarms')
       'make rules forget their baselines and what they have tripped, and learn anew',
     ).option('--sensor <name>', 'only on this sensor'),
   )
+  .addCommand(retire)
   .addCommand(save)
   .addCommand(load)
   .addHelpText('after', example(exampleOf('list'), exampleOf('acknowledge'), exampleOf('inhibit')));
 
 async function readBoard({ brokers, run, asset: assets, ...flags }: ReadFlags): Promise<AlarmBoard> {
-  const { readAlarmBoard, readRunBoard } = await import('../../jobs/alarms.ts');
+  const { readAlarmBoard, readRunBoard } = await import('../../jobs/alarm-board.ts');
   const board = brokers ? await readAlarmBoard({ ...flags, brokers }) : run && (await readRunBoard(run));
   if (!board) throw new CrackleError('usage', "Give --brokers, or --run and an embedded run's folder.");
   const chosen = <One extends { asset: string }>(all: One[]): One[] =>
@@ -162,7 +183,7 @@ async function readBoard({ brokers, run, asset: assets, ...flags }: ReadFlags): 
 }
 
 async function send(requests: readonly CommandRequest[], flags: WriteFlags): Promise<void> {
-  const { sendCommands } = await import('../../jobs/alarms.ts');
+  const { sendCommands } = await import('../../jobs/alarm-commands.ts');
   await sendCommands({ ...flags, reporter: terminal }, requests);
 }
 

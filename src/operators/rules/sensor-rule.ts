@@ -1,4 +1,5 @@
 /** One rule on one sensor: its delays, and what becomes of it when the model changes or a person steps in. */
+import { STATES_TASK } from '../../models/states/model.ts';
 import type { Baseline, Condition, Progress } from '../../records/generated.ts';
 import type { RecordOf } from '../../records/stream.ts';
 import { type Judgement, unarmed, type WatchedKind } from './watch.ts';
@@ -7,12 +8,18 @@ import { type AnyWatch, type RuleSettings, watchOf } from './watches.ts';
 const EVIDENCE_EVENTS = 5;
 /** How many earlier models' baselines are kept for a rollback. */
 const PARKED_MODELS = 3;
+/** A tripped rule that has seen nothing for this long says so again, as it may have been retired meanwhile. */
+const ABSENCE_US = 60_000_000;
 
 export interface SensorRule {
   /** The kind of rule that `memory` belongs to. */
   readonly watch: string;
   memory: unknown;
   modelId: string | null;
+  /** What that model is for. */
+  task: string | null;
+  /** No model is live for that task any more, so nothing will come to judge. */
+  lacksModel: boolean;
   parked: [modelId: string, memory: unknown][];
   /** Another model is live, and must not be taught that the damage is normal. */
   isHeld: boolean;
@@ -22,6 +29,8 @@ export interface SensorRule {
   eventIds: string[];
   /** What the last condition said. */
   told: string;
+  /** The time of the last record that it took. */
+  seenUs: number | null;
 }
 
 export interface Place extends Pick<Condition, 'asset' | 'sensor' | 'timeUs'> {
@@ -38,6 +47,8 @@ export function newSensorRule(settings: RuleSettings, before?: SensorRule): Sens
     watch: settings.watch,
     memory: watchOf(settings).start(),
     modelId: null,
+    task: null,
+    lacksModel: false,
     parked: [],
     isHeld: false,
     active: false,
@@ -45,6 +56,7 @@ export function newSensorRule(settings: RuleSettings, before?: SensorRule): Sens
     eventIds: [],
     // What was told before must be taken back, even if there is nothing new to judge.
     told: before ? 'stale' : '',
+    seenUs: null,
   };
 }
 
@@ -58,15 +70,21 @@ export function takeRecord(
   const watch = watchOf(settings);
   const moment = { timeUs: record.timeUs, active: state.active };
   const baseline = watch.baseline?.save(state.memory);
+  if (state.active && Math.abs(record.timeUs - (state.seenUs ?? record.timeUs)) > ABSENCE_US)
+    state.told = 'stale';
+  state.seenUs = record.timeUs;
   if (record.kind === 'progress') {
     if (!state.isHeld) watch.tick?.(state.memory, record, settings, moment);
   } else if (watch.observe) {
-    if ('modelId' in record) followModel(state, record.modelId, watch);
+    if ('modelId' in record) {
+      state.task = record.kind === 'diagnosis' ? record.task : STATES_TASK;
+      followModel(state, record.modelId, watch);
+    }
     if (!state.isHeld && watch.observe(state.memory, record, settings, moment) && 'eventId' in record) {
       if (state.eventIds.push(record.eventId) > EVIDENCE_EVENTS) state.eventIds.shift();
     }
   }
-  const judgement = state.isHeld ? unarmed('held') : watch.judge(state.memory, settings, moment);
+  const judgement = judgementOf(state, record.timeUs, settings);
   if (judgement === null) return state.told === 'stale' ? conditionNow(state, record, rule) : null;
   delay(state, judgement, record, settings);
   const isNews =
@@ -76,10 +94,7 @@ export function takeRecord(
 
 /** The condition as it stands, whether or not it has changed. */
 export function conditionNow(state: SensorRule, place: Place, rule: Rule): Condition {
-  const moment = { timeUs: place.timeUs, active: state.active };
-  const judgement = state.isHeld
-    ? unarmed('held')
-    : watchOf(rule.settings).judge(state.memory, rule.settings, moment);
+  const judgement = judgementOf(state, place.timeUs, rule.settings);
   return tell(state, judgement ?? unarmed('learning'), place, rule);
 }
 
@@ -92,6 +107,12 @@ export function withBaseline(
   const { baseline } = watchOf(settings);
   if (!baseline?.values.safeParse(values).success) return null;
   return { ...newSensorRule(settings, before), modelId, memory: baseline.load(values) };
+}
+
+function judgementOf(state: SensorRule, timeUs: number, settings: RuleSettings): Judgement | null {
+  if (state.lacksModel) return unarmed('no_model');
+  if (state.isHeld) return unarmed('held');
+  return watchOf(settings).judge(state.memory, settings, { timeUs, active: state.active });
 }
 
 function followModel(state: SensorRule, modelId: string, watch: AnyWatch): void {

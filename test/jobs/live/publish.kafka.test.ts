@@ -6,14 +6,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { simulateCoupon } from '../../../src/daq/simulator/coupon.ts';
 import { samplesOf } from '../../../src/records/samples.ts';
-import { silent } from '../../../src/reporter.ts';
-import { withCluster } from '../../../src/runtime/kafka/cluster.ts';
 import { freePort } from '../../../src/runtime/kafka/local-broker.ts';
-import { readRecords } from '../../../src/runtime/kafka/read-records.ts';
-import { committedRanges } from '../../../src/runtime/kafka/read-topic.ts';
 import { startCrackle } from '../../support/background.ts';
 import { crackle, readJsonLines, scratchFolder, tryCrackle } from '../../support/command-line.ts';
-import { collect, ofKind } from '../../support/drive.ts';
+import { ofKind } from '../../support/drive.ts';
 import { describeOnKafka, eventually, newNamespace } from '../../support/kafka.ts';
 import { recordsIn, saveWav } from '../../support/recordings.ts';
 import { differences } from '../../support/same-records.ts';
@@ -25,12 +21,6 @@ async function second(seed) {
   const { source, truth } = simulateCoupon({ seed, durationS: 1, sensors: 1, fails: false });
   const bytes = bytesIn(await recordsIn(source));
   return { bytes, samples: samplesOf({ format: 'int16', samples: bytes }), hits: truth.hits.length };
-}
-
-function recordsOn(kafka, topic) {
-  return withCluster(kafka, async (cluster) =>
-    (await collect(readRecords(cluster, await committedRanges(cluster, topic), silent))).flat(),
-  );
 }
 
 const bytesIn = (records) => Buffer.concat(ofKind(records, 'waveform').map(({ signal }) => signal.samples));
@@ -54,7 +44,7 @@ describeOnKafka('publish', () => {
     publishing.stdin.end(bytes);
     expect(await publishing).toMatchObject({ code: 0 });
 
-    const records = await recordsOn(kafka, 'waveforms');
+    const records = await kafka.allRecords('waveforms');
     expect(bytesIn(records).equals(bytes)).toBe(true);
     expect(records.at(-1)).toMatchObject({ kind: 'end', asset: 'turbine', sensor: 'root' });
     expect(await tryCrackle('publish', ...flags, '--channels', 2)).toMatchObject({
@@ -76,7 +66,7 @@ describeOnKafka('publish', () => {
     const publishing = tryCrackle('publish', '-', ...RAW, ...spool, ...kafka.flags);
     publishing.stdin.end();
     expect(await publishing).toMatchObject({ code: 0 });
-    const records = await recordsOn(kafka, 'waveforms');
+    const records = await kafka.allRecords('waveforms');
     const kept = bytesIn(records);
     const gap = ofKind(records, 'gap').at(-1);
     expect(kept.length).toBeGreaterThan(0.99e6);
@@ -95,7 +85,7 @@ describeOnKafka('publish', () => {
       kafka.start('publish', ...source, ...RAW, '--detect', '--spool', scratchFolder());
     const first = start('--connect', daq.address().port);
     await first.says(/Publishing blade/);
-    await eventually(async () => expect((await recordsOn(kafka, 'events')).at(-1).kind).toBe('end'));
+    await eventually(async () => expect((await kafka.allRecords('events')).at(-1).kind).toBe('end'));
     expect(await kafka.exported('events')).toHaveLength(hits);
     expect(await kafka.exported('waveforms')).toEqual([]);
 
@@ -121,10 +111,10 @@ describeOnKafka('publish', () => {
     const last = start();
     const all = Buffer.concat(files.map(({ bytes }) => bytes));
     await eventually(async () =>
-      expect(bytesIn(await recordsOn(kafka, 'waveforms')).length).toBeGreaterThanOrEqual(all.length),
+      expect(bytesIn(await kafka.allRecords('waveforms')).length).toBeGreaterThanOrEqual(all.length),
     );
     expect(await last.stop()).toBe(0);
-    expect(bytesIn(await recordsOn(kafka, 'waveforms')).equals(all)).toBe(true);
+    expect(bytesIn(await kafka.allRecords('waveforms')).equals(all)).toBe(true);
   });
 
   test("--detect gives a file's events as the embedded runner does, and once if it is published twice", async () => {

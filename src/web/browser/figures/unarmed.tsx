@@ -7,6 +7,8 @@ const CAUSES: Record<RuleReadiness['status'], string> = {
   no_severe_state: 'no severe state',
   uncalibrated: 'uncalibrated',
   held: 'held since the model changed',
+  no_model: 'no live model',
+  retired: 'retired',
   armed: 'armed',
 };
 
