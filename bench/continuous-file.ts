@@ -6,9 +6,8 @@ import proto from 'onnx-proto';
 import { AUTOENCODER_FILE } from '../src/models/states/model.ts';
 import { packageFile } from '../src/package-files.ts';
 import { float32Of } from '../src/records/samples.ts';
-import { crackle, readJsonLines } from '../test/support/command-line.ts';
+import { crackle, readJsonLines, scratchFolder } from '../test/support/command-line.ts';
 import { type Contender, pinToCores, race, wallSeconds } from './lib/race.ts';
-import { scratchFolder } from './lib/scratch-folder.ts';
 import { printTable } from './lib/table.ts';
 
 const SENSORS = 4;

@@ -6,9 +6,9 @@ import { infer } from '../src/models/classifier/inference.ts';
 import { inferenceNetwork } from '../src/models/classifier/inference-layers.ts';
 import { Session } from '../src/models/network/session.ts';
 import { Random } from '../src/signal/random.ts';
+import { scratchFolder } from '../test/support/command-line.ts';
 import { PythonPeer } from './lib/python-peer.ts';
 import { cpuSeconds, pinToCores, race } from './lib/race.ts';
-import { scratchFolder } from './lib/scratch-folder.ts';
 import { assertAgree, printTable } from './lib/table.ts';
 
 /** The paper's length, and a common length of a triggered record. */

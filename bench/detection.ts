@@ -1,11 +1,11 @@
 /** fft and detect on a simulated continuous signal with ten hits a second, on one core, against SciPy. */
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { scratchFolder } from '../test/support/command-line.ts';
 import { addHit, noise, quantised } from '../test/support/continuous-signals.ts';
 import { listen } from '../validate/lib/listen.ts';
 import { PythonPeer } from './lib/python-peer.ts';
 import { cpuSeconds, pinToCores, race } from './lib/race.ts';
-import { scratchFolder } from './lib/scratch-folder.ts';
 import { assertAgree, printTable } from './lib/table.ts';
 
 const SAMPLES = 40_000_000;

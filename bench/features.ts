@@ -2,9 +2,9 @@
 import { join } from 'node:path';
 import { packageFile } from '../src/package-files.ts';
 import type { AeEvent } from '../src/records/generated.ts';
+import { scratchFolder } from '../test/support/command-line.ts';
 import { PythonPeer } from './lib/python-peer.ts';
 import { cpuSeconds, pinToCores, race } from './lib/race.ts';
-import { scratchFolder } from './lib/scratch-folder.ts';
 import { assertAgree, printTable } from './lib/table.ts';
 
 // The built code, as tsx wraps every closure of the source in a call that names it.

@@ -5,9 +5,9 @@ import FFT from 'fft.js';
 import { float32Of } from '../src/records/samples.ts';
 import { Random } from '../src/signal/random.ts';
 import { type ShortTimeFft, shortTimeFft } from '../src/signal/short-time-fft.ts';
+import { scratchFolder } from '../test/support/command-line.ts';
 import { PythonPeer } from './lib/python-peer.ts';
 import { type Contender, cpuSeconds, pinToCores, race } from './lib/race.ts';
-import { scratchFolder } from './lib/scratch-folder.ts';
 import { assertAgree, printTable } from './lib/table.ts';
 
 /** The detector's windows, then longer ones without overlap. */

@@ -3,9 +3,9 @@ import { rmSync } from 'node:fs';
 import { packageFile } from '../src/package-files.ts';
 import { sampleCount } from '../src/records/samples.ts';
 import { silent } from '../src/reporter.ts';
+import { scratchFolder } from '../test/support/command-line.ts';
 import { PythonPeer } from './lib/python-peer.ts';
 import { cpuSeconds, race } from './lib/race.ts';
-import { scratchFolder } from './lib/scratch-folder.ts';
 import { printTable } from './lib/table.ts';
 
 type Sample = [title: string, peer: string, reader: string, path: string, settings: object, samples: number];

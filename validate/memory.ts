@@ -2,8 +2,8 @@
 import { execFileSync } from 'node:child_process';
 import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { scratchFolder } from '../bench/lib/scratch-folder.ts';
 import { packageFile } from '../src/package-files.ts';
+import { scratchFolder } from '../test/support/command-line.ts';
 import { check, section } from './lib/checks.ts';
 
 const MAX_GROWTH = 1.2;

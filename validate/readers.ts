@@ -2,12 +2,12 @@
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { PythonPeer } from '../bench/lib/python-peer.ts';
-import { scratchFolder } from '../bench/lib/scratch-folder.ts';
 import { type InputOptions, openInputs } from '../src/daq/inputs.ts';
 import { messageOf } from '../src/errors.ts';
 import type { Waveform } from '../src/records/generated.ts';
 import { sampleCount, samplesOf } from '../src/records/samples.ts';
 import { silent } from '../src/reporter.ts';
+import { scratchFolder } from '../test/support/command-line.ts';
 import { check, dataFiles, dataPath, section } from './lib/checks.ts';
 
 interface Reference {

@@ -10,9 +10,8 @@ import { startLocalBroker } from '../../src/runtime/kafka/local-broker.ts';
 import { Publisher } from '../../src/runtime/kafka/publisher.ts';
 import { DEFAULT_PARTITIONS, dataTopic, ensureTopics } from '../../src/runtime/kafka/topics.ts';
 import { startCrackle } from '../../test/support/background.ts';
-import { crackle } from '../../test/support/command-line.ts';
+import { crackle, scratchFolder } from '../../test/support/command-line.ts';
 import { channelTicks, type Load } from './channels.ts';
-import { scratchFolder } from './scratch-folder.ts';
 
 const PATIENCE_MS = 300_000;
 const TOPICS = [

@@ -1,12 +1,11 @@
 import type { AlarmBoard } from '../jobs/alarm-board.ts';
+import { isDate } from '../records/event-time.ts';
 import type { Condition } from '../records/generated.ts';
 import { table } from './table.ts';
 
-/** A recording without a date counts from 0, and none lasts until 1973. */
-const UNDATED_US = 1e14;
-
-export function timeText(timeUs: number): string {
-  if (Math.abs(timeUs) < UNDATED_US) return `${(timeUs / 1e6).toFixed(3)} s`;
+/** To the second, or to the millisecond of a recording without a date. */
+export function shortTimeText(timeUs: number): string {
+  if (!isDate(timeUs)) return `${(timeUs / 1e6).toFixed(3)} s`;
   return new Date(timeUs / 1000).toISOString().replace(/\.\d+/, '');
 }
 
@@ -15,9 +14,9 @@ export function alarmsText({ alarms, inhibits, conditions }: AlarmBoard): string
     alarm.asset || '(site)',
     alarm.rule,
     alarm.priority,
-    alarm.shelvedUntilUs === null ? alarm.state : `shelved until ${timeText(alarm.shelvedUntilUs)}`,
+    alarm.shelvedUntilUs === null ? alarm.state : `shelved until ${shortTimeText(alarm.shelvedUntilUs)}`,
     alarm.shelvedBy ?? alarm.acknowledgedBy ?? '-',
-    timeText(alarm.raisedUs),
+    shortTimeText(alarm.raisedUs),
     alarm.sensor,
     alarm.reason.message,
   ]);
@@ -28,7 +27,7 @@ export function alarmsText({ alarms, inhibits, conditions }: AlarmBoard): string
       : 'No alarm.',
     ...inhibits.map(
       ({ asset, untilUs, by, comment }) =>
-        `${asset} is inhibited until ${timeText(untilUs ?? 0)} by ${by}${comment ? `: ${comment}` : '.'}`,
+        `${asset} is inhibited until ${shortTimeText(untilUs ?? 0)} by ${by}${comment ? `: ${comment}` : '.'}`,
     ),
     ...(conditions.length === 0 ? ['No rule has judged any sensor yet.'] : []),
     ...(unarmed > 0

@@ -1,7 +1,7 @@
 /** The flags of every command that takes an INPUT. */
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { AXES, type InputOptions, SAMPLE_FORMATS } from '../daq/recording.ts';
-import { positiveNumber, wholeNumber } from './options.ts';
+import { positiveNumber, repeated, wholeNumber } from './options.ts';
 
 export interface InputFlags extends Omit<InputOptions, 'sampleRateHz' | 'variables'> {
   sampleRate?: number;
@@ -15,9 +15,9 @@ export function addInputOptions(command: Command): Command {
     new Option('--gain-db <db>', 'gain between the sensor and the digitiser').argParser(decibels),
     new Option('--site <file>', 'YAML that names assets and sensors, and gives their gains'),
     new Option('--name <name>', "the source's name, in place of its file's"),
-    new Option('--variable <name>', 'an array, column or channel to read; repeat for more').argParser<
-      string[]
-    >((name, earlier = []) => [...earlier, name]),
+    new Option('--variable <name>', 'an array, column or channel to read; repeat for more').argParser(
+      repeated,
+    ),
     new Option('--load <name>', 'the column, channel or parametric input that is the load'),
     new Option('--axes <rows,columns>', 'what a matrix holds').choices(AXES),
     new Option('--sample-format <type>', 'of raw binary').choices(SAMPLE_FORMATS),

@@ -1,7 +1,7 @@
 /** What the `model` commands print about a namespace. */
 import type { ModelList } from '../jobs/promote.ts';
 import type { Pointer } from '../models/promotions.ts';
-import { timeText } from '../records/selection.ts';
+import { timeText } from '../records/event-time.ts';
 import { table } from './table.ts';
 
 const SHOWN_CUTOVERS = 40;

@@ -17,6 +17,24 @@ export function portNumber(text: string): number {
   return Number(text);
 }
 
+const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
+
+export function durationSeconds(text: string): number {
+  const [, count, unit] = text.match(/^(\d+(?:\.\d+)?)([smhd])$/) ?? [];
+  if (!count) throw new InvalidArgumentError('Give a number and s, m, h or d, such as 8h.');
+  return Number(count) * UNIT_SECONDS[unit];
+}
+
+/** Each use gives one name, as a name may hold commas and a list would swallow the arguments after it. */
+export function repeated(name: string, earlier: string[] = []): string[] {
+  return [...earlier, name];
+}
+
+export const paceOption = (): Option =>
+  new Option('--pace [times]', 'keep to the recorded time, or go this many times faster')
+    .preset('1')
+    .argParser(positiveNumber);
+
 export const seedOption = (): Option =>
   new Option('--seed <n>', 'the same seed gives the same result').argParser(wholeNumber).default(1);
 

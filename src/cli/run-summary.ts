@@ -1,6 +1,6 @@
 import type { SensorFindings } from '../jobs/findings.ts';
 import type { RunSummary } from '../jobs/run-embedded.ts';
-import { timeText } from './alarms-text.ts';
+import { shortTimeText } from './alarms-text.ts';
 import { type Cell, percent, table } from './table.ts';
 
 type Column = [title: string, cell: (found: SensorFindings) => Cell];
@@ -41,7 +41,7 @@ function alarmParagraphs(sensors: readonly SensorFindings[]): string[] {
       sensor,
       rule,
       priority,
-      timeText(timeUs),
+      shortTimeText(timeUs),
       count,
       message,
     ]),

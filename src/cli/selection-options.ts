@@ -1,7 +1,9 @@
 /** The flags that pick a part of history. */
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { CrackleError } from '../errors.ts';
-import { isoTimeUs, type Selection } from '../records/selection.ts';
+import { isoTimeUs } from '../records/event-time.ts';
+import type { Selection } from '../records/selection.ts';
+import { durationSeconds, repeated } from './options.ts';
 
 export interface SelectionFlags {
   from?: number;
@@ -10,13 +12,10 @@ export interface SelectionFlags {
   sensor?: string[];
 }
 
-export const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
-
 /** Microseconds of event time, from a date (UTC unless it says otherwise), seconds, or a span before now. */
 export function eventTimeUs(text: string): number {
   if (/^\d+(\.\d+)?$/.test(text)) return Math.round(Number(text) * 1e6);
-  const [, count, unit] = text.match(/^now-(\d+(?:\.\d+)?)([smhd])$/) ?? [];
-  if (count) return Math.round(Date.now() * 1000 - Number(count) * UNIT_SECONDS[unit] * 1e6);
+  if (text.startsWith('now-')) return Math.round(Date.now() * 1000 - durationSeconds(text.slice(4)) * 1e6);
   const timeUs = isoTimeUs(text);
   if (timeUs === undefined) {
     throw new InvalidArgumentError(
@@ -25,9 +24,6 @@ export function eventTimeUs(text: string): number {
   }
   return timeUs;
 }
-
-/** Each use gives one name, as a name may hold commas and a list would swallow the arguments after it. */
-const repeated = (name: string, earlier: string[] = []): string[] => [...earlier, name];
 
 export const assetOption = (): Option =>
   new Option('--asset <name>', 'only this asset; repeat it for more').argParser(repeated);

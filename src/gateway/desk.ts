@@ -5,7 +5,7 @@ import type { Command } from '../records/generated.ts';
 import type { Plant } from './plant.ts';
 
 /** Resolves when the command is safely kept. The plant shows its effect soon after. */
-export type SendCommand = (command: Command) => Promise<void>;
+type SendCommand = (command: Command) => Promise<void>;
 
 const RETRY_MS = 5000;
 

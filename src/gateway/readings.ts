@@ -27,7 +27,7 @@ export function readingsOf(subject: Subject, nowMs: number): Reading[] {
   return readings;
 }
 
-export function pathOf({ path }: Point, keys: Keys): string {
+function pathOf({ path }: Point, keys: Keys): string {
   return path.replace(/{(\w+)}/g, (_, key: string) => escaped(keys[key]));
 }
 

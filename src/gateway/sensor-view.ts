@@ -37,7 +37,7 @@ export interface SensorView {
 
 const CYCLES_KEPT = 6;
 
-export type SensorRecord = Extract<StreamRecord, { sensor: string; runId: string }>;
+type SensorRecord = Extract<StreamRecord, { sensor: string; runId: string }>;
 
 export function newSensorView(asset: string, sensor: string): SensorView {
   return {

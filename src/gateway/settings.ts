@@ -27,7 +27,7 @@ const secret = z
   })
   .describe('`{env: NAME}` or `{file: PATH}`.');
 
-export const gatewayFile = z.strictObject({
+const gatewayFile = z.strictObject({
   silentSeconds: z
     .number()
     .min(2)
@@ -40,7 +40,7 @@ export const gatewayFile = z.strictObject({
     )
     .default({})
     .describe('Who may log in to OPC UA and the dashboard.'),
-  http: section(
+  dashboard: section(
     z.strictObject({
       listen: listen(8470),
       tls: z.strictObject({ cert: path, key: path }).optional().describe('PEM files, for HTTPS.'),
@@ -76,10 +76,10 @@ export interface GatewaySettings extends z.infer<typeof gatewayFile> {
   readonly folder: string;
 }
 
-export type Secret = GatewaySettings['users'][string]['password'];
+type Secret = GatewaySettings['users'][string]['password'];
 
 /** What the command line can say in place of the file. */
-export type Overrides = Partial<Record<'http' | 'metrics' | 'opcua' | 'modbus' | 'mqtt', string>>;
+type Overrides = Partial<Record<'dashboard' | 'metrics' | 'opcua' | 'modbus' | 'mqtt', string>>;
 
 export function loadSettings(path: string | undefined, { mqtt, ...addresses }: Overrides): GatewaySettings {
   const file = path ? readYaml(path, z.record(z.string(), z.unknown()), 'usage') : {};

@@ -7,7 +7,7 @@ const MAX_FAILED_LOGINS = 10;
 const LOCKED_MS = 60_000;
 const MAX_ADDRESSES = 1000;
 
-export type Role = 'viewer' | 'operator';
+type Role = 'viewer' | 'operator';
 
 export interface User {
   readonly name: string;

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { mkdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
-import { cacheFolder } from '../runtime/cache-folder.ts';
+import { userFolder } from '../runtime/user-folder.ts';
 
 export async function isEarlierExport(path: string, topic: string): Promise<boolean> {
   try {
@@ -22,7 +22,7 @@ export async function rememberExport(path: string, topic: string): Promise<void>
 }
 
 function receiptPath(path: string): string {
-  return join(cacheFolder(), 'exports', createHash('sha256').update(resolve(path)).digest('hex'));
+  return join(userFolder('cache'), 'exports', createHash('sha256').update(resolve(path)).digest('hex'));
 }
 
 async function receiptFor(path: string, topic: string): Promise<string> {

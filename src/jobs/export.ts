@@ -13,7 +13,7 @@ import { defaultTopic } from '../runtime/topology.ts';
 import { isEarlierExport, rememberExport } from './export-receipts.ts';
 import { writeWhole } from './whole-output.ts';
 
-export interface TopicExport extends Connection {
+interface TopicExport extends Connection {
   /** Without the namespace. */
   readonly topic: string;
   /** A .jsonl, .csv or .avro file. An untouched earlier export of the topic is replaced. */

@@ -27,7 +27,7 @@ export interface ChannelSummary {
   labels: Record<string, number>;
 }
 
-export interface Inspection {
+interface Inspection {
   channels: ChannelSummary[];
 }
 
@@ -38,20 +38,38 @@ export async function inspect(
   reporter: Reporter,
 ): Promise<Inspection> {
   const channels: ChannelSummary[] = [];
-  for (const source of await openInputs(inputs, options, reporter))
-    channels.push(...(await summarise(source)));
+  const sources = await openInputs(inputs, options, reporter);
+  const bar = reporter.progress(
+    'Reading',
+    sources.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0),
+  );
+  let doneBytes = 0;
+  try {
+    for (const source of sources) {
+      // A compressed file holds more bytes of samples than its size.
+      channels.push(
+        ...(await summarise(source, (bytes) => bar.update(doneBytes + Math.min(bytes, source.sizeBytes)))),
+      );
+      doneBytes += source.sizeBytes;
+    }
+  } finally {
+    bar.stop();
+  }
   return { channels };
 }
 
-async function summarise(source: Source): Promise<ChannelSummary[]> {
+async function summarise(source: Source, onRead: (sampleBytes: number) => void): Promise<ChannelSummary[]> {
   const tallies = new Map<string, Tally>();
   const gaps = new Map<string, number>();
   const channels: ChannelSummary[] = [];
+  let sampleBytes = 0;
   for await (const record of source.records()) {
     const sensor = sensorKey(record);
     if (record.kind === 'waveform') {
       const tally = tallies.get(sensor) ?? new Tally(source.path, record);
       tallies.set(sensor, tally.add(record));
+      sampleBytes += record.signal.samples.length;
+      onRead(sampleBytes);
     } else if (record.kind === 'gap') {
       gaps.set(sensor, (gaps.get(sensor) ?? 0) + 1);
     } else if (record.kind === 'end') {

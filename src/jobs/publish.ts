@@ -17,7 +17,7 @@ const TOPICS = [
   dataTopic('transitions', 'transition'),
 ];
 
-export interface Publication extends Connection {
+interface Publication extends Connection {
   readonly feeds: readonly Feed[];
   /** How many times faster than it was recorded. Without it, as fast as Kafka takes it. */
   readonly pace?: number;
@@ -28,7 +28,7 @@ export interface Publication extends Connection {
   readonly reporter?: Reporter;
 }
 
-export interface Published {
+interface Published {
   /** Chunks, triggered records or stored events. */
   records: number;
   samples: number;

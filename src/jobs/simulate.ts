@@ -18,8 +18,7 @@ import { isData } from '../records/stream.ts';
 import type { Reporter } from '../reporter.ts';
 import { writeWhole } from './whole-output.ts';
 
-export interface SimulateOptions
-  extends Omit<CouponOptions, 'asset' | 'startUs' | 'pauses' | 'chunkSamples'> {
+interface SimulateOptions extends Omit<CouponOptions, 'asset' | 'startUs' | 'pauses' | 'chunkSamples'> {
   /** A .wav file for the continuous signal, or an .npz file for labelled hits. */
   out: string;
   force?: boolean;

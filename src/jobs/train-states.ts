@@ -3,7 +3,7 @@ import { type StatesOptions, trainStatesModel } from '../models/states/train.ts'
 import { writeModelFolder } from './model-files.ts';
 import { type EventOptions, readEvents } from './read-events.ts';
 
-export interface TrainStatesOptions extends EventOptions, Omit<StatesOptions, 'material'> {
+interface TrainStatesOptions extends EventOptions, Omit<StatesOptions, 'material'> {
   out: string;
   force?: boolean;
 }

@@ -3,10 +3,7 @@ import { ends } from '../records/commands.ts';
 import type { Alarm, AlarmState, Command, Condition } from '../records/generated.ts';
 
 /** Whether a rule is tripped on an asset as a whole, and the sensor that made it so. */
-export type Verdict = Pick<
-  Condition,
-  'asset' | 'sensor' | 'timeUs' | 'rule' | 'priority' | 'active' | 'reason'
->;
+type Verdict = Pick<Condition, 'asset' | 'sensor' | 'timeUs' | 'rule' | 'priority' | 'active' | 'reason'>;
 
 const UNSHELVED = { shelvedBy: null, shelvedUntilUs: null };
 const UNACKNOWLEDGED = { acknowledgedBy: null, acknowledgedUs: null };

@@ -12,7 +12,7 @@ const NOISE_VARIANCE = 1e-3;
 /** The next trial is where the cost may be lowest: this many standard deviations under what is expected. */
 const OPTIMISM = 2;
 
-export interface Trial {
+interface Trial {
   readonly point: readonly number[];
   readonly cost: number;
 }

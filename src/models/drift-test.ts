@@ -9,7 +9,7 @@ const MIN_THRESHOLD = 6;
 const MAX_EVIDENCE = 2;
 
 /** Counts of the transitions 0→0, 0→1, 1→0 and 1→1. */
-export type ChainCounts = readonly number[];
+type ChainCounts = readonly number[];
 
 export interface Cusum {
   /** What each kind of transition adds to the evidence: its log-likelihood ratio over the threshold. */

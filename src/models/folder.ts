@@ -35,7 +35,7 @@ const manifest = description.extend({
 
 const envelope = z.looseObject({ id: z.string(), formatVersion: z.int() });
 
-export type ModelDescription = z.infer<typeof description>;
+type ModelDescription = z.infer<typeof description>;
 export type Manifest = z.infer<typeof manifest>;
 
 export interface ModelFolder {

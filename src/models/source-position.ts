@@ -8,7 +8,7 @@ export interface Arrival {
   readonly path: number;
 }
 
-export interface Fix {
+interface Fix {
   readonly at: Point;
   /** The RMS misfit of the paths. */
   readonly residual: number;

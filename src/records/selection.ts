@@ -20,26 +20,3 @@ export function isSelected(
     (typeof sensor !== 'string' || (sensors?.includes(sensor) ?? true))
   );
 }
-
-const YEAR_US = 365 * 86_400e6;
-const DATE = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d)?)(\.\d+)?\s*(Z|[+-]\d\d:?\d\d)?)?$/i;
-
-/** Microseconds from the epoch for a date in ISO order, which is UTC unless it says otherwise. */
-export function isoTimeUs(text: string): number | undefined {
-  const [, day, clock = '00:00', fraction = '0', zone = 'Z'] = text.match(DATE) ?? [];
-  const timeMs = Date.parse(`${day}T${clock}${zone.toUpperCase()}`);
-  // Date.parse would take 30 February as a day in March.
-  if (Number.isNaN(timeMs) || !new Date(day).toISOString().startsWith(day)) return undefined;
-  return timeMs * 1000 + Math.round(Number(fraction) * 1e6);
-}
-
-/** Whether an event time counts from the epoch, and not from the start of a recording. */
-export function isDate(timeUs: number): boolean {
-  return timeUs >= YEAR_US;
-}
-
-/** An event time in words. An input without a date counts from 0. */
-export function timeText(timeUs: number): string {
-  const date = new Date(timeUs / 1000);
-  return !isDate(timeUs) || Number.isNaN(date.getTime()) ? `${timeUs / 1e6} s` : date.toISOString();
-}

@@ -1,5 +1,6 @@
 /** Reads a selection of a topic outside any group, so that no live offset moves. */
-import { isSelected, type Selection, timeText } from '../records/selection.ts';
+import { timeText } from '../records/event-time.ts';
+import { isSelected, type Selection } from '../records/selection.ts';
 import type { StreamRecord } from '../records/stream.ts';
 import { type Reporter, silent } from '../reporter.ts';
 import type { Cluster, OffsetRange } from './kafka/cluster.ts';

@@ -22,7 +22,7 @@ describeOnKafka('the guide to one turbine', () => {
       'hub-07': hub,
       'site.yaml': site,
       '127.0.0.1:9092': [brokers, '--namespace', namespace, '--partitions', '1'],
-      4840: ['0', '--http', '0', '--metrics', '0'],
+      4840: ['0', '--dashboard', '0', '--metrics', '0'],
     });
     const programs = commands.map((command) => startCrackle(...command));
     onTestFinished(() => Promise.all(programs.map((program) => program.stop('SIGKILL'))));

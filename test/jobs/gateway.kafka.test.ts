@@ -17,7 +17,7 @@ const NO_WORKER = 8;
 const NO_BROKER = 9;
 
 async function startGateway(space, ...args) {
-  const gateway = space.start('gateway', '--partitions', 1, '--http', 0, '--metrics', 0, ...args);
+  const gateway = space.start('gateway', '--partitions', 1, '--dashboard', 0, '--metrics', 0, ...args);
   await gateway.says(/serves the namespace/);
   const metrics = async () => (await fetch(gateway.output().match(/Metrics: (\S+)/)[1])).text();
   /** The value of the first series that has all of these in its name and labels. */

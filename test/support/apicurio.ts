@@ -5,16 +5,16 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { packageFile } from '../../src/package-files.ts';
-import { cacheFolder } from '../../src/runtime/cache-folder.ts';
 import { findJava } from '../../src/runtime/kafka/kafka-process.ts';
 import { freePort } from '../../src/runtime/kafka/local-broker.ts';
+import { userFolder } from '../../src/runtime/user-folder.ts';
 import { scratchFolder } from './command-line.ts';
 import { eventually } from './kafka.ts';
 
 const VERSION = '2.3.1.Final';
 
 export async function startApicurio() {
-  const archive = join(cacheFolder(), `apicurio-registry-app-${VERSION}-all.tar.gz`);
+  const archive = join(userFolder('cache'), `apicurio-registry-app-${VERSION}-all.tar.gz`);
   if (!existsSync(archive)) {
     const artifact = `-Dartifact=io.apicurio:apicurio-registry-app:${VERSION}:tar.gz:all`;
     const pom = packageFile('infra/kafka/pom.xml');
@@ -25,7 +25,7 @@ export async function startApicurio() {
       pom,
       'dependency:copy',
       artifact,
-      `-DoutputDirectory=${cacheFolder()}`,
+      `-DoutputDirectory=${userFolder('cache')}`,
     ]);
   }
   const cwd = scratchFolder();

@@ -19,7 +19,7 @@ describeOnKafka("the gateway's dashboard", () => {
       writeFileSync(site, JSON.stringify({ assets: { coupon: { sensors } } }));
       await crackle('simulate', '--out', wav, '--duration', 30, '--no-failure');
       start('run', '--partitions', 1, '--metrics', 0);
-      const gateway = start('gateway', '--partitions', 1, '--http', 0, '--metrics', 0);
+      const gateway = start('gateway', '--partitions', 1, '--dashboard', 0, '--metrics', 0);
       const [, url] = await gateway.says(/Dashboard: (\S+)/);
       const page = await openPage(url);
       const source = start('publish', wav, '--site', site, '--pace');

@@ -1,5 +1,5 @@
 import { userInfo } from 'node:os';
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, Option } from 'commander';
 import { CrackleError } from '../../errors.ts';
 import type { AlarmBoard } from '../../jobs/alarm-board.ts';
 import { jsonText } from '../../json-text.ts';
@@ -7,6 +7,7 @@ import type { CommandRequest } from '../../records/commands.ts';
 import type { CommandAction } from '../../records/generated.ts';
 import {
   brokersOption,
+  durationSeconds,
   example,
   forceOption,
   jsonOption,
@@ -14,7 +15,7 @@ import {
   topologyOption,
 } from '../options.ts';
 import { terminal } from '../reporter.ts';
-import { assetOption, UNIT_SECONDS } from '../selection-options.ts';
+import { assetOption } from '../selection-options.ts';
 
 interface ReadFlags {
   brokers?: string;
@@ -33,14 +34,8 @@ interface WriteFlags {
   sensor?: string;
 }
 
-function seconds(text: string): number {
-  const [, count, unit] = text.match(/^(\d+(?:\.\d+)?)([smhd])$/) ?? [];
-  if (!count) throw new InvalidArgumentError('Give a number and s, m, h or d, such as 8h.');
-  return Number(count) * UNIT_SECONDS[unit];
-}
-
 const durationOption = (): Option =>
-  new Option('--for <duration>', 'such as 30m, 8h or 2d').argParser(seconds).makeOptionMandatory();
+  new Option('--for <duration>', 'such as 30m, 8h or 2d').argParser(durationSeconds).makeOptionMandatory();
 
 const EXAMPLES = {
   list: '--all',

@@ -17,7 +17,7 @@ interface Flags {
   topology: string;
   config?: string;
   site?: string;
-  http?: string;
+  dashboard?: string;
   metrics?: string;
   opcua?: string;
   modbus?: string;
@@ -34,7 +34,7 @@ export const gatewayCommand = new Command('gateway')
   .addOption(topologyOption())
   .option('--config <file>', 'YAML with the protocols, users and certificates')
   .option('--site <file>', 'YAML that declares the sensors, so that one that never reports is missed')
-  .option('--http <[host:]port>', 'where the dashboard is served (default: 8470)')
+  .option('--dashboard <[host:]port>', 'where the dashboard is served (default: 8470)')
   .option('--metrics <[host:]port>', 'where Prometheus scrapes (default: 9463)')
   .option('--opcua <[host:]port>', 'serve OPC UA, usually on 4840')
   .option('--modbus <[host:]port>', 'serve Modbus TCP, usually on 502 or 5020')
@@ -49,13 +49,13 @@ export const gatewayCommand = new Command('gateway')
     )}`,
   )
   .action(async (flags: Flags) => {
-    const { config, site, http, metrics, opcua, modbus, mqtt, modbusMap, force } = flags;
+    const { config, site, dashboard, metrics, opcua, modbus, mqtt, modbusMap, force } = flags;
     const signal = stopSignal();
     const { loadSettings } = await import('../../gateway/settings.ts');
     const { loadTopology } = await import('../../runtime/topology-file.ts');
     const { loadSite } = await import('../../daq/site.ts');
     const { exportModbusMap, runGateway } = await import('../../jobs/gateway.ts');
-    const settings = loadSettings(config, { http, metrics, opcua, modbus, mqtt });
+    const settings = loadSettings(config, { dashboard, metrics, opcua, modbus, mqtt });
     const topology = await loadTopology(flags.topology);
     const job = {
       ...flags,

@@ -9,6 +9,7 @@ import {
   brokersOption,
   example,
   namespaceOption,
+  paceOption,
   partitionsOption,
   positiveNumber,
   topologyOption,
@@ -43,12 +44,7 @@ export const publishCommand = addInputOptions(
     .addOption(brokersOption().makeOptionMandatory())
     .addOption(namespaceOption())
     .addOption(partitionsOption())
-    .addOption(
-      new Option('--pace [times]', 'keep to the recorded time, or go this many times faster')
-        .preset('1')
-        .argParser(positiveNumber)
-        .conflicts(['detect', 'watch', 'connect', 'listen']),
-    )
+    .addOption(paceOption().conflicts(['detect', 'watch', 'connect', 'listen']))
     .option('--detect', 'detect here, and send only events and progress')
     .addOption(topologyOption().implies({ detect: true }))
     .addOption(live('--watch <folder>', 'send each file that the DAQ finishes there'))

@@ -1,11 +1,11 @@
-import { Command, Option } from 'commander';
+import { Command } from 'commander';
 import { jsonText } from '../../json-text.ts';
 import {
   brokersOption,
   example,
   jsonOption,
   namespaceOption,
-  positiveNumber,
+  paceOption,
   topologyOption,
 } from '../options.ts';
 import { terminal } from '../reporter.ts';
@@ -31,11 +31,7 @@ export const replayCommand = addSelectionOptions(
     .addOption(topologyOption())
     .option('--into <namespace>', 'a new namespace for the results (default: NAMESPACE.replay-N)')
     .option('--detect-again', 'start from the raw waveforms, and not from the events')
-    .addOption(
-      new Option('--pace [times]', 'keep to the recorded time, or go this many times faster')
-        .preset('1')
-        .argParser(positiveNumber),
-    )
+    .addOption(paceOption())
     .addOption(jsonOption()),
 )
   .addHelpText('after', example('crackle replay --brokers 127.0.0.1:9092 --model models/new --from now-7d'))

@@ -2,8 +2,8 @@
 import { randomBytes } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { LRUCache } from 'lru-cache';
+import { Refusal } from '../../web/refusal.ts';
 import { isLoopback, type User, type Users } from '../users.ts';
-import { Refusal } from './reply.ts';
 
 const MAX_SESSIONS = 1000;
 /** A screen that keeps asking stays logged in. */

@@ -1,10 +1,11 @@
 /** What the dashboard's page asks of the server. */
 import type { IncomingMessage } from 'node:http';
 import { z } from 'zod';
+import { Refusal } from '../../web/refusal.ts';
 import type { Desk } from '../desk.ts';
 import type { Access } from './access.ts';
 import type { Dashboard } from './dashboard.ts';
-import { bodyOf, checked, jsonReply, Refusal, type Reply } from './reply.ts';
+import { bodyOf, checked, jsonReply, type Reply } from './reply.ts';
 
 export type Routes = Record<string, (request: IncomingMessage, query: object) => Reply | Promise<Reply>>;
 

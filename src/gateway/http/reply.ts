@@ -1,6 +1,7 @@
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import { json } from 'node:stream/consumers';
 import type { z } from 'zod';
+import { Refusal } from '../../web/refusal.ts';
 import { describeIssue } from '../../yaml-file.ts';
 
 const MAX_BODY_BYTES = 16 * 1024;
@@ -10,16 +11,6 @@ export interface Reply {
   /** By default the body is plain text. */
   readonly headers?: OutgoingHttpHeaders;
   readonly body?: string;
-}
-
-/** A request that is answered with this status and message. */
-export class Refusal extends Error {
-  readonly status: number;
-
-  constructor(status: number, message: string) {
-    super(message);
-    this.status = status;
-  }
 }
 
 export function jsonReply(value: unknown): Reply {

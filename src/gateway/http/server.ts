@@ -7,13 +7,14 @@ import type { Address } from '../../address.ts';
 import { CrackleError, messageOf } from '../../errors.ts';
 import type { Reporter } from '../../reporter.ts';
 import { pageOf } from '../../web/page.ts';
+import { Refusal } from '../../web/refusal.ts';
 import type { Desk } from '../desk.ts';
 import { cannotListen, type Service, urlOf } from '../service.ts';
 import { isLoopback, type Users } from '../users.ts';
 import { Access } from './access.ts';
 import { apiRoutes, type Routes } from './api.ts';
 import type { Dashboard } from './dashboard.ts';
-import { Refusal, type Reply } from './reply.ts';
+import type { Reply } from './reply.ts';
 
 const HEADERS = {
   'content-type': 'text/plain; charset=utf-8',
@@ -24,7 +25,7 @@ const HEADERS = {
   'content-security-policy': "frame-ancestors 'none'",
 };
 
-export interface HttpOptions extends Address {
+interface HttpOptions extends Address {
   dashboard: Dashboard;
   desk: Desk;
   users: Users;
@@ -41,7 +42,8 @@ export async function serveHttp(options: HttpOptions): Promise<Service> {
       `On ${host} other machines can reach the dashboard, so it needs a login. Use 127.0.0.1, or give "crackle gateway" a configuration with users.`,
     );
   }
-  if (!isLoopback(host) && !tls) reporter.warn('Passwords cross the network in the clear. Set http.tls.');
+  if (!isLoopback(host) && !tls)
+    reporter.warn('Passwords cross the network in the clear. Set dashboard.tls.');
   const access = new Access(users, host);
   const page: Reply = { headers: { 'content-type': 'text/html; charset=utf-8' }, body: pageOf('dashboard') };
   const routes: Routes = {

@@ -7,7 +7,7 @@ export const BLOCK_REGISTERS = 200;
 /** A unit has 65,536 registers. Later blocks continue in the next unit. */
 export const BLOCKS_PER_UNIT = 325;
 /** What an integer reads as while it has no value. A float reads as NaN. */
-export const NO_VALUE = 0xffff;
+const NO_VALUE = 0xffff;
 
 /** Each key of a point, such as its rule, chooses one of a fixed number of places. */
 const PLACES = {

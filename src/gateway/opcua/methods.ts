@@ -45,7 +45,7 @@ const ALLOWED = new Set([
   ...['Inhibit', 'Release', 'ConditionRefresh', 'ConditionRefresh2', 'GetMonitoredItems', 'ResendData'],
 ]);
 
-export interface MethodSetting {
+interface MethodSetting {
   readonly nodes: PlantNodes;
   readonly conditions: Conditions;
   readonly desk: Desk;

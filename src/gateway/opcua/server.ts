@@ -34,7 +34,7 @@ const MAX_SESSIONS = 100;
 /** The library's warning about RSA PKCS#1 v1.5, which none of those policies encrypts with. */
 const OLD_PADDING = /NODE-OPCUA-W27|CVE-2023-46809/;
 
-export interface OpcUaSetting extends Address {
+interface OpcUaSetting extends Address {
   readonly plant: Plant;
   readonly desk: Desk;
   readonly users: Users;

@@ -16,7 +16,7 @@ const GOODBYE_MS = 1000;
 
 const hostState = z.object({ online: z.boolean(), timestamp: z.number() });
 
-export interface EdgeNode {
+interface EdgeNode {
   readonly plant: Plant;
   readonly url: string;
   readonly group: string;

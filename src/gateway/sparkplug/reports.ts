@@ -5,7 +5,7 @@ import { escaped, type Reading, readingsOf } from '../readings.ts';
 import { type Subject, subjectsOf } from '../subjects.ts';
 import { bdSeqMetric, encode, type Metric, metricOf, rebirthMetric } from './payload.ts';
 
-export type Publish = (type: string, device: string | undefined, payload: Buffer) => void;
+type Publish = (type: string, device: string | undefined, payload: Buffer) => void;
 
 /** The site is the node. Each asset is a device, and so is each sensor, which is dead while its quality is bad. */
 export class Reports {

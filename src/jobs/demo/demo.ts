@@ -23,7 +23,7 @@ export interface DemoResult {
   alarms: readonly Alarm[];
 }
 
-export interface DemoOptions {
+interface DemoOptions {
   kafka?: boolean;
   seed: number;
   reporter: Reporter;

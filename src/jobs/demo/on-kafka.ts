@@ -28,7 +28,7 @@ export async function kafkaRig({ topology, models, reporter }: RigOptions): Prom
   const shared = { brokers: broker.address, namespace: 'demo', partitions: 1, signal: stop.signal, reporter };
   const services = [runKafka({ ...shared, topology, models })];
   const url = new Promise<string>((onDashboard) => {
-    const settings = loadSettings(undefined, { http: '0', metrics: '0' });
+    const settings = loadSettings(undefined, { dashboard: '0', metrics: '0' });
     services.push(runGateway({ ...shared, topology, settings, onDashboard }));
   });
   const running = Promise.all(services.map((service) => service.catch((error) => stop.abort(error))));

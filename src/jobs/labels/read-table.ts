@@ -2,7 +2,7 @@
 import { epochUsOf } from '../../daq/dates.ts';
 import { readTable, type Table } from '../../daq/text/table.ts';
 import { CrackleError } from '../../errors.ts';
-import { isoTimeUs } from '../../records/selection.ts';
+import { isoTimeUs } from '../../records/event-time.ts';
 
 /** A date, or a time from the start of the recording. */
 export interface Moment {

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { CrackleError } from '../../errors.ts';
 import type { Labelled } from '../../models/classifier/examples.ts';
-import { isDate, timeText } from '../../records/selection.ts';
+import { isDate, timeText } from '../../records/event-time.ts';
 import type { Reporter } from '../../reporter.ts';
 import type { LabelRow, Moment } from './read-table.ts';
 

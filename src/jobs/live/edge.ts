@@ -5,7 +5,7 @@ import { type Parcel, parcelOf } from '../../runtime/spool.ts';
 import { type Dataflow, upTo } from '../../runtime/topology.ts';
 
 /** Makes of a source's records what crosses the network. */
-export type Edge = (records: readonly StreamRecord[]) => Promise<Parcel>;
+type Edge = (records: readonly StreamRecord[]) => Promise<Parcel>;
 
 /** The samples themselves or, given a topology, only the events and progress that it finds in them. */
 export function openEdge(detectWith?: Dataflow): Edge {

@@ -5,7 +5,7 @@ import { withCourier } from '../../runtime/kafka/courier.ts';
 import { openEdge } from './edge.ts';
 import { type LivePublication, untilStopped } from './live-publication.ts';
 
-export interface FolderPublication extends LivePublication {
+interface FolderPublication extends LivePublication {
   readonly folder: string;
   readonly settleS: number;
 }

@@ -1,4 +1,3 @@
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { addAbortSignal, type Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -10,6 +9,7 @@ import { openRawStream } from '../../daq/live/raw-stream.ts';
 import { recordsOf } from '../../daq/records.ts';
 import { withCourier } from '../../runtime/kafka/courier.ts';
 import { Spool } from '../../runtime/spool.ts';
+import { userFolder } from '../../runtime/user-folder.ts';
 import { openEdge } from './edge.ts';
 import { type LivePublication, untilStopped } from './live-publication.ts';
 
@@ -34,9 +34,8 @@ export interface StreamPublication extends LivePublication {
 /** Publishes raw samples as they come, through a spool, until their streams end or it is stopped. */
 export async function publishStreams(publication: StreamPublication): Promise<void> {
   const { namespace, source, reporter } = publication;
-  const userState = process.env.XDG_STATE_HOME || join(homedir(), '.local', 'state');
   const folder =
-    publication.spool ?? join(userState, 'crackle', namespace, `${encodeURIComponent(source)}.spool`);
+    publication.spool ?? join(userFolder('state'), namespace, `${encodeURIComponent(source)}.spool`);
   const spool = new Spool(folder, reporter);
   const failed = new AbortController();
   const stopped = AbortSignal.any([publication.signal, failed.signal]);

@@ -11,7 +11,7 @@ import { EVENTS_FILE } from '../run-folder.ts';
 import { writeWhole } from '../whole-output.ts';
 import { reportOfRun } from './run-report.ts';
 
-export interface ReportOptions {
+interface ReportOptions {
   /** The folder of a run or of a model. */
   folder: string;
   out: string;

@@ -9,7 +9,7 @@ const SEARCH_POINTS = 2000;
 /** The silhouette compares every pair of points. On this many its standard error is about 0.005. */
 const SILHOUETTE_POINTS = 1500;
 
-export interface Clustering {
+interface Clustering {
   readonly centroids: number[][];
   /** The mean silhouette of each number of clusters that was tried. */
   readonly silhouettes: { k: number; silhouette: number }[];

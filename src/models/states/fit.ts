@@ -8,7 +8,7 @@ import { principalComponents, referenceNetwork } from './principal-components.ts
 import { type Reconstruction, ReconstructionTally } from './reconstruction.ts';
 import type { Example } from './training-set.ts';
 
-export interface Fit {
+interface Fit {
   readonly files: Record<string, Uint8Array>;
   readonly losses: number[];
   /** Of each scored example. */

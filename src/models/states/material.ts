@@ -26,7 +26,7 @@ export const material = z.strictObject({
 });
 
 export type Material = z.infer<typeof material>;
-export type DamageMode = Material['modes'][number];
+type DamageMode = Material['modes'][number];
 
 /** The paper's Table 1. Its section 3.3 counts everything past matrix cracking as advanced damage. */
 export const CFRP: Material = {

@@ -27,7 +27,7 @@ export const state = z.object({
   /** Its accumulated mean frequency content (equation 6), at even steps through all the training events. */
   accumulated: z.array(z.number()),
 });
-export type State = z.infer<typeof state>;
+type State = z.infer<typeof state>;
 
 export interface Cluster {
   readonly centroid: number[];

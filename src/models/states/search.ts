@@ -18,7 +18,7 @@ const RANGES: Record<keyof Hyperparameters, { low: number; high: number; whole?:
   maxEpochs: { low: 10, high: 300, whole: true },
 };
 
-export interface SearchTrial extends Hyperparameters {
+interface SearchTrial extends Hyperparameters {
   readonly mse: number;
   readonly r2: number;
 }

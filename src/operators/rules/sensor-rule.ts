@@ -33,11 +33,11 @@ export interface SensorRule {
   seenUs: number | null;
 }
 
-export interface Place extends Pick<Condition, 'asset' | 'sensor' | 'timeUs'> {
+interface Place extends Pick<Condition, 'asset' | 'sensor' | 'timeUs'> {
   readonly runId?: string;
 }
 
-export interface Rule {
+interface Rule {
   readonly name: string;
   readonly settings: RuleSettings;
 }

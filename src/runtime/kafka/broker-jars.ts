@@ -6,13 +6,13 @@ import { promisify } from 'node:util';
 import { CrackleError } from '../../errors.ts';
 import { packageFile } from '../../package-files.ts';
 import type { Reporter } from '../../reporter.ts';
-import { cacheFolder } from '../cache-folder.ts';
+import { userFolder } from '../user-folder.ts';
 
 const POM = packageFile('infra/kafka/pom.xml');
 
 /** The folder of Apache Kafka's jars. Maven fills it on first use, from whichever mirror it is set up for. */
 export async function kafkaJars(reporter: Reporter, signal?: AbortSignal): Promise<string> {
-  const cache = cacheFolder();
+  const cache = userFolder('cache');
   const pomHash = createHash('sha256').update(readFileSync(POM)).digest('hex').slice(0, 12);
   const jars = join(cache, `kafka-${pomHash}`);
   if (existsSync(jars)) return jars;

@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { type AddressInfo, createServer } from 'node:net';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { LOOPBACK } from '../../address.ts';
 import { CrackleError, messageOf } from '../../errors.ts';
 import type { Reporter } from '../../reporter.ts';
+import { userFolder } from '../user-folder.ts';
 import { type KafkaProcess, startKafka } from './kafka-process.ts';
 
 export interface LocalBrokerOptions {
@@ -28,8 +28,7 @@ export async function startLocalBroker(options: LocalBrokerOptions): Promise<Loc
   const port = await freePort(options.port);
   const address = `${LOOPBACK}:${port}`;
   const controller = `${LOOPBACK}:${await freePort()}`;
-  const userData = process.env.XDG_DATA_HOME || join(homedir(), '.local', 'share');
-  const folder = options.data ?? join(userData, 'crackle', `broker-${port}`);
+  const folder = options.data ?? join(userFolder('data'), `broker-${port}`);
   const settings = {
     listeners: `PLAINTEXT://${address},CONTROLLER://${controller}`,
     'controller.quorum.voters': `1@${controller}`,

@@ -1,5 +1,5 @@
 /** Numbers and times as the pages write them. */
-import { isDated } from '../event-time.ts';
+import { isDate } from '../../records/event-time.ts';
 
 export const NONE = '–';
 
@@ -43,7 +43,7 @@ export function dateTime(timeS: number): string {
 }
 
 export function eventTime(timeS: number, decimals = 1): string {
-  if (!isDated(timeS)) return `${timeS.toFixed(decimals)}\u00a0s`;
+  if (!isDate(1e6 * timeS)) return `${timeS.toFixed(decimals)}\u00a0s`;
   return dateTime(timeS) + (decimals > 1 ? (timeS % 1).toFixed(decimals).slice(1) : '');
 }
 

@@ -19,7 +19,7 @@ export interface Budget {
   readonly latestShare: number;
 }
 
-export interface Sources {
+interface Sources {
   readonly sample: EventSample<Location>;
   /** Sources by the sensor that they reached first. */
   readonly zones: Map<string, number>;

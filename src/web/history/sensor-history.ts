@@ -1,4 +1,6 @@
 /** What is remembered of one sensor: exact counts in bins of time, and a bounded choice of its events. */
+
+import { isDate } from '../../records/event-time.ts';
 import type {
   AeEvent,
   Condition,
@@ -10,7 +12,6 @@ import type {
 import { float32Of } from '../../records/samples.ts';
 import type { StreamRecord } from '../../records/stream.ts';
 import { decibelsOf } from '../../signal/decibels.ts';
-import { isDated } from '../event-time.ts';
 import type { Span } from '../views.ts';
 import { EventSample, type Quota, type Sampled } from './event-sample.ts';
 import { type Merge, TimeBins } from './time-bins.ts';
@@ -25,7 +26,7 @@ export interface Hit extends Sampled, Pick<AeEvent, 'peakFrequencyHz' | 'load'> 
   diagnoses: readonly Pick<Diagnosis, 'task' | 'label' | 'probability'>[];
 }
 
-export interface Quotas {
+interface Quotas {
   hits(): Quota;
   traces(): Quota;
 }
@@ -78,8 +79,8 @@ export class SensorHistory {
   onAxis({ runId, timeUs }: { runId: string; timeUs: number }): number {
     let shiftUs = this.#shiftsUs.get(runId);
     if (shiftUs === undefined) {
-      const inPlace = this.#shiftsUs.size === 0 || (isDated(timeUs / 1e6) && isDated(this.lastUs / 1e6));
-      shiftUs = inPlace ? 0 : this.lastUs - (isDated(timeUs / 1e6) ? timeUs : 0);
+      const inPlace = this.#shiftsUs.size === 0 || (isDate(timeUs) && isDate(this.lastUs));
+      shiftUs = inPlace ? 0 : this.lastUs - (isDate(timeUs) ? timeUs : 0);
       this.#shiftsUs.set(runId, shiftUs);
       if (this.#shiftsUs.size > MAX_RUNS) this.#shiftsUs.delete([...this.#shiftsUs.keys()][0]);
     }

@@ -11,7 +11,7 @@ export interface Binned {
   values(name: string): (number | null)[];
 }
 
-export interface BinSettings {
+interface BinSettings {
   readonly bins: number;
   readonly widthUs: number;
   /** When time outgrows the bins: double their width and keep everything, or drop the oldest. */

@@ -1,14 +1,13 @@
 /** The `model` commands that work on a model's folder. */
 
 import { Command, InvalidArgumentError } from 'commander';
-import { jsonText } from '../../../json-text.ts';
-import type { ModelFolder } from '../../../models/folder.ts';
 import { example, forceOption, jsonOption, wholeNumber } from '../../options.ts';
+import { printModel } from '../../print-model.ts';
 
 interface EditFlags {
   out: string;
   order?: number[];
-  name?: [number, string][];
+  stateName?: [number, string][];
   severeFrom?: number | 'none';
   force?: boolean;
   json?: boolean;
@@ -38,7 +37,11 @@ export const editCommand = new Command('edit')
   .option('--order <ranks>', 'the present ranks from least to most severe, such as 1,0,2', (text) =>
     text.split(',').map((rank) => wholeNumber(rank.trim())),
   )
-  .option('--name <rank=name>', 'name a state, by its rank after --order; repeat it for more', rankAndName)
+  .option(
+    '--state-name <rank=name>',
+    'name a state, by its rank after --order; repeat it for more',
+    rankAndName,
+  )
   .option('--severe-from <rank|none>', 'the first severe rank, after --order', (text) =>
     text === 'none' ? text : wholeNumber(text),
   )
@@ -46,20 +49,10 @@ export const editCommand = new Command('edit')
   .addOption(jsonOption())
   .addHelpText(
     'after',
-    example('crackle model edit models/a --name 1=delamination --severe-from 1 --out models/b'),
+    example('crackle model edit models/a --state-name 1=delamination --severe-from 1 --out models/b'),
   )
   .action(async (path: string, flags: EditFlags) => {
     const { editModel } = await import('../../../jobs/edit-model.ts');
     const severeFrom = flags.severeFrom === 'none' ? null : flags.severeFrom;
-    await printModel(await editModel(path, { ...flags, names: flags.name, severeFrom }), flags);
+    await printModel(await editModel(path, { ...flags, names: flags.stateName, severeFrom }), flags);
   });
-
-export async function printModel(folder: ModelFolder, { json }: { json?: boolean }): Promise<void> {
-  const { id, manifest } = folder;
-  if (json) return console.log(jsonText({ id, ...manifest }));
-  if (manifest.kind === 'states')
-    return console.log((await import('../../states-text.ts')).statesModelText(folder));
-  const { stringify } = await import('yaml');
-  const { curves: _, files: __, ...about } = manifest;
-  console.log(stringify({ id, ...about }).trimEnd());
-}

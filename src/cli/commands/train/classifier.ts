@@ -1,6 +1,5 @@
 import { Command, Option } from 'commander';
 import type { TrainClassifierOptions } from '../../../jobs/train-classifier.ts';
-import { jsonText } from '../../../json-text.ts';
 import { FLIPS, SPLITS } from '../../../models/classifier/recipe.ts';
 import { addEventOptions, type EventFlags, eventOptionsOf } from '../../event-options.ts';
 import {
@@ -9,9 +8,11 @@ import {
   jsonOption,
   labelsOption,
   positiveNumber,
+  repeated,
   seedOption,
   wholeNumber,
 } from '../../options.ts';
+import { printModel } from '../../print-model.ts';
 
 type Flags = EventFlags &
   Omit<TrainClassifierOptions, keyof EventFlags> & { class?: string[]; layers?: number; json?: boolean };
@@ -26,11 +27,7 @@ export const trainClassifierCommand = addEventOptions(
     .addOption(jsonOption())
     .optionsGroup('Labels and segments:')
     .addOption(labelsOption())
-    .option(
-      '--class <folder>',
-      'a folder name that is a class; repeat it for each',
-      (name, earlier: string[] = []) => [...earlier, name],
-    )
+    .option('--class <folder>', 'a folder name that is a class; repeat it for each', repeated)
     .addOption(
       new Option('--cut <into>', 'default: events, unless a class has hardly any').choices([
         'events',
@@ -57,12 +54,11 @@ export const trainClassifierCommand = addEventOptions(
   )
   .action(async (inputs: string[], flags: Flags) => {
     const { trainClassifier } = await import('../../../jobs/train-classifier.ts');
-    const { classifierModelText } = await import('../../classifier-text.ts');
     const folder = await trainClassifier(inputs, {
       ...flags,
       ...(await eventOptionsOf(flags)),
       classes: flags.class,
       layersPerBlock: flags.layers,
     });
-    console.log(flags.json ? jsonText({ id: folder.id, ...folder.manifest }) : classifierModelText(folder));
+    await printModel(folder, flags);
   });

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { addEventOptions, type EventFlags, eventOptionsOf } from '../../event-options.ts';
 import { example, forceOption, jsonOption, positiveNumber, seedOption, wholeNumber } from '../../options.ts';
-import { printModel } from '../model/folder.ts';
+import { printModel } from '../../print-model.ts';
 
 interface Flags extends EventFlags {
   out: string;

@@ -1,6 +1,7 @@
 /** Talks to the server. Paths are relative, so that a proxy may serve the dashboard under any prefix. */
 import { useEffect, useState } from 'preact/hooks';
 import { messageOf } from '../../../errors.ts';
+import { Refusal } from '../../refusal.ts';
 import type { LoadEvent } from '../figures/event-dialog.tsx';
 
 const POLL_MS = 1000;
@@ -8,19 +9,10 @@ const PATIENCE_MS = 5000;
 /** A command waits for Kafka. */
 const COMMAND_PATIENCE_MS = 30_000;
 
-export interface Polled<T> {
+interface Polled<T> {
   /** The last answer, which stays when later requests fail. */
   readonly data?: T;
   readonly failure?: { readonly message: string; readonly needsLogin: boolean };
-}
-
-class Refusal extends Error {
-  readonly status: number;
-
-  constructor(status: number, message: string) {
-    super(message);
-    this.status = status;
-  }
 }
 
 async function request(path: string, init: RequestInit): Promise<string> {

@@ -1,13 +1,13 @@
 /** Turns views into the axes and layers that several figures have in common. */
 import type { Material } from '../../../models/states/material.ts';
-import { isDated } from '../../event-time.ts';
+import { isDate } from '../../../records/event-time.ts';
 import type { Bins, Category, Points, Values } from '../../views.ts';
 import { looksOf } from '../charts/palette.ts';
 import type { Axis, Bands, Layer, Range } from '../charts/spec.ts';
 import { dateTime, timeZoneAt } from '../format.ts';
 
 export function timeAxis(range: Range): Axis {
-  if (!isDated(range[1])) return { label: 'Time (s)', range };
+  if (!isDate(1e6 * range[1])) return { label: 'Time (s)', range };
   const label = `Time (${timeZoneAt(range[0])}), from ${dateTime(range[0]).slice(0, 10)}`;
   return { label, range, scale: 'dates' };
 }

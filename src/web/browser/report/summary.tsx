@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { isDated } from '../../event-time.ts';
+import { isDate } from '../../../records/event-time.ts';
 import type { RunReport, SensorFigures, SensorSummary } from '../../views.ts';
 import { Figure } from '../charts/chart.tsx';
 import { Legend } from '../charts/legend.tsx';
@@ -31,7 +31,8 @@ export function Summary({ run, sensors, hasModels }: Props): JSX.Element {
     Assets: whole(new Set(sensors.map(({ asset }) => asset)).size),
     Sensors: whole(sensors.length),
     Events: whole(totalOf(sensors.map(({ events }) => events))),
-    Start: Number.isFinite(startS) && isDated(startS) ? `${dateTime(startS)} ${timeZoneAt(startS)}` : null,
+    Start:
+      Number.isFinite(startS) && isDate(1e6 * startS) ? `${dateTime(startS)} ${timeZoneAt(startS)}` : null,
     Topology: run.topology,
   };
   const notices = Object.entries(run.notices).map(
