@@ -9,6 +9,7 @@ import {
   type OPCUAServerOptions,
   RegisterServerMethod,
   SecurityPolicy,
+  type ServerSession,
   setErrorLogger,
   setWarningLogger,
   WellKnownRoles,
@@ -33,7 +34,7 @@ const MAX_SESSIONS = 100;
 /** The library's warning about RSA PKCS#1 v1.5, which none of those policies encrypts with. */
 const OLD_PADDING = /NODE-OPCUA-W27|CVE-2023-46809/;
 
-export interface OpcUaSetting extends Address {
+interface OpcUaSetting extends Address {
   readonly plant: Plant;
   readonly desk: Desk;
   readonly users: Users;
@@ -91,7 +92,9 @@ export async function serveOpcUa(setting: OpcUaSetting): Promise<Service> {
     }),
     ...access,
     userManager: {
-      isValidUser: (name: string, password: string) => users.logIn(name, password) !== undefined,
+      isValidUser(this: ServerSession, name: string, password: string) {
+        return users.logIn(name, password, this.channel?.remoteAddress ?? '') !== undefined;
+      },
       getUserRoles: () => makeRoles([WellKnownRoles.AuthenticatedUser, WellKnownRoles.Operator]),
     },
     maxConnectionsPerEndpoint: MAX_SESSIONS,
