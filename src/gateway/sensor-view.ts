@@ -37,7 +37,7 @@ export interface SensorView {
 
 const CYCLES_KEPT = 6;
 
-type SensorRecord = Extract<StreamRecord, { sensor: string; runId: string }>;
+export type SensorRecord = Extract<StreamRecord, { sensor: string; runId: string }>;
 
 export function newSensorView(asset: string, sensor: string): SensorView {
   return {

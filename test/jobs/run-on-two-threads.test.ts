@@ -4,15 +4,19 @@ import { describe, expect, it } from 'vitest';
 import { simulateCoupon } from '../../src/daq/simulator/coupon.ts';
 import { CrackleError } from '../../src/errors.ts';
 import { feedOf } from '../../src/jobs/feeds.ts';
+import { loadModel } from '../../src/jobs/run.ts';
 import { runEmbedded } from '../../src/jobs/run-embedded.ts';
 import { runOnTwoThreads } from '../../src/jobs/run-on-two-threads.ts';
 import { silent } from '../../src/reporter.ts';
 import { loadTopology } from '../../src/runtime/topology-file.ts';
-import { readJsonLines, scratchFolder } from '../support/command-line.ts';
+import { crackle, readJsonLines, scratchFolder } from '../support/command-line.ts';
 import { differences } from '../support/same-records.ts';
-import { resonantEvents, statesModel } from '../support/states.ts';
+import { statesModel } from '../support/states.ts';
 
-const model = await statesModel(resonantEvents(200, [150_000, 360_000], { bins: 512, binHz: 976.5625 }));
+const [recording, trained] = ['coupon.wav', 'model'].map((name) => join(scratchFolder(), name));
+await crackle('simulate', '--out', recording, '--duration', 3);
+await crackle('train', 'states', recording, '--out', trained);
+const model = await loadModel(trained);
 const topology = await loadTopology();
 const coupon = (asset) => ({
   ...feedOf(simulateCoupon({ asset, durationS: 3, sensors: 2 }).source),

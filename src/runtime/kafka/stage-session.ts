@@ -14,7 +14,7 @@ import type { Transactions } from './transactions.ts';
 /** The least time between two commits, unless a batch is full. Each topic on a record's way can add this. */
 const COMMIT_INTERVAL_MS = 50;
 /** A commit costs the broker a request for each partition written, so a stage that is behind makes few. */
-const BEHIND_COMMIT_INTERVAL_MS = 1000;
+const BEHIND_COMMIT_INTERVAL_MS = 500;
 const BEHIND_OFFSETS = 50;
 const SWEEP_INTERVAL_MS = 500;
 const IDLE_WAIT_MS = 200;
