@@ -48,6 +48,7 @@ async function inflict(scene: Scene): Promise<void> {
   const startMs = Date.now();
   let done = 0;
   let underLoad = 0;
+  let missed = 0;
   const perFaultS = (): number => ((Date.now() - startMs) / 1000 + 3 * FAULT_S) / (done + 3);
   const published = plant.publish(() =>
     Math.min((count - done) * perFaultS(), (deadlineMs - Date.now()) / 1000),
@@ -57,6 +58,7 @@ async function inflict(scene: Scene): Promise<void> {
     if (Date.now() > deadlineMs) break;
     if (plant.publishers.size > 0) underLoad++;
     const outcome = await FAULTS[kind](scene);
+    if (outcome.includes('idle, never')) missed++;
     console.log(`  ${String(++done).padStart(4)}  ${kind}: ${outcome}`);
     await plant.staff();
   }
@@ -65,6 +67,7 @@ async function inflict(scene: Scene): Promise<void> {
   await published;
   while (await plant.catchUp());
   figure('faults that struck while recordings were being published', `${underLoad} of ${done}`);
+  figure('faults that found their worker idle, and not at the step they were aimed at', String(missed));
 }
 
 async function judge(cluster: Cluster, { recoveries, exits }: Scene): Promise<void> {
@@ -103,7 +106,10 @@ async function judge(cluster: Cluster, { recoveries, exits }: Scene): Promise<vo
 const folder = scratchFolder();
 const topology = await loadTopology('composite');
 const [inputs, kafka] = await Promise.all([
-  simulateInputs(folder, count >= 50 ? { assets: 3, sensors: 8 } : { assets: 1, sensors: 4 }),
+  simulateInputs(
+    folder,
+    count >= 50 ? { coupons: 3, sensors: 8, seriesS: 80 } : { coupons: 1, sensors: 4, seriesS: 20 },
+  ),
   startCluster(folder, 3),
 ]);
 section(

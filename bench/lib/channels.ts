@@ -58,7 +58,7 @@ export async function channelTicks(load: Load): Promise<Generator<Stream<Wavefor
 }
 
 /** One in each partition. */
-const ASSETS = Array.from({ length: DEFAULT_PARTITIONS }, (_, partition) => {
+export const ASSETS = Array.from({ length: DEFAULT_PARTITIONS }, (_, partition) => {
   let number = 1;
   while (partitionOf(`blade-${number}`, DEFAULT_PARTITIONS) !== partition) number++;
   return `blade-${number}`;

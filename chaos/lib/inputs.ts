@@ -1,9 +1,16 @@
 import { join } from 'node:path';
+import { ASSETS } from '../../bench/lib/channels.ts';
 import { crackle } from '../../test/support/command-line.ts';
 import { trainModels } from '../../test/support/scenario.ts';
 
 const COUPON_S = 4;
-const SERIES_S = 80;
+
+interface Size {
+  readonly coupons: number;
+  /** On each coupon. */
+  readonly sensors: number;
+  readonly seriesS: number;
+}
 
 export interface Inputs {
   readonly recordings: readonly { path: string; durationS: number }[];
@@ -13,29 +20,18 @@ export interface Inputs {
   readonly sensors: number;
 }
 
-/** Continuous coupons for the detector's state, and as many long series of hits, which fail and raise alarms. */
-export async function simulateInputs(
-  folder: string,
-  { assets, sensors }: { assets: number; sensors: number },
-): Promise<Inputs> {
-  const recordings = [];
-  for (let n = 1; n <= assets; n++) {
-    const coupon = { path: join(folder, `coupon-${n}.wav`), durationS: COUPON_S };
-    const series = { path: join(folder, `series-${n}.npz`), durationS: SERIES_S };
-    await crackle(
-      'simulate',
-      '--out',
-      coupon.path,
-      '--duration',
-      COUPON_S,
-      '--sensors',
-      sensors,
-      '--seed',
-      10 + n,
-    );
-    await crackle('simulate', '--out', series.path, '--duration', SERIES_S, '--seed', 20 + n);
-    recordings.push(coupon, series);
-  }
+/** Continuous coupons for the detector's state, and in each partition a series of hits that fails and raises alarms. */
+export async function simulateInputs(folder: string, size: Size): Promise<Inputs> {
+  const recordings: { path: string; durationS: number }[] = [];
+  const simulate = (name: string, durationS: number, ...flags: unknown[]): Promise<unknown> => {
+    const path = join(folder, name);
+    const seed = 10 + recordings.push({ path, durationS });
+    return crackle('simulate', '--out', path, '--duration', durationS, '--seed', seed, ...flags);
+  };
+  for (let n = 1; n <= size.coupons; n++)
+    await simulate(`coupon-${n}.wav`, COUPON_S, '--sensors', size.sensors);
+  for (const asset of ASSETS) await simulate(`${asset}.npz`, size.seriesS);
   const modelFolders = await trainModels(folder);
-  return { recordings, modelFolders, models: ['--model', ...modelFolders], sensors: assets * (sensors + 1) };
+  const sensors = size.coupons * size.sensors + ASSETS.length;
+  return { recordings, modelFolders, models: ['--model', ...modelFolders], sensors };
 }
