@@ -132,7 +132,7 @@ class Cutter {
   }
 
   *#progress(offsetUs: number): Records {
-    const nowUs = this.#startUs + Math.round(offsetUs);
+    const nowUs = this.#timeUs(offsetUs);
     const timeUs = Math.floor(nowUs / PROGRESS_INTERVAL_US) * PROGRESS_INTERVAL_US;
     if (timeUs <= this.#progressUs) return;
     this.#progressUs = timeUs;
@@ -176,7 +176,7 @@ class Cutter {
     yield {
       kind: 'gap',
       ...this.#origin(cursor, fromUs),
-      untilUs: this.#startUs + Math.round(offsetUs),
+      untilUs: this.#timeUs(offsetUs),
       reason,
     };
   }
@@ -190,11 +190,16 @@ class Cutter {
     trigger: Waveform['trigger'],
   ): Waveform {
     const { sampleRateHz, voltsPerCount, calibrated, fullScaleVolts } = scale;
+    const { format, samples: bytes } = packSamples(samples);
+    // Every field is spelled out, as spreading objects into a record takes longer than reading it.
     return {
       kind: 'waveform',
-      ...this.#origin(cursor, offsetUs),
+      asset: cursor.asset,
+      sensor: cursor.sensor,
+      runId: this.#run.runId,
+      timeUs: this.#timeUs(offsetUs),
       firstSampleIndex,
-      signal: { sampleRateHz, voltsPerCount, calibrated, fullScaleVolts, ...packSamples(samples) },
+      signal: { sampleRateHz, voltsPerCount, calibrated, fullScaleVolts, format, samples: bytes },
       trigger,
       load: load !== undefined && Number.isFinite(load) ? load : null,
       label: label || null,
@@ -212,8 +217,12 @@ class Cutter {
     return cursor;
   }
 
+  #timeUs(offsetUs: number): number {
+    return this.#startUs + Math.round(offsetUs);
+  }
+
   #origin({ asset, sensor }: Cursor, offsetUs: number): Omit<RunEnd, 'kind'> {
-    return { asset, sensor, runId: this.#run.runId, timeUs: this.#startUs + Math.round(offsetUs) };
+    return { asset, sensor, runId: this.#run.runId, timeUs: this.#timeUs(offsetUs) };
   }
 }
 
@@ -225,7 +234,8 @@ function* chunksOf(samples: Samples, from: number, to: number): Generator<[numbe
 /** The end of the run of finite, or of non-finite, samples that starts at `from`. */
 function endOfRun(samples: Samples, from: number, finite: boolean): number {
   if (samples instanceof Int16Array) return finite ? samples.length : from;
+  const { length } = samples;
   let at = from;
-  while (at < samples.length && Number.isFinite(samples[at]) === finite) at++;
+  while (at < length && Number.isFinite(samples[at]) === finite) at++;
   return at;
 }
