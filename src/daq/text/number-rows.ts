@@ -1,12 +1,40 @@
 /** Rows of numbers, parsed straight from the bytes. A line in any unusual form takes the general path. */
 import type { Reporter } from '../../reporter.ts';
+import { doublesAt, kernels, Scratch } from '../../signal/wasm.ts';
 import { badInput } from '../recording.ts';
 import { cellsOf, isBlank, numberOf } from './dialect.ts';
 import { closingDigitsOf, isComment, type Layout } from './layout.ts';
 import { CR, LF } from './lines.ts';
 
-const [TAB, SPACE, QUOTE, PLUS, COMMA, MINUS, POINT, ZERO, NINE, LETTER_E] = Buffer.from('\t "+,-.09e');
-const POWERS_OF_TEN = Float64Array.from({ length: 309 }, (_, power) => Number(`1e${power}`));
+const { plainRows, plainRowsEnd } = kernels<{
+  plainRows(
+    from: number,
+    lastLineEnd: number,
+    separator: number,
+    decimalMark: number,
+    slots: number,
+    cells: number,
+    columns: number,
+    maxRows: number,
+    values: number,
+  ): number;
+  plainRowsEnd(): number;
+}>();
+
+const input = new Scratch();
+const slots = new Scratch();
+const output = new Scratch();
+/** The text in `input`. Parsers take turns, and each comes back to its text after every unusual line. */
+let loaded: { text: Buffer; address: number; lastLineEnd: number } | undefined;
+
+function load(text: Buffer): NonNullable<typeof loaded> {
+  if (loaded?.text !== text) {
+    const address = input.write(text);
+    const lastLineEnd = address + text.findLastIndex((byte) => byte === LF || byte === CR);
+    loaded = { text, address, lastLineEnd };
+  }
+  return loaded;
+}
 
 /** Batches of up to `size` rows, with the values of the layout's columns side by side. A batch is reused. */
 export function* numberRows(
@@ -68,78 +96,25 @@ class RowParser {
 
   /** Stops at the start of the first line that is not plain numbers with a line end. */
   #plainRows(text: Buffer, from: number): number {
-    const { dialect, columns } = this.#layout;
-    const [values, slots, count] = [this.#values, this.#slots, columns.length];
-    const separator = dialect.separator.charCodeAt(0);
-    const mark = dialect.decimalComma ? COMMA : POINT;
-    const padding = separator === TAB ? SPACE : TAB;
-    // Every scan stops at a line end, so none runs past the last one.
-    let limit = text.length - 1;
-    while (limit > from && text[limit] !== LF && text[limit] !== CR) limit--;
-    let filled = this.#filled;
-    let start = from;
-    rows: while (start < limit && filled < values.length) {
-      let at = start;
-      let found = 0;
-      let byte = text[at];
-      for (let cell = 0; ; cell++) {
-        if (cell === slots.length) break rows;
-        const slot = slots[cell];
-        while (byte === SPACE || byte === padding) byte = text[++at];
-        if (slot < 0) {
-          if (byte === QUOTE) break rows;
-          while (byte !== separator && byte !== LF && byte !== CR) byte = text[++at];
-        } else {
-          const quoted = byte === QUOTE;
-          if (quoted) byte = text[++at];
-          const negative = byte === MINUS;
-          if (negative || byte === PLUS) byte = text[++at];
-          const first = at;
-          let digits = 0;
-          let power = 0;
-          for (; byte >= ZERO && byte <= NINE; byte = text[++at]) digits = digits * 10 + (byte - ZERO);
-          if (at === first) break rows;
-          if (byte === mark && (quoted || mark !== separator)) {
-            const point = at;
-            // Up to nine digits add up faster as an integer.
-            let fraction = 0;
-            for (byte = text[++at]; byte >= ZERO && byte <= NINE && at - point <= 9; byte = text[++at]) {
-              fraction = (Math.imul(fraction, 10) + byte - ZERO) | 0;
-            }
-            digits = digits * POWERS_OF_TEN[at - point - 1] + fraction;
-            for (; byte >= ZERO && byte <= NINE; byte = text[++at]) digits = digits * 10 + (byte - ZERO);
-            power = point + 1 - at;
-          }
-          if ((byte | 32) === LETTER_E) {
-            byte = text[++at];
-            const sign = byte === MINUS ? -1 : 1;
-            if (byte === MINUS || byte === PLUS) byte = text[++at];
-            const exponentStart = at;
-            let exponent = 0;
-            for (; byte >= ZERO && byte <= NINE; byte = text[++at]) exponent = exponent * 10 + (byte - ZERO);
-            if (at === exponentStart || at > exponentStart + 3) break rows;
-            power += sign * exponent;
-          }
-          if (quoted && byte !== QUOTE) break rows;
-          if (quoted) byte = text[++at];
-          if (power < -300 || power > 300) break rows;
-          const size = power < 0 ? digits / POWERS_OF_TEN[-power] : digits * POWERS_OF_TEN[power];
-          values[filled + slot] = negative ? -size : size;
-          found++;
-        }
-        const numberEnd = at;
-        while (byte === SPACE || byte === padding) byte = text[++at];
-        if (byte === LF || byte === CR) break;
-        if (byte === separator) byte = text[++at];
-        else if (separator !== SPACE || at === numberEnd) break rows;
-      }
-      if (found < count) break;
-      start = at + (byte === CR && text[at + 1] === LF ? 2 : 1);
-      filled += count;
-    }
-    this.#line += (filled - this.#filled) / count;
-    this.#filled = filled;
-    return start;
+    const { dialect, columns, width } = this.#layout;
+    const { address, lastLineEnd } = load(text);
+    const room = this.#values.length - this.#filled;
+    const values = output.reserve(8 * room);
+    const rows = plainRows(
+      address + from,
+      lastLineEnd,
+      dialect.separator.charCodeAt(0),
+      (dialect.decimalComma ? ',' : '.').charCodeAt(0),
+      slots.write(this.#slots),
+      width,
+      columns.length,
+      room / columns.length,
+      values,
+    );
+    this.#values.set(doublesAt(values, rows * columns.length), this.#filled);
+    this.#filled += rows * columns.length;
+    this.#line += rows;
+    return plainRowsEnd() - address;
   }
 
   #anyRow(line: string, unfinished: boolean): void {

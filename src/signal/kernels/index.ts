@@ -5,6 +5,7 @@ export * from './grid';
 export { windowLevels } from './levels';
 export { pickOnset } from './onset';
 export { polyphase } from './polyphase';
+export * from './rows';
 export * from './scans';
 export { createWindowPlan, windowSpectra } from './windows';
 
