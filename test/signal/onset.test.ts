@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { pickOnset } from '../../src/signal/onset.ts';
 import { Random } from '../../src/signal/random.ts';
+import { Trace } from '../../src/signal/trace.ts';
 
 function tryEverySplit(samples) {
   const mean = samples.reduce((sum, x) => sum + x, 0) / samples.length;
@@ -33,4 +34,10 @@ it('finds the split that trying every one would', () => {
 
 it('gives 0 for nothing, and for a constant', () => {
   expect([pickOnset(new Int16Array(0)), pickOnset(new Int16Array(100).fill(7))]).toEqual([0, 0]);
+});
+
+it('takes the samples of a trace, though making room for them empties the view', () => {
+  const samples = new Int16Array(1 << 20).map((_, i) => (i % 2 ? 1 : -1) * (i < 500 ? 1 : 100));
+  const view = new Trace(samples).samples();
+  expect([pickOnset(view), view.length]).toEqual([500, 0]);
 });
