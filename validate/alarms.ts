@@ -30,7 +30,7 @@ for (const scaled of [false, true]) {
   const coupons = [];
   for (const file of dataFiles('pla', '.tradb')) {
     const name = basename(file, '.tradb');
-    const { startUs } = await withSqlite(file.replace(/tradb$/, 'pridb'), readPrimary);
+    const { startUs } = withSqlite(file.replace(/tradb$/, 'pridb'), readPrimary);
     const [source] = await openInputs([file], {}, silent);
     const records: StreamRecord[] = await collect(source.records());
     const raised = await annunciations(scaled ? records.map(weaker) : records);

@@ -1,7 +1,7 @@
 /** Reading files piece by piece, so that memory does not grow with their size. */
 import { pipeline, type Transform } from 'node:stream';
 import { messageOf } from '../errors.ts';
-import { piecesOf, READ_BYTES } from './file-window.ts';
+import { FileWindow, READ_BYTES } from './file-window.ts';
 import { badInput } from './recording.ts';
 
 /** The bytes from `start` up to `end`, or up to the end of the file. */
@@ -9,9 +9,14 @@ export async function* fileBytes(
   path: string,
   start = 0,
   end = Number.POSITIVE_INFINITY,
-  pieceBytes = READ_BYTES,
 ): AsyncGenerator<Buffer> {
-  yield* piecesOf(path, start, end, pieceBytes);
+  const file = new FileWindow(path);
+  try {
+    for (let at = start; at < Math.min(end, file.size); at += READ_BYTES)
+      yield file.upTo(at, Math.min(READ_BYTES, end - at));
+  } finally {
+    file.close();
+  }
 }
 
 export async function* inflated(

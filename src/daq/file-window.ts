@@ -63,13 +63,3 @@ export function withWindow<T>(path: string, use: (file: FileWindow) => T): T {
 export function bytesAt(path: string, position: number, length: number): Buffer {
   return withWindow(path, (file) => file.upTo(position, length));
 }
-
-export function* piecesOf(path: string, start: number, end: number, pieceBytes: number): Generator<Buffer> {
-  const file = new FileWindow(path);
-  try {
-    for (let at = start; at < Math.min(end, file.size); at += pieceBytes)
-      yield file.upTo(at, Math.min(pieceBytes, end - at));
-  } finally {
-    file.close();
-  }
-}

@@ -8,6 +8,8 @@ export interface NumberType {
   bigEndian: boolean;
 }
 
+export const INT16: NumberType = { kind: 'int', bytes: 2, bigEndian: false };
+
 export type Numbers = ArrayLike<number>;
 
 type View = new (buffer: ArrayBufferLike, byteOffset: number, length: number) => Numbers;
@@ -41,12 +43,6 @@ export function toSamples(numbers: Numbers): Samples {
   if (numbers instanceof Int16Array || numbers instanceof Float32Array) return numbers;
   const narrow = numbers instanceof Int8Array || numbers instanceof Uint8Array;
   return narrow ? new Int16Array(numbers) : new Float32Array(numbers);
-}
-
-/** Copies every `step`th sample from `first`: a channel of interleaved frames, or a row of a column-major matrix. */
-export function everyNth(samples: Samples, first: number, step: number, target: Samples, start = 0): Samples {
-  for (let at = first, i = start; at < samples.length; at += step) target[i++] = samples[at];
-  return target;
 }
 
 /** Integers of 3 and of 5 to 8 bytes, which have no typed array of numbers. */

@@ -41,6 +41,9 @@ export const SAMPLE_FORMATS = [
   'float64',
 ] as const;
 
+/** Of a triggered record, which is held in memory whole. */
+export const MAX_RECORD_SAMPLES = 2 ** 27;
+
 export interface Scale extends Omit<Signal, 'format' | 'samples'> {
   /** The scale as it would be had the options given this gain. */
   withGain?(gainDb: number): Scale;

@@ -30,7 +30,7 @@ const assetEntry = z.strictObject({
   unusedChannels: z.array(name).default([]).describe('Channels of that source to leave out.'),
 });
 
-export const siteFile = z.strictObject({
+const siteFile = z.strictObject({
   assets: z.record(z.string().min(1), assetEntry).describe('Assets by name.'),
 });
 

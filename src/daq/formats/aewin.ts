@@ -2,8 +2,15 @@
 import { basename } from 'node:path';
 import { CrackleError } from '../../errors.ts';
 import type { Reporter } from '../../reporter.ts';
+import { joinSamples } from '../../signal/join-samples.ts';
 import { mergeByTime } from '../merge.ts';
-import { type Block, badInput, type InputOptions, type OpenRecording } from '../recording.ts';
+import {
+  type Block,
+  badInput,
+  type InputOptions,
+  MAX_RECORD_SAMPLES,
+  type OpenRecording,
+} from '../recording.ts';
 import { scaleOf } from '../scale.ts';
 import { type Layout, layoutOf } from '../text/layout.ts';
 import { firstLines, wholeLines } from '../text/lines.ts';
@@ -14,7 +21,6 @@ import { describeExport, type Export } from './aewin-header.ts';
 
 const LAYOUT_BYTES = 4096;
 const BATCH_ROWS = 1 << 13;
-const MAX_HIT_SAMPLES = 2 ** 27;
 
 export const openExports: OpenRecording = async (_, options, reporter, parts) => {
   const exports = parts.flatMap((path) => describeExport(path) ?? []);
@@ -42,8 +48,8 @@ export const openExports: OpenRecording = async (_, options, reporter, parts) =>
         for (const piece of piecesOf(file, layout, options, reporter, warn)) {
           count += piece.samples.length;
           if (file.firstSample !== undefined) yield piece;
-          else if (count <= MAX_HIT_SAMPLES) pieces.push(piece);
-          else throw badInput(`it is past the limit of ${MAX_HIT_SAMPLES} samples for a hit.`);
+          else if (count <= MAX_RECORD_SAMPLES) pieces.push(piece);
+          else throw badInput(`it is past the limit of ${MAX_RECORD_SAMPLES} samples for a hit.`);
         }
         const whole = count >= (file.samples ?? 0);
         if (!whole)
@@ -55,7 +61,7 @@ export const openExports: OpenRecording = async (_, options, reporter, parts) =>
         if (file.samples === undefined && count < usual)
           warn(`it has ${count} samples, where earlier hits have ${usual}.`);
         lengths.set(file.channel, Math.max(usual, count));
-        yield joined(pieces, count);
+        yield { ...pieces[0], samples: joinSamples(pieces.map(({ samples }) => samples)) };
       } catch (error) {
         throw error instanceof CrackleError ? badInput(inFile(error.message)) : error;
       }
@@ -111,11 +117,4 @@ function* piecesOf(
       };
     done += samples.length;
   }
-}
-
-function joined(pieces: readonly Block[], count: number): Block {
-  if (pieces.length === 1) return pieces[0];
-  const samples = new Float32Array(count);
-  for (const [i, piece] of pieces.entries()) samples.set(piece.samples, i * BATCH_ROWS);
-  return { ...pieces[0], samples };
 }

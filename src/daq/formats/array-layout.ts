@@ -3,7 +3,14 @@ import type { Reporter } from '../../reporter.ts';
 import { blocksOfFrames, framesPerPiece, MAX_CHANNELS, numberedSensors } from '../frames.ts';
 import { mergeByTime } from '../merge.ts';
 import { toSamples } from '../number-types.ts';
-import { type Block, badInput, type InputOptions, type Recording, type Scale } from '../recording.ts';
+import {
+  type Block,
+  badInput,
+  type InputOptions,
+  MAX_RECORD_SAMPLES,
+  type Recording,
+  type Scale,
+} from '../recording.ts';
 import { scaleOf } from '../scale.ts';
 import { spacingOf } from '../time-axis.ts';
 import { rateOf, undatedSpacingUs } from '../units.ts';
@@ -17,7 +24,6 @@ interface Series extends Matrix {
 }
 
 const MAX_RECORDS = 2 ** 25;
-const MAX_RECORD_SAMPLES = 2 ** 27;
 /** No record is this short, and no triggered record that long. */
 const FEW = 16;
 const VERY_MANY = 2 ** 18;

@@ -1,7 +1,7 @@
 /** The records of a matrix, in a wanted order. */
 import type { Samples } from '../../records/samples.ts';
 import { MAX_CHUNK_BYTES } from '../../records/stream.ts';
-import { everyNth, toSamples } from '../number-types.ts';
+import { toSamples } from '../number-types.ts';
 import { badInput } from '../recording.ts';
 import type { StoredArray } from './variables.ts';
 
@@ -51,10 +51,18 @@ async function* transposedRows({ array, count, length }: Matrix): ReturnType<Row
   for await (const piece of array.pieces(Math.max(32, Math.floor(PIECE_SAMPLES / count)) * count)) {
     const band = toSamples(piece);
     all ??= new (band instanceof Int16Array ? Int16Array : Float32Array)(count * length);
-    for (let row = 0; row < count; row++) everyNth(band, row, count, all, row * length + done);
+    transpose(band, count, all.subarray(done), length);
     done += band.length / count;
   }
   for (let row = 0; all && row < count; row++) yield [row, all.subarray(row * length, (row + 1) * length)];
+}
+
+/** Copies the `count` interleaved rows of a band to places `length` apart. */
+function transpose(band: Samples, count: number, rows: Samples, length: number): void {
+  const end = band.length;
+  for (let row = 0; row < count; row++) {
+    for (let from = row, to = row * length; from < end; from += count) rows[to++] = band[from];
+  }
 }
 
 /** The rows by time, or nothing if they are in order already. */

@@ -2,20 +2,17 @@
 import { resolve } from 'node:path';
 import { Dataset, File, Group, type Metadata, Reference, ready } from 'h5wasm/node';
 import { messageOf } from '../../errors.ts';
-import { bytesOf } from '../../records/samples.ts';
 import { ByteReader } from '../bytes.ts';
 import { decodeNumbers, type Numbers, type NumberType } from '../number-types.ts';
 import { badInput, type OpenRecording } from '../recording.ts';
 import { openArrayLayout } from './array-layout.ts';
+import { slabsOf } from './hdf5-slabs.ts';
 import { type Leaf, listArray, textsOfCodes, unreadObject } from './matlab-lists.ts';
 import { MAX_NESTING, MAX_VARIABLES, type StoredArray, sizeOf, type Variables } from './variables.ts';
 
 const [INTEGER, FLOAT, STRING, REFERENCE, ENUM, VARIABLE_LENGTH] = [0, 1, 3, 7, 8, 9];
-const SLAB_VALUES = 1 << 19;
-const MAX_SLAB_VALUES = 1 << 25;
 
-const library = await ready;
-library.activate_throwing_error_handler();
+(await ready).activate_throwing_error_handler();
 
 export const open: OpenRecording = async (path, options, reporter) =>
   openArrayLayout(list(path), options, reporter);
@@ -29,15 +26,21 @@ function explained(error: unknown): Error {
   return badInput(`HDF5 cannot read it (${cause}). Copy it again, or save it with no compression but gzip.`);
 }
 
-async function* reading<T>(path: string, read: (file: File) => Iterable<T>): AsyncGenerator<T> {
-  const file = new File(resolve(path), 'r');
+function* reading<T>(path: string, read: (file: File) => Iterable<T>): Generator<T> {
+  let file: File | undefined;
   try {
+    file = new File(resolve(path), 'r');
     yield* read(file);
   } catch (error) {
     throw explained(error);
   } finally {
-    file.close();
+    file?.close();
   }
+}
+
+function withFile<T>(path: string, use: (file: File) => T): T {
+  const [result] = reading(path, (file) => [use(file)]);
+  return result;
 }
 
 function list(path: string): Variables {
@@ -70,16 +73,8 @@ function list(path: string): Variables {
         visit(member, inside(key), depth + 1);
     }
   }
-  let file: File | undefined;
-  try {
-    file = new File(resolve(path), 'r');
-    visit(file, '', 0);
-    return variables;
-  } catch (error) {
-    throw explained(error);
-  } finally {
-    file?.close();
-  }
+  withFile(path, (file) => visit(file, '', 0));
+  return variables;
 }
 
 function classOf(dataset: Dataset): string | undefined {
@@ -108,21 +103,22 @@ async function arrayOf(path: string, { at, metadata, matlabClass }: Facts): Prom
   const stored = metadata.shape ?? [0];
   const shape = matlabClass ? stored.toReversed() : stored;
   const datasetIn = (file: File): Dataset => file.get(at) as Dataset;
-  const whole = async <T>(read: (file: File) => T): Promise<T> => {
-    const results: T[] = [];
-    for await (const result of reading(path, (file) => [read(file)])) results.push(result);
-    return results[0];
-  };
+  async function* streamed<T>(read: (file: File) => Iterable<T>): AsyncGenerator<T> {
+    yield* reading(path, read);
+  }
   if (metadata.type === REFERENCE) {
     const cellsIn = (file: File): Dataset[] =>
       [datasetIn(file).value].flat().map((cell) => cellOf(file, cell, at));
     const values = (): AsyncIterable<Numbers> =>
-      reading(path, function* (file) {
+      streamed(function* (file) {
         for (const cell of cellsIn(file)) yield cell.attrs.MATLAB_empty ? [] : numbersIn(cell.value);
       });
-    return listArray(await whole((file) => cellsIn(file).map(leafOf)), values);
+    return listArray(
+      withFile(path, (file) => cellsIn(file).map(leafOf)),
+      values,
+    );
   }
-  if (metadata.type === STRING) return heldArray(await whole((file) => [datasetIn(file).value].flat()));
+  if (metadata.type === STRING) return heldArray(withFile(path, (file) => [datasetIn(file).value].flat()));
   const element = metadata.vlen_type ?? metadata;
   if (![INTEGER, FLOAT, ENUM].includes(element.type) || (metadata.vlen_type && stored.length !== 1)) {
     throw badInput(`${at} holds neither numbers nor text. Save the signal as a plain array.`);
@@ -136,7 +132,7 @@ async function arrayOf(path: string, { at, metadata, matlabClass }: Facts): Prom
   };
 
   async function* pieces(count: number, from = 0, to = sizeOf({ shape })): AsyncGenerator<Numbers> {
-    const reader = new ByteReader(reading(path, (file) => slabsOf(datasetIn(file), from, to)));
+    const reader = new ByteReader(streamed((file) => slabsOf(datasetIn(file), from, to)));
     try {
       for (let done = from; done < to; done += count)
         yield decodeNumbers(await reader.takeAll(Math.min(count, to - done) * type.bytes), type);
@@ -145,7 +141,7 @@ async function arrayOf(path: string, { at, metadata, matlabClass }: Facts): Prom
     }
   }
   const vectors = (): AsyncIterable<Numbers> =>
-    reading(path, function* (file) {
+    streamed(function* (file) {
       for (let row = 0; row < stored[0]; row++)
         yield numbersIn([datasetIn(file).slice([[row, row + 1]])].flat()[0]);
     });
@@ -178,38 +174,4 @@ function numbersIn(value: unknown): Numbers {
     : ArrayBuffer.isView(value)
       ? (value as Float64Array)
       : [Number(value)];
-}
-
-/** The bytes of a range of values, in slabs that are whole compressed chunks where possible, so that none is inflated twice. */
-function* slabsOf(dataset: Dataset, from: number, to: number): Generator<Buffer> {
-  const { shape: stated, chunks, size } = dataset.metadata;
-  const shape = stated ?? [];
-  const strides = shape.map((_, axis) => sizeOf({ shape: shape.slice(axis + 1) }));
-  for (let at = from; at < to; ) {
-    // The outermost axis along which the range, from here, covers whole steps.
-    const axis = strides.findIndex(
-      (stride) => at % stride === 0 && stride <= Math.min(to - at, MAX_SLAB_VALUES),
-    );
-    const offsets = strides.map((stride, i) => Math.floor(at / stride) % shape[i]);
-    const [stride, chunk] = [strides[axis] ?? 1, chunks?.[axis] ?? 1];
-    const wanted = Math.min(
-      Math.ceil(SLAB_VALUES / stride / chunk) * chunk,
-      Math.floor(Math.min(to - at, MAX_SLAB_VALUES) / stride),
-    );
-    const counts = shape.map((length, i) =>
-      i < axis ? 1 : i > axis ? length : Math.min(wanted, length - offsets[i]),
-    );
-    const bytes = sizeOf({ shape: counts }) * size;
-    const address = library._malloc(bytes);
-    try {
-      const [count, offset, step] = [counts, offsets, counts.map(() => 1)].map((all) =>
-        shape.length > 0 ? all.map(BigInt) : null,
-      );
-      library.get_dataset_data(dataset.file_id, dataset.path, count, offset, step, BigInt(address));
-      yield bytesOf(library.HEAPU8.slice(address, address + bytes));
-    } finally {
-      library._free(address);
-    }
-    at += bytes / size;
-  }
 }

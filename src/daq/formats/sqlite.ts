@@ -1,36 +1,19 @@
-import { existsSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import sqlite, { type Database, type JSValue, type Statement } from 'node-sqlite3-wasm';
-import { withWindow } from '../file-window.ts';
+import { bytesAt } from '../file-window.ts';
 import { badInput } from '../recording.ts';
 
 /** An SQLite file, open for reading. Nothing is written to it or beside it. */
 export class SqliteFile {
   readonly #database: Database;
-  readonly #statements = new Map<string, Statement>();
+  readonly #statements: Statement[] = [];
   readonly #removeLinks: () => void;
 
-  static async open(path: string): Promise<SqliteFile> {
-    withWindow(path, (file) => {
-      const [header, size] = [file.upTo(0, 100), file.size];
-      if (header.length < 100 || header.toString('latin1', 0, 15) !== 'SQLite format 3') {
-        throw badInput('it does not begin as an SQLite database does.');
-      }
-      // SQLite would read the missing end of a page as zeros.
-      const pageBytes = header[16] * 256 + header[17] * 65_536;
-      if (
-        size % pageBytes !== 0 ||
-        (size < header.readUInt32BE(28) * pageBytes && !existsSync(`${path}-wal`))
-      ) {
-        throw badInput(`it is cut short at byte ${size}. Copy it again.`);
-      }
-    });
-    return new SqliteFile(path);
-  }
-
   /** The library locks by making a folder beside the name that it opens, so it is given a link of its own. */
-  private constructor(path: string) {
+  constructor(path: string) {
+    checkWhole(path);
     const folder = mkdtempSync(join(tmpdir(), 'crackle-sqlite-'));
     this.#removeLinks = () => rmSync(folder, { recursive: true, force: true });
     process.once('exit', this.#removeLinks);
@@ -42,10 +25,10 @@ export class SqliteFile {
     this.#database.exec('PRAGMA locking_mode = EXCLUSIVE');
   }
 
-  /** The caller vouches for the type of a row. One query cannot be iterated twice at a time. */
+  /** The caller vouches for the type of a row. */
   rows<Row>(sql: string, ...values: JSValue[]): IterableIterator<Row> {
-    const statement = this.#statements.get(sql) ?? this.#database.prepare(sql);
-    this.#statements.set(sql, statement);
+    const statement = this.#database.prepare(sql);
+    this.#statements.push(statement);
     return statement.iterate(values) as IterableIterator<Row>;
   }
 
@@ -57,7 +40,7 @@ export class SqliteFile {
   }
 
   close(): void {
-    for (const statement of this.#statements.values()) {
+    for (const statement of this.#statements) {
       try {
         statement.finalize();
       } catch {
@@ -70,11 +53,24 @@ export class SqliteFile {
   }
 }
 
-export async function withSqlite<T>(path: string, use: (file: SqliteFile) => T): Promise<T> {
-  const file = await SqliteFile.open(path);
+export function withSqlite<T>(path: string, use: (file: SqliteFile) => T): T {
+  const file = new SqliteFile(path);
   try {
     return use(file);
   } finally {
     file.close();
+  }
+}
+
+function checkWhole(path: string): void {
+  const header = bytesAt(path, 0, 100);
+  if (header.length < 100 || header.toString('latin1', 0, 15) !== 'SQLite format 3') {
+    throw badInput('it does not begin as an SQLite database does.');
+  }
+  // SQLite would read the missing end of a page as zeros.
+  const { size } = statSync(path);
+  const pageBytes = header[16] * 256 + header[17] * 65_536;
+  if (size % pageBytes !== 0 || (size < header.readUInt32BE(28) * pageBytes && !existsSync(`${path}-wal`))) {
+    throw badInput(`it is cut short at byte ${size}. Copy it again.`);
   }
 }

@@ -11,7 +11,7 @@ export const SCALE: Scale = {
   fullScaleVolts: 0.1,
 };
 export const WAVE_SPEED_M_PER_S = 5000;
-export const NOISE_RMS_VOLTS = 15e-6;
+const NOISE_RMS_VOLTS = 15e-6;
 
 const ATTENUATION_DB_PER_M = 15;
 const RISE_US = 5;
