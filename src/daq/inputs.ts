@@ -1,13 +1,13 @@
 /** From the INPUT arguments of a command to streams of records. */
 import { realpathSync, statSync } from 'node:fs';
-import { basename, dirname, extname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { CrackleError, messageOf } from '../errors.ts';
 import type { Waveform } from '../records/generated.ts';
 import type { Stream } from '../records/stream.ts';
 import type { Reporter } from '../reporter.ts';
 import { assetNames } from './asset-names.ts';
 import { byName, filesBelow, isFolder } from './find-files.ts';
-import { formats, RAW } from './formats/registry.ts';
+import { type Format, formatOf, formats, RAW } from './formats/registry.ts';
 import { badInput, type InputOptions, NotARecording, type Reader, type Recording } from './recording.ts';
 import { type Run, recordsOf } from './records.ts';
 import { runIdOf } from './run-id.ts';
@@ -106,18 +106,21 @@ async function findCandidates(
 ): Promise<{ candidates: Candidate[]; emptyFolders: Set<string> }> {
   const byRecording = new Map<string, Candidate>();
   const emptyFolders = new Set<string>();
+  // A folder may hold a file for each hit, and even a module that is loaded takes time to import.
+  const readers = new Map<Format | undefined, Reader | undefined>();
   for (const given of paths) {
     const named = !isFolder(given);
     if (!named) emptyFolders.add(given);
     for (const file of named ? [given] : filesBelow(given)) {
-      const format = formats.find(({ extensions }) => extensions.includes(extname(file).toLowerCase()));
-      const reader = await (format ?? (named && options.sampleFormat ? RAW : undefined))?.load();
+      const format = formatOf(file) ?? (named && options.sampleFormat ? RAW : undefined);
+      const reader = readers.get(format) ?? (await format?.load());
+      readers.set(format, reader);
       const path = reader?.recordingOf?.(file) ?? file;
-      const key =
-        path === file ? realpathSync.native(file) : join(realpathSync.native(dirname(path)), basename(path));
+      const real = realpathSync.native(file);
+      const key = path === file ? real : join(realpathSync.native(dirname(path)), basename(path));
       const candidate = byRecording.get(key) ?? { path, reader, parts: new Map(), named, folders: new Set() };
       byRecording.set(key, candidate);
-      candidate.parts.set(realpathSync.native(file), file);
+      candidate.parts.set(real, file);
       if (named) candidate.named = true;
       else candidate.folders.add(given);
     }

@@ -1,3 +1,4 @@
+import { extname } from 'node:path';
 import type { Reader } from '../recording.ts';
 
 export interface Format {
@@ -21,3 +22,8 @@ export const formats: readonly Format[] = [
   { extensions: ['.wav', '.wave', '.rf64', '.bwf'], load: () => import('./wav.ts') },
   RAW,
 ];
+
+export function formatOf(path: string): Format | undefined {
+  const extension = extname(path).toLowerCase();
+  return formats.find(({ extensions }) => extensions.includes(extension));
+}

@@ -1,16 +1,14 @@
 /** Tells which files of a folder the DAQ has finished. It polls, because network shares send no notices. */
 import { statSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
-import { extname, join } from 'node:path';
+import { join } from 'node:path';
 import { byName } from '../find-files.ts';
-import { formats } from '../formats/registry.ts';
+import { formatOf } from '../formats/registry.ts';
 
 /** A file that has a successor is finished once it has not changed for this long. */
 const SUCCEEDED_MS = 1000;
 /** Each look checks this many of the handled files for a change, so that a large folder stays cheap. */
 const RECHECKS_PER_LOOK = 1000;
-
-const EXTENSIONS = new Set(formats.flatMap(({ extensions }) => extensions));
 
 /** One version of a file. */
 export interface FileStamp {
@@ -86,5 +84,5 @@ export class FolderWatch {
 }
 
 function isRecording(name: string): boolean {
-  return EXTENSIONS.has(extname(name).toLowerCase()) && !/(^|[\\/])\./.test(name);
+  return formatOf(name) !== undefined && !/(^|[\\/])\./.test(name);
 }
