@@ -71,7 +71,7 @@ await withCluster({ brokers: broker.address, namespace: 'farm' }, async (cluster
   await publish(cluster, (tick) => {
     if (tick !== TICKS / 2) return;
     plant.workers[0].signal('SIGKILL');
-    recovery = plant.recoveryFrom(Date.now());
+    recovery = plant.recoveryFrom(plant.workers[0]);
   });
   const seconds = await recovery;
   check('work resumes within 15 s of a kill -9', seconds <= 15, `${seconds.toFixed(1)} s`);

@@ -47,7 +47,7 @@ async function strike(worker: Worker, wire: Wire): Promise<string> {
 
 async function mourn({ plant, recoveries }: Scene, worker: Worker): Promise<string> {
   await worker.exited;
-  const seconds = await plant.recoveryFrom(Date.now());
+  const seconds = await plant.recoveryFrom(worker);
   recoveries.push(seconds);
   return `resumed in ${seconds.toFixed(1)} s`;
 }
@@ -73,7 +73,7 @@ export const FAULTS: Record<string, (scene: Scene) => Promise<string>> = {
     const { plant, random } = scene;
     const worker = await victim(scene);
     const when = await strike(worker, { step: pick(random, PAUSE_STEPS), signal: 'SIGSTOP' });
-    await plant.recoveryFrom(Date.now());
+    await plant.recoveryFrom(worker);
     worker.signal('SIGCONT');
     await sleep(2000);
     return `frozen ${when}, woken after the others took over`;
@@ -84,8 +84,8 @@ export const FAULTS: Record<string, (scene: Scene) => Promise<string>> = {
     await sleep(random.uniform(0, 4000));
     const startMs = Date.now();
     leaver.signal('SIGTERM');
-    const code = await leaver.exited;
-    if (code !== 0) throw new Error(`SIGTERM ended a worker with ${code}.`);
+    const code = await Promise.race([leaver.exited, sleep(30_000, 'no exit in 30 s', { ref: false })]);
+    if (code !== 0) throw new Error(`SIGTERM to a worker gave ${code}.`);
     exits.push((Date.now() - startMs) / 1000);
     return `left in ${exits.at(-1)?.toFixed(1)} s`;
   },

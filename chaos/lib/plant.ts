@@ -83,12 +83,14 @@ export class Plant {
     );
   }
 
-  /** Seconds from a death until the others share its work, and have committed on every partition where some waits. */
-  async recoveryFrom(diedMs: number): Promise<number> {
+  /** Seconds from now, as a worker is lost, until the others share its work, and have committed on every partition where some waits. */
+  async recoveryFrom(lost: Worker): Promise<number> {
+    const diedMs = Date.now();
     await sleep(1000);
-    const { stages } = this.#options.topology;
+    // One that dies as it starts may not have joined every group.
+    const stages = [...lost.runningSinceMs.keys()];
     const isShared = (): boolean =>
-      stages.every(({ name }) =>
+      stages.every((name) =>
         this.workers.some(({ runningSinceMs }) => (runningSinceMs.get(name) ?? 0) > diedMs),
       );
     const [ends, stood] = [await this.#ends(), await this.#committed()];

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { call, clientError, isError, patiently, type Rd } from './client.ts';
 import { type Cluster, placeOf } from './cluster.ts';
 import { Fetcher } from './fetcher.ts';
@@ -35,7 +36,7 @@ export class Membership {
     fetcher.consumer.on('rebalance', (event, partitions) => {
       const assigns = isError(event, 'ERR__ASSIGN_PARTITIONS');
       this.rebalance = assigns ? { type: 'assign', partitions } : { type: 'revoke' };
-      if (this.#leaving) this.release();
+      if (this.#leaving && !assigns) this.release();
       fetcher.wake();
     });
   }
@@ -81,9 +82,16 @@ export class Membership {
     this.fetcher.consumer.unassign();
   }
 
+  /**
+   * Closing waits for the answer to a revocation that it causes, but not to a rebalance that was under way. A late
+   * answer to that one would meet a client that is being destroyed, so such rebalances are settled first.
+   */
   async leave(): Promise<void> {
     this.#leaving = true;
-    if (this.rebalance) this.release();
+    this.fetcher.consumer.unsubscribe();
+    if (this.rebalance?.type === 'revoke') this.release();
+    await this.fetcher.poll(0).catch(() => {});
+    await setImmediate();
     await this.fetcher.close();
   }
 }
