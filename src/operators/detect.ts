@@ -3,7 +3,13 @@ import type { AeEvent, Spectra } from '../records/generated.ts';
 import { assetKey, type Stream, sensorKey } from '../records/stream.ts';
 import { type Cutter, cutPiece, holdProgress, newCutter } from './detection/cutter.ts';
 import { type DetectSettings, detectSettings } from './detection/detectors.ts';
-import { eventOfRecord, isWhole, type PartialRecord, withPart } from './detection/triggered-records.ts';
+import {
+  eventOfRecord,
+  isPart,
+  isWhole,
+  type PartialRecord,
+  withPart,
+} from './detection/triggered-records.ts';
 import { type Inhibitable, isInhibited, obeyInhibit } from './inhibit.ts';
 import { type Context, defineOperator } from './operator.ts';
 
@@ -26,11 +32,8 @@ export const detect = defineOperator({
     for (const record of records) {
       const key = sensorKey(record);
       const sensor = (context.state.get(key) as Sensor | undefined) ?? { cutter: null, partial: null };
-      if (record.kind === 'spectra' && record.trigger) {
-        takePart(sensor, { ...record, trigger: record.trigger }, context, output);
-      } else {
-        takeOther(sensor, record, context, output);
-      }
+      if (isPart(record)) takePart(sensor, record, context, output);
+      else takeOther(sensor, record, context, output);
       if (sensor.cutter || sensor.partial) context.state.set(key, sensor);
       else context.state.delete(key);
     }

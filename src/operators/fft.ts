@@ -111,7 +111,21 @@ function takeChunk(
   run.coveredUs = timeUs + (trigger ? 0 : Math.round((sampleCount(signal) * 1e6) / signal.sampleRateHz));
   run.ended = false;
   if (trigger !== null) {
-    output.push({ ...chunk, kind: 'spectra', windows: null });
+    const { asset, sensor, runId, load, label } = chunk;
+    // Field by field: a spread that adds a field is slow in V8.
+    output.push({
+      kind: 'spectra',
+      asset,
+      sensor,
+      runId,
+      timeUs,
+      firstSampleIndex,
+      signal,
+      trigger,
+      load,
+      label,
+      windows: null,
+    });
   } else {
     sensor.channel ??= openChannel(chunk, context.settings.windowUs);
     extendStretch(sensor.channel, chunk, output);

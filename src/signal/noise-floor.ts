@@ -8,6 +8,8 @@ import { shortTimeFft } from './short-time-fft.ts';
 /** Bins 0 and 1 hold the DC offset and hum. As many are left out at the Nyquist frequency. */
 export const FIRST_BIN = 2;
 
+export const MAX_WINDOW_SAMPLES = 4096;
+
 /** The kernel takes this many windows at once. */
 export const LANES = 4;
 
@@ -25,6 +27,12 @@ const MAX_LOUD_PERIODS = 3;
 const DYNAMIC_RANGE = 1e-7;
 /** About the ratio at which the default detector triggers. */
 const TYPICAL_THRESHOLD = 25;
+
+/**
+ * Sound near 0 Hz or the Nyquist frequency leaks through the taper with one phase, which doubles its tail, so it is
+ * counted twice. This is its power `k` bins away, relative to that two bins away.
+ */
+const LEAK_SHARES = Float64Array.from({ length: MAX_WINDOW_SAMPLES / 2 }, (_, k) => (6 / (k ** 3 - k)) ** 2);
 
 export interface NoiseFloor {
   /** Samples in a window. */
@@ -103,18 +111,9 @@ export function writeWeights(floor: NoiseFloor, weights: Float32Array): void {
   const least = Math.max(0.375 * size * (quantum / 2) ** 2, DYNAMIC_RANGE * totalPower(floor), 1e-30);
   const last = power.length - 1;
   for (let bin = 0; bin <= last; bin++) {
-    const leak = power[0] * leakShare(FIRST_BIN + bin) + power[last] * leakShare(FIRST_BIN + last - bin);
+    const leak = power[0] * LEAK_SHARES[FIRST_BIN + bin] + power[last] * LEAK_SHARES[FIRST_BIN + last - bin];
     weights[bin] = 1 / (margin * Math.max(power[bin] + leak, least));
   }
-}
-
-/**
- * Sound near 0 Hz or the Nyquist frequency leaks through the taper with one phase, which doubles its tail, so it is
- * counted twice. This is its power `k` bins away, relative to that two bins away.
- */
-function leakShare(k: number): number {
-  const share = 6 / (k * k * k - k);
-  return share * share;
 }
 
 export function totalPower({ power }: NoiseFloor): number {

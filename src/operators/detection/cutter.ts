@@ -69,7 +69,8 @@ export function cutPiece(
       kept.subarray(Math.max(0, from - keptFrom), Math.max(0, to - keptFrom)),
       samples.subarray(Math.max(0, from - first), Math.max(0, to - first)),
     ]);
-  const clock = { ...windows, sampleRateHz: piece.signal.sampleRateHz };
+  const { anchorIndex, anchorTimeUs } = windows;
+  const clock = { anchorIndex, anchorTimeUs, sampleRateHz: piece.signal.sampleRateHz };
   // A window that triggers says only roughly where the burst began: it may be a little before it.
   const reach = rule.centre;
   const eventOf = ({ trigger, end }: Span): AeEvent => {

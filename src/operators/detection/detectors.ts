@@ -69,14 +69,19 @@ export interface Detector {
 export function detectorFor(settings: DetectSettings, { signal }: Spectra, windows: Windows): Detector {
   const samplesIn = (us: number): number => Math.round((us * signal.sampleRateHz) / 1e6);
   const { size, hop } = windows;
-  const least = settings.detector === 'amplitude' ? 1 : 2 * size;
+  const isBySample = settings.detector === 'amplitude';
+  const least = isBySample ? 1 : 2 * size;
   const pretrigger = Math.min(samplesIn(settings.pretriggerUs), MAX_PRETRIGGER_SAMPLES);
-  const timers = {
+  const ruleOf = (threshold: number, release = threshold): BurstRule => ({
+    step: isBySample ? 1 : hop,
+    centre: isBySample ? 0 : size / 2,
+    threshold,
+    release,
     hdt: Math.max(samplesIn(settings.hdtUs), least),
     hlt: samplesIn(settings.hltUs),
     longest: Math.min(Math.max(samplesIn(settings.maxDurationUs), least), MAX_BURST_SAMPLES),
-  };
-  const byWindow = { ...timers, step: hop, centre: size / 2 };
+    needsOnset: settings.detector === 'adaptive',
+  });
 
   switch (settings.detector) {
     case 'adaptive': {
@@ -86,7 +91,7 @@ export function detectorFor(settings: DetectSettings, { signal }: Spectra, windo
       return {
         values: float32Of(windows.noiseRatios),
         offset: 0,
-        rule: { ...byWindow, threshold, release, needsOnset: true },
+        rule: ruleOf(threshold, release),
         pretrigger,
         decibels: (ratio) => 10 * Math.log10(Math.max(ratio, 1)),
       };
@@ -96,7 +101,7 @@ export function detectorFor(settings: DetectSettings, { signal }: Spectra, windo
       return {
         values: float32Of(windows.meanFftVolts),
         offset: 0,
-        rule: { ...byWindow, threshold, release: threshold, needsOnset: false },
+        rule: ruleOf(threshold),
         pretrigger,
         decibels: decibelsOf,
       };
@@ -108,7 +113,7 @@ export function detectorFor(settings: DetectSettings, { signal }: Spectra, windo
         values: samplesOf(signal),
         // A small mean is the signal's own, and an instrument would leave it.
         offset: Math.abs(windows.offsetCounts) > threshold / 20 ? windows.offsetCounts : 0,
-        rule: { ...timers, step: 1, centre: 0, threshold, release: threshold, needsOnset: false },
+        rule: ruleOf(threshold),
         pretrigger,
         decibels: (counts) => decibelsOf(counts * voltsPerCount),
       };

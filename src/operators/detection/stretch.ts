@@ -1,12 +1,19 @@
 /** Turns an unbroken stretch of a continuous signal into spectra, progress and flatline gaps. */
 import type { Gap, Signal, Spectra, Waveform } from '../../records/generated.ts';
 import { progressAt } from '../../records/progress.ts';
-import { bytesOf, packSamples, type Samples, samplesOf } from '../../records/samples.ts';
+import { bytesOf, type Samples, samplesOf } from '../../records/samples.ts';
 import { PROGRESS_INTERVAL_US, type Stream } from '../../records/stream.ts';
 import { decibelsOf } from '../../signal/decibels.ts';
 import { liveLength, runEnd } from '../../signal/flatline.ts';
 import { joinSamples } from '../../signal/join-samples.ts';
-import { LANES, learnFloor, meanSquareOf, type NoiseFloor, totalPower } from '../../signal/noise-floor.ts';
+import {
+  LANES,
+  learnFloor,
+  MAX_WINDOW_SAMPLES,
+  meanSquareOf,
+  type NoiseFloor,
+  totalPower,
+} from '../../signal/noise-floor.ts';
 import { type Loudness, measureWindows } from '../../signal/window-levels.ts';
 import { indexAt, type SampleClock, timeAt } from './sample-clock.ts';
 
@@ -52,7 +59,7 @@ export function openChannel({ asset, sensor, runId, signal }: Waveform, windowUs
   return {
     origin: { asset, sensor, runId },
     scale,
-    size: Math.min(Math.max(size, 64), 4096),
+    size: Math.min(Math.max(size, 64), MAX_WINDOW_SAMPLES),
     floor: null,
     offsetCounts: 0,
     loudness: { power: 0, windows: 0 },
@@ -179,7 +186,7 @@ function takePiece(channel: Channel, stretch: Stretch, length: number, endsStret
     ...channel.origin,
     timeUs: timeAt(clock, index),
     firstSampleIndex: index,
-    signal: { ...scale, ...packSamples(held.subarray(0, length)) },
+    signal: { samples: bytesOf(held.subarray(0, length)), ...scale },
     trigger: null,
     load,
     label,

@@ -1,10 +1,15 @@
 /** A triggered record is one event, however many parts it travels in. */
 import type { AeEvent, Spectra, Trigger } from '../../records/generated.ts';
 import { sampleCount } from '../../records/samples.ts';
+import type { Stream } from '../../records/stream.ts';
 import { describeEvent, type EventSettings } from '../describe-event.ts';
 
 /** The parts so far of a record, as its first part with all their samples. */
 export type PartialRecord = Spectra & { trigger: Trigger };
+
+export function isPart(record: Stream<Spectra>): record is PartialRecord {
+  return record.kind === 'spectra' && record.trigger !== null;
+}
 
 export function isWhole({ signal, trigger }: PartialRecord): boolean {
   return sampleCount(signal) === trigger.totalSamples;
@@ -24,6 +29,20 @@ export function withPart(record: PartialRecord, part: PartialRecord): PartialRec
 }
 
 export function eventOfRecord(record: PartialRecord, settings: EventSettings): AeEvent {
-  const { firstSampleIndex: sampleIndex, trigger } = record;
-  return describeEvent({ ...record, sampleIndex, pretriggerSamples: trigger.pretriggerSamples }, settings);
+  const {
+    asset,
+    sensor,
+    runId,
+    timeUs,
+    firstSampleIndex: sampleIndex,
+    signal,
+    trigger,
+    load,
+    label,
+  } = record;
+  const { pretriggerSamples } = trigger;
+  return describeEvent(
+    { asset, sensor, runId, timeUs, sampleIndex, signal, pretriggerSamples, trigger, load, label },
+    settings,
+  );
 }
