@@ -13,7 +13,7 @@ case $1 in
 esac
 eval "$(grep '^export ' "$checkout/docs/install.md")"
 echo '{ "type": "module" }' >package.json
-npm install --silent "$source"
+npm install --loglevel error "$source"
 PATH=$folder/node_modules/.bin:$PATH
 
 # Waits up to three minutes for a command to succeed.

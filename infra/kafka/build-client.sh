@@ -19,6 +19,8 @@ sed "s/$destructor {}/$destructor { RdKafka::TopicPartition::destroy(m_topic_par
 unset JOBS MAKEFLAGS
 export CKJS_LINKING=dynamic
 [ ! -f "$node_home/include/node/node.h" ] || export npm_config_nodedir="$node_home"
+# A Node that shares its libuv, as conda's does, keeps that one's headers a level up.
+export CXXFLAGS="${CXXFLAGS:-} -idirafter $node_home/include"
 
 # Where the client's own install has just compiled it, only one file has changed.
 if loads && [ -f build/Makefile ] && make -C build BUILDTYPE=Release >compile.log 2>&1; then exit 0; fi
