@@ -145,7 +145,14 @@ export function dataAgeS({ heardAtMs }: SensorView, nowMs: number): number | nul
 }
 
 function severePart({ severeFrom }: Transition, rows: readonly number[][]): number | null {
-  const sumFrom = (state: number): number =>
-    rows.flatMap((row) => row.slice(state)).reduce((sum, value) => sum + value, 0);
-  return severeFrom === null || sumFrom(0) === 0 ? null : sumFrom(severeFrom) / sumFrom(0);
+  if (severeFrom === null) return null;
+  let all = 0;
+  let severe = 0;
+  for (const row of rows) {
+    for (let state = 0; state < row.length; state++) {
+      all += row[state];
+      if (state >= severeFrom) severe += row[state];
+    }
+  }
+  return all === 0 ? null : severe / all;
 }

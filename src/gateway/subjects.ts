@@ -61,8 +61,13 @@ export function qualityOf({ sensors }: Pick<Subject, 'sensors'>): Quality {
 }
 
 export function top<T>(items: readonly T[], valueIn: (item: T) => number | null | undefined): T | undefined {
-  const rank = (item: T | undefined): number => (item && valueIn(item)) ?? Number.NEGATIVE_INFINITY;
-  return items.reduce((best, item) => (rank(item) > rank(best) ? item : best), items[0]);
+  let best = items[0];
+  let bestValue = Number.NEGATIVE_INFINITY;
+  for (const item of items) {
+    const value = valueIn(item) ?? Number.NEGATIVE_INFINITY;
+    if (value > bestValue) [best, bestValue] = [item, value];
+  }
+  return best;
 }
 
 export function highest<T>(
