@@ -1,4 +1,4 @@
-import { SingleBar } from 'cli-progress';
+import { createRequire } from 'node:module';
 import type { ProgressBar, Reporter } from '../reporter.ts';
 import { percent } from './table.ts';
 
@@ -12,6 +12,8 @@ export const terminal: Reporter = {
 };
 
 function drawnBar(title: string, total: number): ProgressBar {
+  // Loaded here, so that a command that draws no bar starts sooner.
+  const { SingleBar }: typeof import('cli-progress') = createRequire(import.meta.url)('cli-progress');
   const bar = new SingleBar({
     format: total > 0 ? '{title} {bar} {percentage}% {note}' : '{title} {note}',
     barsize: 24,
