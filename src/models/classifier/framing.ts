@@ -55,7 +55,7 @@ export function frameOf({ signal, pretriggerSamples = 0 }: Hit, to: Omit<Framing
   return { waveform, levelDb: signal.calibrated ? decibelsOf(rms * Math.abs(signal.voltsPerCount)) : null };
 }
 
-function energyOf(values: Float32Array): number {
+export function energyOf(values: Float32Array): number {
   let energy = 0;
   for (let i = 0; i < values.length; i++) energy += values[i] * values[i];
   return energy;

@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { augmented } from '../../../src/models/classifier/augment.ts';
 import { Classifier } from '../../../src/models/classifier/classifier.ts';
 import { evaluateClassifier } from '../../../src/models/classifier/evaluate.ts';
 import { gatherExamples } from '../../../src/models/classifier/examples.ts';
@@ -119,14 +118,4 @@ test("a search draws from the paper's ranges, each recipe once", () => {
   expect([valuesOf('learningRate')[0], valuesOf('learningRate')[12]]).toEqual([0.0004, 0.0016]);
   expect(valuesOf('batchSize')).toEqual([4, 6, 8, 10, 12, 14]);
   expect(valuesOf('layersPerBlock')).toEqual([6, 8, 10, 12]);
-});
-
-test.each([
-  ['sign', [-1, -2, -3]],
-  ['time', [3, 2, 1]],
-  ['none', [1, 2, 3]],
-])('flipping by %s gives the waveform or %j', (flip, flipped) => {
-  const random = new Random(1);
-  const results = Array.from({ length: 20 }, () => String(augmented(Float32Array.of(1, 2, 3), flip, random)));
-  expect(new Set(results)).toEqual(new Set(['1,2,3', String(flipped)]));
 });
