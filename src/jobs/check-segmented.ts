@@ -1,6 +1,6 @@
 import { CrackleError } from '../errors.ts';
 import type { Model } from '../models/catalog.ts';
-import { Classifier } from '../models/classifier/classifier.ts';
+import { judgesSegments } from '../models/classifier/classifier.ts';
 import type { Dataflow } from '../runtime/topology.ts';
 import type { Feed } from './feeds.ts';
 
@@ -10,7 +10,7 @@ export function checkSegmented(
   { topics }: Dataflow,
   feeds: readonly Feed[] = [],
 ): void {
-  const model = Classifier.among(models).find(({ segmentation }) => segmentation);
+  const model = models.find(judgesSegments);
   if (!model) return;
   const refuse = (why: string): CrackleError =>
     new CrackleError('model', `The ${model.task} model ${model.id} judges sliding windows, but ${why}`);

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { CrackleError } from '../errors.ts';
-import type { Model } from '../models/catalog.ts';
-import { Classifier } from '../models/classifier/classifier.ts';
+import { Classifier, judgesEvents } from '../models/classifier/classifier.ts';
 import { indexOfLargest } from '../models/classifier/inference.ts';
 import type { AeEvent, Diagnosis, Segment } from '../records/generated.ts';
 import { isData, originOf, type Stream } from '../records/stream.ts';
@@ -36,15 +35,11 @@ export const densenet = defineOperator<'event' | 'segment', 'diagnosis', z.infer
       }
     }
     const own = records.filter(
-      ({ asset }) => !isOfEvents || !markersFollowSegments(Classifier.among(context.models.live(asset))),
+      ({ asset }) => !isOfEvents || !markersFollowSegments(context.models.live(asset)),
     );
     return flatMapData<Subject, Diagnosis>(own, (subject) => diagnoses.get(subject) ?? []);
   },
 });
-
-function judgesEvents(model: Model): model is Classifier {
-  return model instanceof Classifier && !model.segmentation;
-}
 
 function segmentsByModel(
   records: readonly Stream<Segment>[],

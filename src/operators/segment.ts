@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { Classifier } from '../models/classifier/classifier.ts';
+import type { Model } from '../models/catalog.ts';
+import { judgesEvents, judgesSegments } from '../models/classifier/classifier.ts';
 import type { Segment } from '../records/generated.ts';
 import { isData, type Stream, sensorKey } from '../records/stream.ts';
 import { defineOperator } from './operator.ts';
@@ -18,15 +19,15 @@ export const segment = defineOperator<'spectra', 'segment', object, Sliders>({
 
   process(records, { models, state, reject }) {
     return records.flatMap((record): Stream<Segment>[] => {
-      const classifiers = Classifier.among(models.live(record.asset));
-      if (!classifiers.some(({ segmentation }) => segmentation)) return [];
-      if (!isData(record)) return markersFollowSegments(classifiers) ? [record] : [];
+      const live = models.live(record.asset);
+      if (!isData(record)) return markersFollowSegments(live) ? [record] : [];
+      const classifiers = live.filter(judgesSegments);
+      if (classifiers.length === 0) return [];
 
       const key = sensorKey(record);
       const before = state.get(key);
       const after: Sliders = new Map();
       const segments = classifiers.flatMap((model) => {
-        if (!model.segmentation) return [];
         const error = model.misfit(record);
         if (error) {
           reject(record, error);
@@ -45,6 +46,6 @@ export const segment = defineOperator<'spectra', 'segment', object, Sliders>({
 });
 
 /** Events and segments meet in one topic of diagnoses, which must get each marker once. */
-export function markersFollowSegments(classifiers: readonly Classifier[]): boolean {
-  return classifiers.length > 0 && classifiers.every(({ segmentation }) => segmentation);
+export function markersFollowSegments(live: readonly Model[]): boolean {
+  return live.some(judgesSegments) && !live.some(judgesEvents);
 }

@@ -1,6 +1,7 @@
 /** Runs a namespace's history through other models or another topology. It only reads from that namespace. */
 import { CrackleError } from '../../errors.ts';
 import type { Model, ModelCatalog } from '../../models/catalog.ts';
+import { judgesSegments } from '../../models/classifier/classifier.ts';
 import type { Selection } from '../../records/selection.ts';
 import { type Reporter, silent } from '../../reporter.ts';
 import { EmbeddedRunner } from '../../runtime/embedded-runner.ts';
@@ -11,6 +12,7 @@ import { LiveCatalog } from '../../runtime/models/live-catalog.ts';
 import { ModelRegistry } from '../../runtime/models/registry.ts';
 import type { Output } from '../../runtime/task.ts';
 import type { Topology } from '../../runtime/topology-file.ts';
+import { checkSegmented } from '../check-segmented.ts';
 import { loadModels } from '../load-models.ts';
 import { findModel, hasTopic } from '../promote.ts';
 import { paced } from '../publish.ts';
@@ -26,7 +28,7 @@ export interface ReplayOptions extends Connection {
   readonly selection?: Selection;
   /** A namespace that does not exist yet. By default the live one's name with `.replay-1`, `.replay-2` and so on. */
   readonly into?: string;
-  /** Starts from the raw waveforms, and not from the events that were detected live. */
+  /** Starts from the raw waveforms, and not from the events that were detected live. A given classifier of sliding windows implies it. */
   readonly detectAgain?: boolean;
   /** How many times faster than it was recorded. Without it, at full speed. */
   readonly pace?: number;
@@ -45,15 +47,24 @@ export interface Replay {
 
 export function replay(options: ReplayOptions): Promise<Replay> {
   const { topology, selection = {}, pace, reporter = silent } = options;
-  const topic = options.detectAgain ? 'waveforms' : 'events';
   return withCluster(options, async (cluster) => {
+    const registry = await ModelRegistry.read(cluster, reporter);
+    const given = await loadModels(options.models ?? [], (model) => findModel(model, registry));
+    checkSegmented(given, topology);
+    const catalog = await catalogWith(given, registry, reporter);
+    const topic = options.detectAgain || given.some(judgesSegments) ? 'waveforms' : 'events';
+    if (topic === 'events') {
+      for (const { task, id } of modelsInUse(catalog, registry, selection).filter(judgesSegments)) {
+        reporter.warn(
+          `The live ${task} model ${id} judges sliding windows, which events do not hold, so it is left out. Add --detect-again to replay it too.`,
+        );
+      }
+    }
     // All are taken at one moment, so that what arrives during the replay counts on neither side.
     const source = await History.of(cluster, topic, selection);
     const live = await liveResults(cluster, selection);
     const namespace = await freeNamespace(cluster, options.into);
-    const registry = await ModelRegistry.read(cluster, reporter);
-    const given = await loadModels(options.models ?? [], (model) => findModel(model, registry));
-    const runner = new EmbeddedRunner(topology, await catalogWith(given, registry, reporter));
+    const runner = new EmbeddedRunner(topology, catalog);
     reporter.info(`Replaying ${cluster.named(topic)} into the namespace ${namespace}.`);
 
     async function* outputs(): AsyncGenerator<Output> {
@@ -87,6 +98,12 @@ async function liveResults(cluster: Cluster, selection: Selection): Promise<Hist
     if (await hasTopic(cluster, topic)) histories.push(await History.of(cluster, topic, selection));
   }
   return histories;
+}
+
+function modelsInUse(catalog: ModelCatalog, { promotions }: ModelRegistry, { assets }: Selection): Model[] {
+  // No asset has the empty name, so it stands for those that no promotion names.
+  const scope = assets ?? promotions.pointers().map(({ asset }) => asset ?? '');
+  return [...new Set(scope.flatMap((asset) => catalog.live(asset)))];
 }
 
 async function catalogWith(

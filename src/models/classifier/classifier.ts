@@ -42,6 +42,14 @@ export const classifierManifest = z.object({
 
 export type ClassifierManifest = z.infer<typeof classifierManifest>;
 
+export function judgesEvents(model: Model): model is Classifier {
+  return model instanceof Classifier && !model.segmentation;
+}
+
+export function judgesSegments(model: Model): model is Classifier & { readonly segmentation: Segmentation } {
+  return model instanceof Classifier && model.segmentation !== null;
+}
+
 /** A trained AE-DenseNet, ready to run. */
 export class Classifier implements Model {
   readonly id: string;
@@ -66,10 +74,6 @@ export class Classifier implements Model {
     const network = fileOf(folder, NETWORK_FILE);
     this.#network = new Uint8Array(new SharedArrayBuffer(network.length));
     this.#network.set(network);
-  }
-
-  static among(models: readonly Model[]): Classifier[] {
-    return models.filter((model) => model instanceof Classifier);
   }
 
   /** Tries the network once, so that one that cannot run is refused before it goes live. */
