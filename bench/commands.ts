@@ -26,10 +26,10 @@ import { check, section } from '../validate/lib/checks.ts';
 import { race, wallSeconds } from './lib/race.ts';
 
 const HELP_MS = 150;
-/** Ten times the work, which no longer fits the caches. Quadratic work would take 100 times the CPU time. */
-const TIME_GROWTH = 20;
+/** For ten times the work. */
+const TIME_GROWTH = 12;
 /** A job that streams only lets its heap settle. Training keeps some of each event, and the gateway every sensor. */
-const MEMORY_GROWTH = { streams: 2, trains: 4, serves: 10 };
+const MEMORY_GROWTH = { streams: 2, trains: 4, serves: 4 };
 const SENSORS_PER_ASSET = 10;
 const REQUESTS = 5;
 const MODBUS_REPLY_BYTES = 9 + 2 * 100;

@@ -2,10 +2,13 @@
 import { readFileSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
-import { CrackleError } from '../errors.ts';
+import { CrackleError, isAbort } from '../errors.ts';
 import { packageFile } from '../package-files.ts';
 import { commands } from './commands.ts';
 import { handleSignals } from './signals.ts';
+
+/** What a shell reports for Ctrl-C. */
+const INTERRUPTED = 130;
 
 // Otherwise freed chunks of samples count for a while longer, and every 64 MB of them sets off a full collection.
 setFlagsFromString('--no-concurrent-array-buffer-sweeping');
@@ -21,6 +24,7 @@ process.stdout.on('error', () => process.exit(process.exitCode));
 try {
   await program.parseAsync();
 } catch (error) {
+  if (isAbort(error)) process.exit(INTERRUPTED);
   // The system's errors name their file and cause. Anything else is a bug, and keeps its stack.
   const expected = error instanceof CrackleError || (error instanceof Error && 'syscall' in error);
   console.error('error:', expected ? error.message : error);

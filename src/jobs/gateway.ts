@@ -1,7 +1,7 @@
 /** `crackle gateway`: restores the plant from Kafka, and serves it in each protocol that is turned on. */
 import { writeFileSync } from 'node:fs';
 import type { Site } from '../daq/site.ts';
-import { CrackleError } from '../errors.ts';
+import { CrackleError, isAbort } from '../errors.ts';
 import { Desk } from '../gateway/desk.ts';
 import { Health } from '../gateway/health.ts';
 import { Dashboard } from '../gateway/http/dashboard.ts';
@@ -13,7 +13,6 @@ import type { Service } from '../gateway/service.ts';
 import { keepWatch } from '../gateway/watch.ts';
 import type { Connection } from '../runtime/kafka/client.ts';
 import { type Cluster, withCluster } from '../runtime/kafka/cluster.ts';
-import { isAbort } from '../runtime/kafka/run-stage.ts';
 import { isReplay } from '../runtime/replay-marker.ts';
 import type { Topology } from '../runtime/topology-file.ts';
 import { type ProtocolOptions, protocolsOf, type Served } from './gateway-protocols.ts';

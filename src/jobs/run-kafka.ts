@@ -1,9 +1,9 @@
-import { CrackleError } from '../errors.ts';
+import { CrackleError, isAbort } from '../errors.ts';
 import type { Model } from '../models/catalog.ts';
 import { type Reporter, silent } from '../reporter.ts';
 import { type Connection, warnIfClientLeaks } from '../runtime/kafka/client.ts';
 import { withCluster } from '../runtime/kafka/cluster.ts';
-import { isAbort, runStage } from '../runtime/kafka/run-stage.ts';
+import { runStage } from '../runtime/kafka/run-stage.ts';
 import { ensureTopics, topicsOf } from '../runtime/kafka/topics.ts';
 import { Metrics } from '../runtime/metrics.ts';
 import { serveMetrics } from '../runtime/metrics-server.ts';

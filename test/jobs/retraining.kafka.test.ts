@@ -164,6 +164,18 @@ describeOnKafka('retraining on a live namespace', () => {
       { task: 'states', asset: null, modelId: id },
     ]);
 
+    const halfway = { ...space, namespace: `${space.namespace}-halfway` };
+    const topicsOfHalfway = () =>
+      withCluster(halfway, async (cluster) =>
+        [...(await cluster.describe()).partitions.keys()].filter((name) =>
+          name.startsWith(halfway.namespace),
+        ),
+      );
+    const slow = space.start('replay', '--pace', 0.001, '--into', halfway.namespace);
+    await eventually(async () => expect(await topicsOfHalfway()).toContain(`${halfway.namespace}.states`));
+    expect(await slow.stop('SIGINT')).toBe(130);
+    await eventually(async () => expect(await topicsOfHalfway()).toEqual([]));
+
     const detected = await json('replay', '--detect-again', '--pace', 100, ...flags);
     expect(detected).toMatchObject({ events: 40, losses: [], tasks: [{ paired: 40, agreement: 1 }] });
     expect(

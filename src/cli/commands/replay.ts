@@ -10,6 +10,7 @@ import {
 } from '../options.ts';
 import { terminal } from '../reporter.ts';
 import { addSelectionOptions, type SelectionFlags, selectionOf } from '../selection-options.ts';
+import { stopSignal } from '../signals.ts';
 
 interface Flags extends SelectionFlags {
   brokers: string;
@@ -44,6 +45,7 @@ export const replayCommand = addSelectionOptions(
       topology: await loadTopology(flags.topology),
       models: flags.model,
       selection: selectionOf(flags),
+      signal: stopSignal(),
       reporter: terminal,
     });
     console.log(flags.json ? jsonText(result) : replayText(result));

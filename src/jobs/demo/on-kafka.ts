@@ -22,8 +22,8 @@ const STILL_CHECKS = 3;
 /** Starts a broker, a worker and a gateway. */
 export async function kafkaRig({ topology, models, reporter }: RigOptions): Promise<Rig> {
   const data = mkdtempSync(join(tmpdir(), 'crackle-demo-'));
-  const broker = await startLocalBroker({ port: 0, data, reporter });
   process.once('exit', () => rmSync(data, { recursive: true, force: true }));
+  const broker = await startLocalBroker({ port: 0, data, reporter });
   const stop = new AbortController();
   const shared = { brokers: broker.address, namespace: 'demo', partitions: 1, signal: stop.signal, reporter };
   const services = [runKafka({ ...shared, topology, models })];

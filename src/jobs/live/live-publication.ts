@@ -1,7 +1,7 @@
 import type { InputOptions } from '../../daq/inputs.ts';
+import { isAbort } from '../../errors.ts';
 import type { Reporter } from '../../reporter.ts';
 import type { Connection } from '../../runtime/kafka/client.ts';
-import { isAbort } from '../../runtime/kafka/run-stage.ts';
 import type { Dataflow } from '../../runtime/topology.ts';
 
 /** What every live source is given. */

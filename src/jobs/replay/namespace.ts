@@ -23,7 +23,10 @@ export async function freeNamespace(live: Cluster, wanted?: string): Promise<str
   return wanted ?? live.named(`replay-${number}`);
 }
 
-/** Writes events and results, and tells whether there were any. The namespace is made when the first arrive. */
+/**
+ * Writes events and results to a free namespace, and tells whether there were any. It is made when the first arrive,
+ * and removed if the last never do.
+ */
 export function writeReplay(
   connection: Connection,
   { topics }: Dataflow,
@@ -48,6 +51,10 @@ export function writeReplay(
       }
       await publisher?.flush();
       return publisher !== undefined;
+    } catch (error) {
+      // The first failure is the one to tell.
+      await cluster.deleteTopics().catch(() => {});
+      throw error;
     } finally {
       await publisher?.close();
     }

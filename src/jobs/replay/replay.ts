@@ -32,6 +32,8 @@ export interface ReplayOptions extends Connection {
   readonly detectAgain?: boolean;
   /** How many times faster than it was recorded. Without it, at full speed. */
   readonly pace?: number;
+  /** Gives the replay up. */
+  readonly signal?: AbortSignal;
   readonly reporter?: Reporter;
 }
 
@@ -70,15 +72,20 @@ export function replay(options: ReplayOptions): Promise<Replay> {
     async function* outputs(): AsyncGenerator<Output> {
       if (!pace) return yield* runner.run(topic, source.records(reporter));
       // One at a time, as a batch would hold each record back until it is full.
-      for await (const record of paced(source.records(reporter, 'byTime'), pace))
+      for await (const record of paced(source.records(reporter, 'byTime'), pace, options.signal))
         yield* runner.run(topic, [record]);
     }
     const comparison = new Comparison();
     let events = 0;
-    const wrote = await writeReplay({ ...options, namespace }, topology, outputs(), (record) => {
-      if (record.kind === 'event') events++;
-      comparison.add('replay', record);
-    });
+    const wrote = await writeReplay(
+      { brokers: options.brokers, namespace },
+      topology,
+      outputs(),
+      (record) => {
+        if (record.kind === 'event') events++;
+        comparison.add('replay', record);
+      },
+    );
     if (!wrote) {
       throw new CrackleError(
         'input',

@@ -104,6 +104,14 @@ export class Cluster {
     }
   }
 
+  /** Deletes every topic of the namespace. */
+  async deleteTopics(): Promise<void> {
+    for (const topic of (await this.describe()).partitions.keys()) {
+      if (topic.startsWith(this.named('')))
+        await this.#ask((timeout, done) => this.#admin.deleteTopic(topic, timeout, done));
+    }
+  }
+
   /** Where partitions start and end: at their last message, or before the first transaction still open. */
   async ranges(
     partitions: readonly Rd.TopicPartition[],

@@ -1,6 +1,7 @@
 /** A stage has one way to recover: it drops all that it holds, and starts again from what is committed. */
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isAbort } from '../../errors.ts';
 import type { DeadLetter } from '../../records/generated.ts';
 import type { Reporter } from '../../reporter.ts';
 import { isClientError, isError } from './client.ts';
@@ -76,10 +77,6 @@ export async function runStage(options: StageOptions): Promise<void> {
       if (isClientError(error)) await sleep(RESTART_PAUSE_MS);
     }
   }
-}
-
-export function isAbort(error: unknown): boolean {
-  return error instanceof Error && error.name === 'AbortError';
 }
 
 function isForbidden(error: unknown): boolean {
