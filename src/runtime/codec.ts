@@ -19,10 +19,15 @@ let hasHistory = false;
 let scratch = Buffer.allocUnsafeSlow(512 * 1024);
 
 export function encodeRecord(record: AnyRecord): Buffer {
+  return Buffer.from(encodeBriefly(record));
+}
+
+/** The next record overwrites the bytes. */
+export function encodeBriefly(record: AnyRecord): Buffer {
   const message = encodeInto(record, scratch);
-  if (message) return Buffer.from(message);
+  if (message) return message;
   scratch = Buffer.allocUnsafeSlow(2 * scratch.length);
-  return encodeRecord(record);
+  return encodeBriefly(record);
 }
 
 /** Encodes at the start of a buffer, and gives that part of it, or nothing if the record does not fit. */

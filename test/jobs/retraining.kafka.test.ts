@@ -171,9 +171,9 @@ describeOnKafka('retraining on a live namespace', () => {
           name.startsWith(halfway.namespace),
         ),
       );
-    const slow = space.start('replay', '--pace', 0.001, '--into', halfway.namespace);
+    const paced = space.start('replay', '--pace', 0.001, '--into', halfway.namespace);
     await eventually(async () => expect(await topicsOfHalfway()).toContain(`${halfway.namespace}.states`));
-    expect(await slow.stop('SIGINT')).toBe(130);
+    expect(await paced.stop('SIGINT')).toBe(130);
     await eventually(async () => expect(await topicsOfHalfway()).toEqual([]));
 
     const detected = await json('replay', '--detect-again', '--pace', 100, ...flags);

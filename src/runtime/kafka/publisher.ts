@@ -1,7 +1,7 @@
 import { CrackleError } from '../../errors.ts';
 import type { AnyRecord } from '../../records/generated.ts';
 import type { StreamRecord } from '../../records/stream.ts';
-import { encodeRecord } from '../codec.ts';
+import { encodeBriefly } from '../codec.ts';
 import { clientSettings, closeProducer, connected, type Rd, rdkafka } from './client.ts';
 import { type Cluster, placeOf } from './cluster.ts';
 import { Bell } from './fetcher.ts';
@@ -61,7 +61,8 @@ export class Publisher {
     await this.#until(
       () => this.#bytesInFlight < IN_FLIGHT_BYTES && this.#messagesInFlight < IN_FLIGHT_MESSAGES,
     );
-    const value = this.#cluster.framed(encodeRecord(record));
+    // The client copies it at once.
+    const value = this.#cluster.framed(encodeBriefly(record));
     this.#producer.produce(this.#cluster.named(topic), partition, value, key);
     this.#bytesInFlight += value.length;
     this.#messagesInFlight++;

@@ -13,8 +13,8 @@ import type { Transactions } from './transactions.ts';
 
 /** The least time between two commits, unless a batch is full. Each topic on a record's way can add this. */
 const COMMIT_INTERVAL_MS = 50;
-/** A commit costs the broker a request for each partition written, so a stage that is behind makes few. */
-const BEHIND_COMMIT_INTERVAL_MS = 500;
+/** A commit costs the broker requests for each partition written, so a stage with no results or a backlog makes few. */
+const UNHURRIED_COMMIT_INTERVAL_MS = 500;
 const BEHIND_OFFSETS = 50;
 const SWEEP_INTERVAL_MS = 500;
 const IDLE_WAIT_MS = 200;
@@ -81,8 +81,9 @@ export class StageSession {
   #msToCommit(): number {
     const sinceMs = performance.now() - this.#lastCommitMs;
     if (sinceMs < COMMIT_INTERVAL_MS) return COMMIT_INTERVAL_MS - sinceMs;
-    const isBehind = this.#tasks.some((task) => this.#lagOf(task).lag > BEHIND_OFFSETS);
-    return isBehind ? Math.max(0, BEHIND_COMMIT_INTERVAL_MS - sinceMs) : 0;
+    const canWait =
+      this.#batch.messages.length === 0 || this.#tasks.some((task) => this.#lagOf(task).lag > BEHIND_OFFSETS);
+    return canWait ? Math.max(0, UNHURRIED_COMMIT_INTERVAL_MS - sinceMs) : 0;
   }
 
   async #takeOver(partitions: Rd.TopicPartition[]): Promise<void> {
