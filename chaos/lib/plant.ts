@@ -109,7 +109,8 @@ export class Plant {
   async #reach(goals: Map<string, number>): Promise<boolean> {
     let rounds = 0;
     const isDone = await until(async () => {
-      rounds++;
+      // Asking is work for the brokers too.
+      if (rounds++ > 0) await sleep(300);
       for (const [key, offset] of await this.#committed())
         if (offset >= (goals.get(key) ?? 0)) goals.delete(key);
       return goals.size === 0;

@@ -44,6 +44,7 @@ export class StageSession {
   #committing = Promise.resolve();
   #isCommitting = false;
   #lastCommitMs = Number.NEGATIVE_INFINITY;
+  #intervalMs = COMMIT_INTERVAL_MS;
   #nextSweepMs = 0;
 
   constructor(setting: StageSetting, member: Membership, transactions: Transactions) {
@@ -80,7 +81,7 @@ export class StageSession {
 
   #msToCommit(): number {
     const sinceMs = performance.now() - this.#lastCommitMs;
-    if (sinceMs < COMMIT_INTERVAL_MS) return COMMIT_INTERVAL_MS - sinceMs;
+    if (sinceMs < this.#intervalMs) return this.#intervalMs - sinceMs;
     const canWait =
       this.#batch.messages.length === 0 || this.#tasks.some((task) => this.#lagOf(task).lag > BEHIND_OFFSETS);
     return canWait ? Math.max(0, UNHURRIED_COMMIT_INTERVAL_MS - sinceMs) : 0;
@@ -163,11 +164,13 @@ export class StageSession {
     this.#committing = this.#transactions
       .commit(batch.messages, offsets, this.#member)
       .then(() => {
-        this.#setting.metrics.committed(
-          this.#setting.stage.name,
-          batch.tally,
-          (performance.now() - startMs) / 1000,
+        const tookMs = performance.now() - startMs;
+        // Slow commits are a sign of busy brokers, which back-to-back commits would keep busy.
+        this.#intervalMs = Math.max(
+          COMMIT_INTERVAL_MS,
+          tookMs + Math.min(tookMs, UNHURRIED_COMMIT_INTERVAL_MS),
         );
+        this.#setting.metrics.committed(this.#setting.stage.name, batch.tally, tookMs / 1000);
         for (const offset of offsets) this.#setting.quarantine.clearBefore(offset);
         this.#setting.onCommitted(batch.tally);
       })
