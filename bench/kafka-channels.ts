@@ -1,7 +1,9 @@
 /** How many channels a machine follows on Kafka with the broker on the same cores, by topology and by load. */
+
 import { table } from '../src/cli/table.ts';
+import type { Cluster } from '../src/runtime/kafka/cluster.ts';
 import type { Load } from './lib/channels.ts';
-import { closeRig, drain, megasamplesOf, startWorker } from './lib/kafka-rig.ts';
+import { closeRig, drain, keepUp, megasamplesOf, startWorker } from './lib/kafka-rig.ts';
 
 const QUIET: Load = { channels: 48, seconds: 10, hitsPerSecond: 1, chunkSamples: 125_000 };
 
@@ -21,10 +23,9 @@ const CASES: { topology: string; workers: number; load: Load; target?: number }[
 
 const rows = [];
 for (const { topology, workers, load, target } of CASES) {
-  const seconds = await drain(load, (cluster) =>
-    Array.from({ length: workers }, () => startWorker(cluster, topology)),
-  );
-  const rate = megasamplesOf(load) / seconds;
+  const start = (cluster: Cluster) => Array.from({ length: workers }, () => startWorker(cluster, topology));
+  const backlogRate = megasamplesOf(load) / (await drain(load, start));
+  const rate = megasamplesOf(load) / (await keepUp(load, start));
   const channelRate = (load.sampleRateHz ?? 1e6) / 1e6;
   const verdict = target === undefined ? ['-', ''] : [target, rate < target ? 'MISS' : 'ok'];
   if (verdict[1] === 'MISS') process.exitCode = 1;
@@ -32,6 +33,7 @@ for (const { topology, workers, load, target } of CASES) {
     topology,
     workers,
     `${load.channels} at ${channelRate} MS/s`,
+    Math.round(backlogRate),
     Math.round(rate),
     Math.floor(rate / channelRate),
     ...verdict,
@@ -39,5 +41,5 @@ for (const { topology, workers, load, target } of CASES) {
 }
 await closeRig();
 console.log(
-  `\nA backlog of simulated channels, worked off\n${table(['topology', 'workers', 'sensors', 'MS/s', 'channels', 'target', ''], rows)}`,
+  `\nSimulated channels, as a backlog and with the publisher on the same cores\n${table(['topology', 'workers', 'sensors', 'backlog MS/s', 'live MS/s', 'channels', 'target', ''], rows)}`,
 );

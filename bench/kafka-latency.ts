@@ -6,10 +6,10 @@ import { crackle } from '../test/support/command-line.ts';
 import type { Load } from './lib/channels.ts';
 import {
   closeRig,
-  drain,
   folder,
   follow,
   inNamespace,
+  keepUp,
   megasamplesOf,
   send,
   startWorker,
@@ -58,7 +58,7 @@ for (const [topology, targetMs] of [
   ['high-rate', 250],
   ['composite', 1000],
 ] as const) {
-  const full = megasamplesOf(QUIET) / (await drain(QUIET, (cluster) => [startWorker(cluster, topology)]));
+  const full = megasamplesOf(QUIET) / (await keepUp(QUIET, (cluster) => [startWorker(cluster, topology)]));
   const channels = Math.ceil(full / 2);
   const [states] = await latencies(topology, { ...QUIET, channels, seconds: LIVE_S }, ['states']);
   rows.push(row(`${topology}, ${channels} channels, half of full load`, states, targetMs));

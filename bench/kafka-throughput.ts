@@ -22,7 +22,7 @@ import {
 import { wallSeconds } from './lib/race.ts';
 import { printTable } from './lib/table.ts';
 
-const LOAD = { channels: 48, seconds: 20, hitsPerSecond: 1, chunkSamples: 125_000 };
+const LOAD = { channels: 48, seconds: 40, hitsPerSecond: 1, chunkSamples: 125_000 };
 const QUIX = 'Quix Streams, two processes';
 const BARE = 'A consumer that only reads';
 /** The peer cuts its bursts more simply, so a hit on the border between two states may fall on the other side. */
@@ -88,9 +88,12 @@ const bare = await inNamespace(async (cluster) => {
 });
 const workers = (count: number) => (cluster: Cluster) =>
   Array.from({ length: count }, () => startWorker(cluster, 'high-rate'));
-const timings = [
+const ours = [
   { name: 'Crackle, high-rate, two workers', seconds: await drain(LOAD, workers(2), keepStates) },
   { name: 'Crackle, high-rate, one worker', seconds: await drain(LOAD, workers(1)) },
+];
+const timings = [
+  ...ours.sort((a, b) => a.seconds - b.seconds),
   {
     name: QUIX,
     seconds: await drain(LOAD, (cluster) => [1, 2].map((n) => startQuix(cluster, n)), keepStates),

@@ -123,6 +123,22 @@ export function drain(
   });
 }
 
+/** The same for a load that is published meanwhile, as fast as it can be: from its first chunk to the last transition. */
+export function keepUp(load: Load, start: (cluster: Cluster) => Reader[]): Promise<number> {
+  return inNamespace(async (cluster) => {
+    const readers = start(cluster);
+    await Promise.all(readers.map((reader) => reader.says(/(is running.*){3}/s)));
+    let startMs = 0;
+    const sent = send(cluster, load, async () => {
+      startMs ||= performance.now();
+    });
+    await Promise.all([sent, follow(cluster, 'transitions', load.channels)]);
+    const seconds = (performance.now() - startMs) / 1000;
+    await Promise.all(readers.map((reader) => reader.stop('SIGKILL')));
+    return seconds;
+  });
+}
+
 export function megasamplesOf({ channels, seconds, sampleRateHz = 1e6 }: Load): number {
   return (channels * seconds * sampleRateHz) / 1e6;
 }

@@ -178,7 +178,7 @@ app = Application(
     processing_guarantee="exactly-once",
     auto_offset_reset="earliest",
     # Each of the three topics holds a record back for this long.
-    commit_interval=0.25,
+    commit_interval=0.5,
     consumer_poll_timeout=0.05,
     consumer_extra_config={"fetch.queue.backoff.ms": 5, "fetch.wait.max.ms": 100, "heartbeat.interval.ms": 500},
     producer_extra_config={"retry.backoff.ms": 10},
