@@ -65,7 +65,10 @@ reference: dist/cli/main.js
 validate bench: %: build .venv/%.installed
 	@status=0; for script in $@/$(ONLY).ts; do npx tsx $$script $(abspath $(DATA)) || status=1; done; exit $$status
 
+# Node has had `require` of ES modules since 20.19.
 $(PACKAGES):
+	@node -e 'process.exit(+!process.features.require_module)' 2>/dev/null && command -v npm >/dev/null || \
+	  { echo 'Crackle needs Node 20.19 or later, with npm. Install it from nodejs.org.' >&2; exit 1; }
 	npm ci
 	touch $@
 

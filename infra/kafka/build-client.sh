@@ -27,7 +27,9 @@ if loads && [ -f build/Makefile ] && make -C build BUILDTYPE=Release >compile.lo
 
 echo 'Compiling the Kafka client. This takes a minute or two, once.'
 if ! npm_config_build_from_source=true npm run --silent install >compile.log 2>&1; then
-  echo "That failed: see $client/compile.log. Taking the published binary, which leaks memory." >&2
+  echo "That failed: see $client/compile.log. It needs a C++ compiler, make, Python 3 and the headers of" >&2
+  echo 'OpenSSL and zlib (Debian: apt install g++ make python3 libssl-dev zlib1g-dev).' >&2
+  echo 'Trying the published binary, which needs the internet and leaks memory.' >&2
   cp src/workers.cc.published src/workers.cc
   npm run --silent install
 fi
