@@ -127,6 +127,8 @@ function passes(error: unknown): boolean {
       'ERR__TRANSPORT',
       'ERR__ALL_BROKERS_DOWN',
       'ERR__WAIT_COORD',
+      // A partition's leader has just left the list of brokers.
+      'ERR__NOENT',
       'ERR_REQUEST_TIMED_OUT',
       'ERR_UNKNOWN_TOPIC_OR_PART',
       'ERR_LEADER_NOT_AVAILABLE',

@@ -5,6 +5,8 @@ import { Fetcher } from './fetcher.ts';
 
 /** The shortest that brokers allow by default. A dead worker's partitions move after this. */
 const SESSION_MS = 6000;
+/** A stage that reads nothing for this long loses its partitions, although its client still sends heartbeats. */
+const STUCK_MS = 90_000;
 
 /** The group takes all of a member's partitions back before it shares them out again. */
 export type Rebalance = { type: 'assign'; partitions: Rd.TopicPartition[] } | { type: 'revoke' };
@@ -22,6 +24,7 @@ export class Membership {
       'partition.assignment.strategy': 'range',
       'session.timeout.ms': SESSION_MS,
       'heartbeat.interval.ms': 500,
+      'max.poll.interval.ms': STUCK_MS,
       // Having a callback is what makes the client wait for an answer.
       rebalance_cb: () => {},
     });
