@@ -32,6 +32,9 @@ export class Transactions {
       // A batch is bounded before it gets here, and the commit sends it at once.
       'queue.buffering.max.messages': 0,
       'linger.ms': 2,
+      // When the group's coordinator has left the cluster, the client holds offsets back past any timeout, and looks
+      // for the new one only when a connection opens or closes. This makes one close.
+      'connections.max.idle.ms': 2500,
     };
     const producer = await connected(cluster.patience, () => new (rdkafka().Producer)(settings));
     try {
