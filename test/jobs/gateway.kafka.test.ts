@@ -120,7 +120,7 @@ describeOnKafka('the gateway', () => {
     );
     await write('events', ...alive);
     await second.shows(1, 'sensor_state{', 'busy');
-    expect(await second.read('sensor_quality', 'quiet')).toBe(GOOD);
+    await second.shows(GOOD, 'sensor_quality', 'quiet');
     expect(await second.read('sensor_state{', 'quiet')).toBeUndefined();
   });
 
