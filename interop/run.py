@@ -58,7 +58,7 @@ class Plant:
         config = SCRATCH / "gateway.yaml"
         settings = {name: {"listen": self.ports[name]} for name in ["metrics", "opcua", "modbus"]}
         settings["opcua"]["pki"] = "pki"
-        settings |= {"http": {"listen": 0}, "silentSeconds": SILENT_S}
+        settings |= {"dashboard": {"listen": 0}, "silentSeconds": SILENT_S}
         settings["users"] = {"shift-a": {"role": "operator", "password": {"env": "OPERATOR_PASSWORD"}}}
         settings["sparkplug"] = {"url": f"mqtt://127.0.0.1:{self.host.port}", "primaryHost": "scada"}
         config.write_text(json.dumps(settings))
