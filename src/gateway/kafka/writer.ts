@@ -6,7 +6,7 @@ import {
   type Rd,
   rdkafka,
 } from '../../runtime/kafka/client.ts';
-import type { Cluster } from '../../runtime/kafka/cluster.ts';
+import { type Cluster, placeOf } from '../../runtime/kafka/cluster.ts';
 
 /** A person may be waiting for the answer. */
 const DELIVERY_MS = 4000;
@@ -17,6 +17,7 @@ type Done = (error: unknown) => void;
 export class Writer {
   readonly #cluster: Cluster;
   readonly #producer: Rd.Producer;
+  readonly #latestWrites = new Map<string, Promise<void>>();
 
   static async open(cluster: Cluster): Promise<Writer> {
     const settings: Rd.ProducerGlobalConfig & Rd.ProducerTopicConfig = {
@@ -37,17 +38,15 @@ export class Writer {
     producer.on('delivery-report', (error, { opaque }) => (opaque as Done)(error));
   }
 
+  /** A partition takes one message at a time, as any may be a first write (see `FirstWrites`). Those that wait fail with it. */
   write(topic: string, partition: number, key: string, value: Buffer): Promise<void> {
-    return call((done) =>
-      this.#producer.produce(
-        this.#cluster.named(topic),
-        partition,
-        this.#cluster.framed(value),
-        key,
-        null,
-        done,
-      ),
-    );
+    const place = placeOf({ topic, partition });
+    const [name, framed] = [this.#cluster.named(topic), this.#cluster.framed(value)];
+    const write: Promise<void> = Promise.resolve(this.#latestWrites.get(place))
+      .then(() => call((done) => this.#producer.produce(name, partition, framed, key, null, done)))
+      .finally(() => this.#latestWrites.get(place) === write && this.#latestWrites.delete(place));
+    this.#latestWrites.set(place, write);
+    return write;
   }
 
   close(): Promise<unknown> {

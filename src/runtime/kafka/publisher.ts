@@ -5,6 +5,7 @@ import { encodeBriefly } from '../codec.ts';
 import { clientSettings, closeProducer, connected, type Rd, rdkafka } from './client.ts';
 import { type Cluster, placeOf } from './cluster.ts';
 import { Bell } from './fetcher.ts';
+import { FirstWrites } from './first-writes.ts';
 import { partitionOf } from './partitioner.ts';
 
 const IN_FLIGHT_BYTES = 16 * 1024 * 1024;
@@ -18,6 +19,7 @@ export class Publisher {
   readonly #producer: Rd.Producer;
   readonly #partitions: number;
   readonly #delivered = new Bell();
+  readonly #firstWrites = new FirstWrites();
   #bytesInFlight = 0;
   #messagesInFlight = 0;
   #failure?: CrackleError;
@@ -66,6 +68,7 @@ export class Publisher {
     this.#producer.produce(this.#cluster.named(topic), partition, value, key);
     this.#bytesInFlight += value.length;
     this.#messagesInFlight++;
+    if (this.#firstWrites.isFirst({ topic, partition })) await this.flush();
     return value.length;
   }
 

@@ -10,6 +10,7 @@ import {
   rdkafka,
 } from './client.ts';
 import type { Cluster } from './cluster.ts';
+import { FirstWrites } from './first-writes.ts';
 import type { Membership } from './membership.ts';
 
 /** A stage's transactional producer. After any failure it is closed, never reused. */
@@ -17,6 +18,7 @@ export class Transactions {
   readonly #cluster: Cluster;
   readonly #producer: Rd.Producer;
   readonly #patience: Patience;
+  readonly #firstWrites = new FirstWrites();
 
   /** Aborts whatever an earlier producer with this id left open. */
   static async open(
@@ -66,9 +68,7 @@ export class Transactions {
     await call((done) => producer.beginTransaction(done));
 
     // 2. Send the results, the dead letters and the changed state.
-    for (const { topic, partition, value, key } of messages) {
-      producer.produce(topic, partition, value && this.#cluster.framed(value), key);
-    }
+    await this.#send(messages);
 
     if (member) {
       // 3. Add the input offsets. They carry the group's generation, so the broker refuses a replaced worker.
@@ -86,5 +86,19 @@ export class Transactions {
 
   close(): Promise<unknown> {
     return closeProducer(this.#producer);
+  }
+
+  async #send(messages: readonly Outgoing[]): Promise<void> {
+    const produce = ({ topic, partition, value, key }: Outgoing): void =>
+      this.#producer.produce(topic, partition, value && this.#cluster.framed(value), key);
+    const later: Outgoing[] = [];
+    for (const message of messages) {
+      if (this.#firstWrites.isFirst(message)) produce(message);
+      else later.push(message);
+    }
+    if (later.length < messages.length) {
+      await patiently(this.#patience, (timeout) => call((done) => this.#producer.flush(timeout, done)));
+    }
+    later.forEach(produce);
   }
 }
