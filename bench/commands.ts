@@ -79,7 +79,6 @@ const mqttConfig = join(scratchFolder(), 'mosquitto.conf');
 // By default it drops what is over 1,000 messages ahead of a subscriber.
 writeFileSync(mqttConfig, `listener ${mqttPort} 127.0.0.1\nallow_anonymous true\nmax_queued_messages 0\n`);
 const mosquitto = startProgram('mosquitto', ['-c', mqttConfig]);
-process.once('exit', () => mosquitto.signal('SIGKILL'));
 await mosquitto.says(/running/);
 
 for (const scale of [1, 10]) {
@@ -179,7 +178,6 @@ async function timeGateway(cluster: Cluster, count: number, folder: string): Pro
   const firstBirths = births();
   const listen = ['--dashboard', 0, '--metrics', 0, '--mqtt', `mqtt://127.0.0.1:${mqttPort}`];
   const gateway = startCrackle('gateway', '--config', config, ...listen, ...flagsOf(cluster));
-  process.once('exit', () => gateway.signal('SIGKILL'));
 
   const stat = (file: string, field: RegExp) =>
     Number(readFileSync(`/proc/${gateway.pid}/${file}`, 'utf8').match(field)?.[1]);

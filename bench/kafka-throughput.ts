@@ -48,12 +48,7 @@ function startQuix({ connection }: Cluster, number: number) {
     statesModel,
     join(folder, `${connection.namespace}-${number}`),
   ];
-  const peer = startProgram(packageFile('.venv/bin/python'), [
-    packageFile('bench/peers/quix_states.py'),
-    ...args,
-  ]);
-  process.once('exit', () => peer.signal('SIGKILL'));
-  return peer;
+  return startProgram(packageFile('.venv/bin/python'), [packageFile('bench/peers/quix_states.py'), ...args]);
 }
 
 const found: { sensor: string; timeUs: number; state: number }[][] = [];

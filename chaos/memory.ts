@@ -39,7 +39,6 @@ async function onNewBroker(work: (connection: Connection) => Promise<void>): Pro
 
 async function startWorker({ brokers }: Connection) {
   const worker = startCrackle('run', '--brokers', brokers, '--metrics', 0, '--model', ...models);
-  process.once('exit', () => worker.signal('SIGKILL'));
   const [, url] = await worker.says(/Metrics: (\S+)\/metrics/);
   const megabytes = (field: string): number =>
     (Number(readFileSync(`/proc/${worker.pid}/status`, 'utf8').match(`${field}:\\s+(\\d+)`)?.[1]) * 1024) /

@@ -96,9 +96,7 @@ export interface Reader {
 
 export function startWorker({ connection }: Cluster, topology: string, ...models: string[]) {
   const flags = ['--brokers', connection.brokers, '--namespace', connection.namespace, '--metrics', 0];
-  const worker = startCrackle('run', ...flags, '--topology', topology, '--model', statesModel, ...models);
-  process.once('exit', () => worker.signal('SIGKILL'));
-  return worker;
+  return startCrackle('run', ...flags, '--topology', topology, '--model', statesModel, ...models);
 }
 
 /**

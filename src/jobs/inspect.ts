@@ -3,6 +3,7 @@ import type { Waveform } from '../records/generated.ts';
 import { type Samples, samplesOf } from '../records/samples.ts';
 import { sensorKey } from '../records/stream.ts';
 import type { Reporter } from '../reporter.ts';
+import { withProgress } from './file-progress.ts';
 
 export interface ChannelSummary {
   name: string;
@@ -39,21 +40,8 @@ export async function inspect(
 ): Promise<Inspection> {
   const channels: ChannelSummary[] = [];
   const sources = await openInputs(inputs, options, reporter);
-  const bar = reporter.progress(
-    'Reading',
-    sources.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0),
-  );
-  let doneBytes = 0;
-  try {
-    for (const source of sources) {
-      // A compressed file holds more bytes of samples than its size.
-      channels.push(
-        ...(await summarise(source, (bytes) => bar.update(doneBytes + Math.min(bytes, source.sizeBytes)))),
-      );
-      doneBytes += source.sizeBytes;
-    }
-  } finally {
-    bar.stop();
+  for (const [source, advance] of withProgress('Reading', sources, reporter)) {
+    channels.push(...(await summarise(source, advance)));
   }
   return { channels };
 }
@@ -62,14 +50,12 @@ async function summarise(source: Source, onRead: (sampleBytes: number) => void):
   const tallies = new Map<string, Tally>();
   const gaps = new Map<string, number>();
   const channels: ChannelSummary[] = [];
-  let sampleBytes = 0;
   for await (const record of source.records()) {
     const sensor = sensorKey(record);
     if (record.kind === 'waveform') {
       const tally = tallies.get(sensor) ?? new Tally(source.path, record);
       tallies.set(sensor, tally.add(record));
-      sampleBytes += record.signal.samples.length;
-      onRead(sampleBytes);
+      onRead(record.signal.samples.length);
     } else if (record.kind === 'gap') {
       gaps.set(sensor, (gaps.get(sensor) ?? 0) + 1);
     } else if (record.kind === 'end') {

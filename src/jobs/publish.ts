@@ -1,4 +1,3 @@
-import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sampleCount } from '../records/samples.ts';
 import { isData, type StreamRecord } from '../records/stream.ts';
@@ -9,6 +8,7 @@ import { Headroom } from '../runtime/kafka/headroom.ts';
 import { Publisher } from '../runtime/kafka/publisher.ts';
 import { dataTopic, ensureTopics } from '../runtime/kafka/topics.ts';
 import type { Feed } from './feeds.ts';
+import { withProgress } from './file-progress.ts';
 
 /** Every topology has these, so their readers need not wait for the first worker. */
 const TOPICS = [
@@ -42,30 +42,21 @@ export function publish(publication: Publication): Promise<Published> {
     const headroom = new Headroom(cluster, partitions, reporter);
     const publisher = await Publisher.open(cluster, partitions);
     const published: Published = { records: 0, samples: 0 };
-    const bar = reporter.progress(
-      'Publishing',
-      feeds.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0),
-    );
-    let doneBytes = 0;
     try {
-      for (const feed of feeds) {
-        let sentBytes = 0;
+      for (const [feed, advance] of withProgress('Publishing', feeds, reporter)) {
         for await (const record of pace ? paced(feed.records(), pace, signal) : feed.records()) {
           signal?.throwIfAborted();
           const bytes = await publisher.send(feed.topic, record);
           if (feed.topic === 'waveforms') await headroom.after(bytes);
           if (isData(record)) published.records++;
           if ('signal' in record) published.samples += sampleCount(record.signal);
-          sentBytes += bytes;
-          bar.update(doneBytes + Math.min(sentBytes, feed.sizeBytes), basename(feed.path));
+          advance(bytes);
         }
         // A damaged file further on must not take the end of this one with it.
         await publisher.flush();
-        doneBytes += feed.sizeBytes;
       }
       return published;
     } finally {
-      bar.stop();
       await publisher.close();
     }
   });

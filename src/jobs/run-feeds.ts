@@ -1,9 +1,9 @@
-import { basename } from 'node:path';
 import { CrackleError } from '../errors.ts';
 import type { Reporter } from '../reporter.ts';
 import type { EmbeddedRunner } from '../runtime/embedded-runner.ts';
 import type { Output } from '../runtime/task.ts';
 import type { Feed } from './feeds.ts';
+import { withProgress } from './file-progress.ts';
 
 export interface FeedOutput extends Output {
   /** The file that it comes from. */
@@ -16,24 +16,12 @@ export async function* runFeeds(
   feeds: readonly Feed[],
   reporter: Reporter,
 ): AsyncGenerator<FeedOutput> {
-  const totalBytes = feeds.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
-  const bar = reporter.progress('Reading', totalBytes);
-  let doneBytes = 0;
-  try {
-    for (const feed of feeds) {
-      let sampleBytes = 0;
-      for await (const output of naming(feed.path, runner.run(feed.topic, feed.records()))) {
-        yield output;
-        if (output.topic !== feed.topic) continue;
-        for (const record of output.records)
-          sampleBytes += 'signal' in record ? record.signal.samples.length : 0;
-        // A compressed file holds more bytes of samples than its size.
-        bar.update(doneBytes + Math.min(sampleBytes, feed.sizeBytes), basename(feed.path));
-      }
-      doneBytes += feed.sizeBytes;
+  for (const [feed, advance] of withProgress('Reading', feeds, reporter)) {
+    for await (const output of naming(feed.path, runner.run(feed.topic, feed.records()))) {
+      yield output;
+      if (output.topic !== feed.topic) continue;
+      for (const record of output.records) if ('signal' in record) advance(record.signal.samples.length);
     }
-  } finally {
-    bar.stop();
   }
 }
 

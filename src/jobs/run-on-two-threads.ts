@@ -8,6 +8,7 @@ import { builtInOperators } from '../operators/registry.ts';
 import { EmbeddedRunner, RecordBatch } from '../runtime/embedded-runner.ts';
 import { pack } from '../runtime/plain-data.ts';
 import type { Dataflow } from '../runtime/topology.ts';
+import { totalBytes } from './file-progress.ts';
 import type { Outcome, Work } from './run-embedded.ts';
 import { type FeedOutput, runFeeds } from './run-feeds.ts';
 
@@ -25,9 +26,10 @@ export interface Start {
 
 /** A user's own operator is never loaded twice, so it keeps the run on one thread. */
 export function paysOnTwoThreads({ topology, feeds }: Work): boolean {
-  const bytes = feeds.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
   const builtIn = Object.values(builtInOperators);
-  return bytes >= LEAST_BYTES && topology.nodes.every(({ operator }) => builtIn.includes(operator));
+  return (
+    totalBytes(feeds) >= LEAST_BYTES && topology.nodes.every(({ operator }) => builtIn.includes(operator))
+  );
 }
 
 export async function runOnTwoThreads(draft: string, work: Work): Promise<Outcome> {

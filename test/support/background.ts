@@ -1,24 +1,29 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BIN } from './command-line.ts';
 
-/** Starts the built command line, and leaves it running. */
+const children = new Set<ChildProcess>();
+process.once('exit', () => {
+  for (const child of children) child.kill('SIGKILL');
+});
+
+/** Starts the built command line, and leaves it running until this process ends. */
 export function startCrackle(...args) {
   return startProgram(process.execPath, [BIN, ...args]);
 }
 
 export function startProgram(program, args) {
   const child = spawn(program, args.map(String), { stdio: ['ignore', 'pipe', 'pipe'] });
+  children.add(child);
   let output = '';
-  let running = true;
   for (const stream of [child.stdout, child.stderr])
     stream.on('data', (text) => {
       output += text;
     });
   /** The exit code, or the name of the signal that ended it. */
   const exited = once(child, 'close').then(([code, signal]) => {
-    running = false;
+    children.delete(child);
     return code ?? signal;
   });
   return {
@@ -33,7 +38,8 @@ export function startProgram(program, args) {
     /** Waits until its output matches, and gives the match. */
     async says(pattern) {
       while (!pattern.test(output)) {
-        if (!running) throw new Error(`${args.join(' ')} ended without saying ${pattern}:\n${output}`);
+        if (!children.has(child))
+          throw new Error(`${args.join(' ')} ended without saying ${pattern}:\n${output}`);
         await sleep(20);
       }
       return output.match(pattern);
