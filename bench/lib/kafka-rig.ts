@@ -94,8 +94,12 @@ export interface Reader {
   stop(signal: string): Promise<unknown>;
 }
 
-export function startWorker({ connection }: Cluster, topology: string, ...models: string[]) {
-  const flags = ['--brokers', connection.brokers, '--namespace', connection.namespace, '--metrics', 0];
+export function flagsOf({ connection }: Cluster): string[] {
+  return ['--brokers', connection.brokers, '--namespace', connection.namespace];
+}
+
+export function startWorker(cluster: Cluster, topology: string, ...models: string[]) {
+  const flags = [...flagsOf(cluster), '--metrics', 0];
   return startCrackle('run', ...flags, '--topology', topology, '--model', statesModel, ...models);
 }
 
