@@ -1,17 +1,16 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
-import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { CrackleError, isAbort } from '../errors.ts';
 import { packageFile } from '../package-files.ts';
+import { tuneCollector } from './collector.ts';
 import { commands } from './commands.ts';
 import { handleSignals } from './signals.ts';
 
 /** What a shell reports for Ctrl-C. */
 const INTERRUPTED = 130;
 
-// Otherwise freed chunks of samples count for a while longer, and every 64 MB of them sets off a full collection.
-setFlagsFromString('--no-concurrent-array-buffer-sweeping');
+tuneCollector();
 
 const { description, version } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8'));
 const program = new Command('crackle').description(description).version(version);

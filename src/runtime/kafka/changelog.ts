@@ -8,39 +8,48 @@ import { nodesOf } from '../topology.ts';
 import type { Rd } from './client.ts';
 import { type Cluster, placeOf } from './cluster.ts';
 import { readRanges } from './read-topic.ts';
-import { changelogOf, keepsState } from './topics.ts';
+import { changelogOf } from './topics.ts';
 
 export function changelogEntry({ version, value }: SavedState): ChangelogEntry | null {
   return value && { kind: 'changelog', version, state: value };
 }
 
-/** Fills new tasks from the changelogs of their partitions. */
+/** An operator's name has no space in it. */
+export function changelogKey({ operator, key }: Pick<SavedState, 'operator' | 'key'>): string {
+  return `${operator} ${key}`;
+}
+
+/** Fills a stage's new tasks from its changelog. The state of an operator that is gone stays there unread. */
 export async function restoreState(
   cluster: Cluster,
+  stageName: string,
   tasks: readonly { task: Task; partition: number }[],
 ): Promise<void> {
-  const logs = tasks.flatMap(({ task, partition }) =>
-    nodesOf(task.flow)
-      .filter(keepsState)
-      .map((node) => ({ topic: cluster.named(changelogOf(node)), partition, task, operator: node.name })),
-  );
+  const topic = cluster.named(changelogOf(stageName));
+  const latest = new Map(tasks.map(({ partition }) => [partition, new Map<string, Rd.Message>()]));
+  const places = [...latest.keys()].map((partition) => ({ topic, partition }));
   // Reading up to the last message written, and not the last one committed, waits out open transactions.
-  const ranges = await cluster.ranges(logs, 'written');
-  const latest = new Map(logs.map((log) => [placeOf(log), new Map<string, Rd.Message>()]));
-  for await (const messages of readRanges(cluster, ranges)) {
-    for (const message of messages) latest.get(placeOf(message))?.set(String(message.key), message);
+  for await (const messages of readRanges(cluster, await cluster.ranges(places, 'written'))) {
+    for (const message of messages) latest.get(message.partition)?.set(String(message.key), message);
   }
-  for (const { task, operator, ...log } of logs) {
-    for (const [key, { value, offset }] of latest.get(placeOf(log)) ?? []) {
-      if (value === null) continue;
-      try {
-        const entry = decodeRecord(value);
-        if (entry.kind !== 'changelog') throw new Error(`It is a ${entry.kind} record.`);
-        task.restore({ operator, key, version: entry.version, value: entry.state });
-      } catch (cause) {
-        const where = `${placeOf(log)} offset ${offset}`;
-        throw new CrackleError('record', `Cannot restore from ${where}. ${messageOf(cause)}`, { cause });
+  for (const { task, partition } of tasks) {
+    for (const { name: operator } of nodesOf(task.flow)) {
+      const prefix = changelogKey({ operator, key: '' });
+      for (const [key, message] of latest.get(partition) ?? []) {
+        if (key.startsWith(prefix)) restoreOne(task, operator, key.slice(prefix.length), message);
       }
     }
+  }
+}
+
+function restoreOne(task: Task, operator: string, key: string, message: Rd.Message): void {
+  if (message.value === null) return;
+  try {
+    const entry = decodeRecord(message.value);
+    if (entry.kind !== 'changelog') throw new Error(`It is a ${entry.kind} record.`);
+    task.restore({ operator, key, version: entry.version, value: entry.state });
+  } catch (cause) {
+    const where = `${placeOf(message)} offset ${message.offset}`;
+    throw new CrackleError('record', `Cannot restore from ${where}. ${messageOf(cause)}`, { cause });
   }
 }

@@ -7,7 +7,7 @@ import type { Metrics } from '../metrics.ts';
 import { Task } from '../task.ts';
 import type { Flow, Node } from '../topology.ts';
 import type { Batch } from './batch.ts';
-import { changelogEntry } from './changelog.ts';
+import { changelogEntry, changelogKey } from './changelog.ts';
 import { MAX_MESSAGE_BYTES, type Rd } from './client.ts';
 import { type Cluster, placeOf } from './cluster.ts';
 import { OperatorFailure, type Quarantine } from './quarantine.ts';
@@ -100,9 +100,10 @@ export class PartitionTask {
 
   /** Adds the state that has changed, and gives the offset that goes with it. */
   save(batch: Batch): Rd.TopicPartitionOffset {
+    const changelog = changelogOf(this.#setting.stageName);
     for (const state of this.task.takeChanges()) {
       const entry = changelogEntry(state);
-      this.#send(changelogOf({ name: state.operator }), state.key, entry && batch.encode(entry), batch);
+      this.#send(changelog, changelogKey(state), entry && batch.encode(entry), batch);
     }
     this.savedPosition = this.position;
     return { topic: this.topic, partition: this.partition, offset: this.position };

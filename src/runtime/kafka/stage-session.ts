@@ -99,7 +99,7 @@ export class StageSession {
     );
     // Offsets first: once they are settled, the last owner can commit no more, and its state is all in the log.
     const offsets = await this.#member.committedOffsets(partitions);
-    await restoreState(cluster, tasks);
+    await restoreState(cluster, stage.name, tasks);
     for (const task of tasks) task.position = task.savedPosition = offsets.get(placeOf(task)) ?? 0;
     this.#tasks = tasks;
     this.#member.accept(

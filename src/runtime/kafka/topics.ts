@@ -1,7 +1,7 @@
 /** The topics of a namespace: their names, how long they keep what, and the partition count they share. */
 import { CrackleError } from '../../errors.ts';
 import type { DataKind } from '../../records/stream.ts';
-import type { Dataflow, Node } from '../topology.ts';
+import type { Dataflow } from '../topology.ts';
 import { clientError, MAX_MESSAGE_BYTES, patiently } from './client.ts';
 import type { Cluster } from './cluster.ts';
 
@@ -54,19 +54,15 @@ export function dataTopic(name: string, kind: DataKind): TopicPlan {
   return { name, keeps: KEEPS[kind] ?? 'results' };
 }
 
-/** Named by operator alone, so that state survives fusing and a move to another stage. */
-export function changelogOf({ name }: Pick<Node, 'name'>): string {
-  return `changelog.${name}`;
+/** A stage's operators share one, because a commit costs the brokers by the partitions that it writes. */
+export function changelogOf(stageName: string): string {
+  return `changelog.${stageName}`;
 }
 
-export function keepsState({ operator }: Node): boolean {
-  return operator.stateVersion !== undefined;
-}
-
-export function topicsOf({ topics, nodes }: Dataflow): TopicPlan[] {
+export function topicsOf({ topics, stages }: Dataflow): TopicPlan[] {
   return [
     ...[...topics].map(([name, kind]) => dataTopic(name, kind)),
-    ...nodes.filter(keepsState).map((node): TopicPlan => ({ name: changelogOf(node), keeps: 'latest' })),
+    ...stages.map(({ name }): TopicPlan => ({ name: changelogOf(name), keeps: 'latest' })),
     { name: DEAD_LETTERS, keeps: 'passing' },
   ];
 }

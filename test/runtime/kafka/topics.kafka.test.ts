@@ -52,7 +52,7 @@ describeOnKafka('a namespace', () => {
       'message.timestamp.type': 'LogAppendTime',
     });
     expect(await settingsOf('events')).toMatchObject({ 'retention.ms': '31536000000' });
-    expect(await settingsOf('changelog.markov')).toMatchObject({ 'cleanup.policy': 'compact' });
+    expect(await settingsOf('changelog.states')).toMatchObject({ 'cleanup.policy': 'compact' });
     expect(await space.atLeast('events', waveforms.length)).toHaveLength(waveforms.length);
   });
 

@@ -1,0 +1,23 @@
+/** V8's collector, set for a process through which hundreds of megabytes of samples pass each second. */
+import { getHeapStatistics, setFlagsFromString } from 'node:v8';
+
+/** More than the chunks that die between two young collections, which V8 counts as growth of the heap. */
+const HEADROOM_BYTES = 80e6;
+const HEADROOM_PERCENT = 25;
+const ADJUST_MS = 500;
+
+export function tuneCollector(): void {
+  // Otherwise freed chunks count for a while longer, and every 64 MB of them sets off a full collection.
+  setFlagsFromString('--no-concurrent-array-buffer-sweeping');
+  setHeadroom();
+  setInterval(setHeadroom, ADJUST_MS).unref();
+}
+
+/**
+ * V8 chooses the growth between full collections as a share of the heap. That gives a worker's small heap so little
+ * that it is collected ten times a second, and lets a gateway's large one grow fourfold.
+ */
+function setHeadroom(): void {
+  const percent = HEADROOM_PERCENT + (100 * HEADROOM_BYTES) / getHeapStatistics().used_heap_size;
+  setFlagsFromString(`--heap-growing-percent=${Math.round(percent)}`);
+}
