@@ -10,8 +10,21 @@ import { partitionOf } from './partitioner.ts';
 
 const IN_FLIGHT_BYTES = 16 * 1024 * 1024;
 const IN_FLIGHT_MESSAGES = 20_000;
+/** The client sends no more to a partition that has both of these on their way, and spins while more is waiting. */
+const PARTITION_BYTES = 1_000_000;
+const PARTITION_MESSAGES = 5;
 /** Long enough to ride out a restart of the broker. */
 const DELIVERY_MS = 120_000;
+
+class InFlight {
+  bytes = 0;
+  messages = 0;
+
+  count(bytes: number, sign: 1 | -1): void {
+    this.bytes += sign * bytes;
+    this.messages += sign;
+  }
+}
 
 /** Writes records once each and in order, with a bounded amount on its way. It has one caller at a time. */
 export class Publisher {
@@ -20,8 +33,8 @@ export class Publisher {
   readonly #partitions: number;
   readonly #delivered = new Bell();
   readonly #firstWrites = new FirstWrites();
-  #bytesInFlight = 0;
-  #messagesInFlight = 0;
+  readonly #all = new InFlight();
+  readonly #byPartition = new Map<string, InFlight>();
   #failure?: CrackleError;
 
   static async open(cluster: Cluster, partitions: number): Promise<Publisher> {
@@ -44,8 +57,7 @@ export class Publisher {
     this.#partitions = partitions;
     producer.setPollInBackground(true);
     producer.on('delivery-report', (cause, report) => {
-      this.#bytesInFlight -= report.size;
-      this.#messagesInFlight--;
+      for (const flight of this.#flightsTo(report)) flight.count(report.size, -1);
       if (cause) {
         const message = `Kafka at ${cluster.connection.brokers} did not take a record for ${placeOf(report)}`;
         this.#failure ??= new CrackleError('broker', `${message}: ${cause.message}.`, { cause });
@@ -60,25 +72,36 @@ export class Publisher {
   }
 
   async write(topic: string, partition: number, key: string, record: AnyRecord): Promise<number> {
+    const to = { topic: this.#cluster.named(topic), partition };
+    const [all, own] = this.#flightsTo(to);
     await this.#until(
-      () => this.#bytesInFlight < IN_FLIGHT_BYTES && this.#messagesInFlight < IN_FLIGHT_MESSAGES,
+      () =>
+        all.bytes < IN_FLIGHT_BYTES &&
+        all.messages < IN_FLIGHT_MESSAGES &&
+        (own.bytes < PARTITION_BYTES || own.messages < PARTITION_MESSAGES),
     );
     // The client copies it at once.
     const value = this.#cluster.framed(encodeBriefly(record));
-    this.#producer.produce(this.#cluster.named(topic), partition, value, key);
-    this.#bytesInFlight += value.length;
-    this.#messagesInFlight++;
-    if (this.#firstWrites.isFirst({ topic, partition })) await this.flush();
+    this.#producer.produce(to.topic, partition, value, key);
+    for (const flight of [all, own]) flight.count(value.length, 1);
+    if (this.#firstWrites.isFirst(to)) await this.flush();
     return value.length;
   }
 
   /** Resolves when the brokers have all that was sent. */
   flush(): Promise<void> {
-    return this.#until(() => this.#messagesInFlight === 0);
+    return this.#until(() => this.#all.messages === 0);
   }
 
   close(): Promise<unknown> {
     return closeProducer(this.#producer);
+  }
+
+  #flightsTo(to: Rd.TopicPartition): [all: InFlight, own: InFlight] {
+    const place = placeOf(to);
+    const own = this.#byPartition.get(place) ?? new InFlight();
+    this.#byPartition.set(place, own);
+    return [this.#all, own];
   }
 
   async #until(isMet: () => boolean): Promise<void> {
