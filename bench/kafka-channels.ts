@@ -21,6 +21,10 @@ const CASES: { topology: string; workers: number; load: Load; target?: number }[
   },
 ];
 
+// The broker's code is compiled as it first runs.
+await keepUp(QUIET, (cluster) => [startWorker(cluster, 'composite')]);
+const ceiling = megasamplesOf(QUIET) / (await keepUp(QUIET, () => [], 'waveforms'));
+
 const rows = [];
 for (const { topology, workers, load, target } of CASES) {
   const start = (cluster: Cluster) => Array.from({ length: workers }, () => startWorker(cluster, topology));
@@ -43,3 +47,4 @@ await closeRig();
 console.log(
   `\nSimulated channels, as a backlog and with the publisher on the same cores\n${table(['topology', 'workers', 'sensors', 'backlog MS/s', 'live MS/s', 'channels', 'target', ''], rows)}`,
 );
+console.log(`With no worker, publishing and only reading: ${Math.round(ceiling)} MS/s`);

@@ -16,7 +16,7 @@ import {
 } from './lib/kafka-rig.ts';
 
 const QUIET: Load = { channels: 48, seconds: 12, hitsPerSecond: 1, chunkSamples: 125_000 };
-const LIVE_S = 12;
+const LIVE_S = 24;
 /** A worker's code is compiled as it first runs. */
 const WARM_UP_US = 3e6;
 

@@ -126,7 +126,11 @@ export function drain(
 }
 
 /** The same for a load that is published meanwhile, as fast as it can be: from its first chunk to the last transition. */
-export function keepUp(load: Load, start: (cluster: Cluster) => Reader[]): Promise<number> {
+export function keepUp(
+  load: Load,
+  start: (cluster: Cluster) => Reader[],
+  last = 'transitions',
+): Promise<number> {
   return inNamespace(async (cluster) => {
     const readers = start(cluster);
     await Promise.all(readers.map((reader) => reader.says(/(is running.*){3}/s)));
@@ -134,7 +138,7 @@ export function keepUp(load: Load, start: (cluster: Cluster) => Reader[]): Promi
     const sent = send(cluster, load, async () => {
       startMs ||= performance.now();
     });
-    await Promise.all([sent, follow(cluster, 'transitions', load.channels)]);
+    await Promise.all([sent, follow(cluster, last, load.channels)]);
     const seconds = (performance.now() - startMs) / 1000;
     await Promise.all(readers.map((reader) => reader.stop('SIGKILL')));
     return seconds;

@@ -9,9 +9,12 @@ import {
   type Rd,
   rdkafka,
 } from './client.ts';
-import type { Cluster } from './cluster.ts';
+import { type Cluster, placeOf } from './cluster.ts';
 import { FirstWrites } from './first-writes.ts';
 import type { Membership } from './membership.ts';
+
+/** With one more chunk, this still fits the client's requests of 1 MB. */
+const ROUND_BYTES = 700_000;
 
 /** A stage's transactional producer. After any failure it is closed, never reused. */
 export class Transactions {
@@ -34,6 +37,8 @@ export class Transactions {
       // A batch is bounded before it gets here, and the commit sends it at once.
       'queue.buffering.max.messages': 0,
       'linger.ms': 2,
+      // Without reports, the client looks only every 10 ms whether all is delivered.
+      dr_cb: true,
       // When the group's coordinator has left the cluster, the client holds offsets back past any timeout, and looks
       // for the new one only when a connection opens or closes. This makes one close.
       'connections.max.idle.ms': 2500,
@@ -88,17 +93,20 @@ export class Transactions {
     return closeProducer(this.#producer);
   }
 
+  /** In rounds of one request to each partition, as the client spins while more waits. A first write goes alone. */
   async #send(messages: readonly Outgoing[]): Promise<void> {
-    const produce = ({ topic, partition, value, key }: Outgoing): void =>
-      this.#producer.produce(topic, partition, value && this.#cluster.framed(value), key);
+    const room = new Map<string, number>();
     const later: Outgoing[] = [];
     for (const message of messages) {
-      if (this.#firstWrites.isFirst(message)) produce(message);
+      const { topic, partition, value, key } = message;
+      const place = placeOf(message);
+      const bytes = room.get(place) ?? (this.#firstWrites.isFirst(message) ? 1 : ROUND_BYTES);
+      room.set(place, bytes - (value?.length ?? 1));
+      if (bytes > 0) this.#producer.produce(topic, partition, value && this.#cluster.framed(value), key);
       else later.push(message);
     }
-    if (later.length < messages.length) {
-      await patiently(this.#patience, (timeout) => call((done) => this.#producer.flush(timeout, done)));
-    }
-    later.forEach(produce);
+    if (later.length === 0) return;
+    await patiently(this.#patience, (timeout) => call((done) => this.#producer.flush(timeout, done)));
+    await this.#send(later);
   }
 }
