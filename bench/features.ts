@@ -12,7 +12,8 @@ const { readEvents }: typeof import('../src/jobs/read-events.ts') = await import
   packageFile('dist/jobs/read-events.js')
 );
 
-const HITS = 4000;
+/** The smaller file takes a fraction of a second, much of which is V8 compiling. */
+const FILES = [4000, 20_000].flatMap((hits) => ['FLAC', 'raw'].map((format) => ({ hits, format })));
 const HDT_US = 250;
 /** By a feature's column in the peer's results. */
 const COMPARED: [name: keyof AeEvent, column: number, scale: number, tolerance: number][] = [
@@ -27,9 +28,9 @@ const COMPARED: [name: keyof AeEvent, column: number, scale: number, tolerance: 
 
 pinToCores(1);
 const vallenae = new PythonPeer('vallenae_hits.py');
-for (const format of ['FLAC', 'raw']) {
+for (const { hits, format } of FILES) {
   const path = join(scratchFolder(), 'hits.tradb');
-  await vallenae.call('simulate', path, HITS, format === 'FLAC');
+  await vallenae.call('simulate', path, hits, format === 'FLAC');
   const timings = await race([
     { name: 'Crackle', run: () => cpuSeconds(() => measure(path)) },
     { name: 'vallenae', run: () => vallenae.call('run', path, HDT_US, true) },
@@ -48,8 +49,8 @@ for (const format of ['FLAC', 'raw']) {
       tolerance,
     );
   }
-  const title = `Features of triggered hits from a ${format} .tradb, one core`;
-  printTable({ title, work: HITS, unit: 'hits/s', targets: { vallenae: 3 } }, timings);
+  const title = `Features of ${hits} triggered hits from a ${format} .tradb, one core`;
+  printTable({ title, work: hits, unit: 'hits/s', targets: { vallenae: 3 } }, timings);
 }
 vallenae.close();
 
