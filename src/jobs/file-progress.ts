@@ -6,17 +6,14 @@ interface SizedFile {
   readonly sizeBytes: number;
 }
 
-export function totalBytes(files: readonly SizedFile[]): number {
-  return files.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
-}
-
 /** Each file in turn, with a way to move one progress bar by the bytes that have come out of it. */
 export function* withProgress<File extends SizedFile>(
   title: string,
   files: readonly File[],
   reporter: Reporter,
 ): Generator<[file: File, advance: (bytes: number) => void]> {
-  const bar = reporter.progress(title, totalBytes(files));
+  const totalBytes = files.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
+  const bar = reporter.progress(title, totalBytes);
   let startBytes = 0;
   try {
     for (const file of files) {

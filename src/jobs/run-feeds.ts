@@ -5,17 +5,12 @@ import type { Output } from '../runtime/task.ts';
 import type { Feed } from './feeds.ts';
 import { withProgress } from './file-progress.ts';
 
-export interface FeedOutput extends Output {
-  /** The file that it comes from. */
-  readonly path: string;
-}
-
 /** Runs each feed in turn, with a progress bar, and yields what every topic gets. */
 export async function* runFeeds(
   runner: EmbeddedRunner,
   feeds: readonly Feed[],
   reporter: Reporter,
-): AsyncGenerator<FeedOutput> {
+): AsyncGenerator<Output> {
   for (const [feed, advance] of withProgress('Reading', feeds, reporter)) {
     for await (const output of naming(feed.path, runner.run(feed.topic, feed.records()))) {
       yield output;
@@ -26,9 +21,9 @@ export async function* runFeeds(
 }
 
 /** An operator knows the sensor of a record that it refuses, but not the file. */
-export async function* naming(path: string, outputs: AsyncIterable<Output>): AsyncGenerator<FeedOutput> {
+async function* naming(path: string, outputs: AsyncIterable<Output>): AsyncGenerator<Output> {
   try {
-    for await (const { topic, records } of outputs) yield { path, topic, records };
+    yield* outputs;
   } catch (cause) {
     if (!(cause instanceof CrackleError) || cause.message.startsWith(path)) throw cause;
     throw new CrackleError(cause.code, `${path}: ${cause.message}`, { cause });

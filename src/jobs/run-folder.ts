@@ -8,7 +8,6 @@ import type { Output } from '../runtime/task.ts';
 import { type Dataflow, INTERMEDIATE_KINDS } from '../runtime/topology.ts';
 import type { Topology } from '../runtime/topology-file.ts';
 import { setupOf } from '../web/setup.ts';
-import { Findings } from './findings.ts';
 
 export const EVENTS_FILE = 'events.avro';
 export const PROGRESS_FILE = 'events.progress.jsonl';
@@ -25,7 +24,6 @@ interface Part {
 }
 
 export class RunFolder {
-  readonly findings = new Findings();
   readonly #files: readonly (Part & RecordFile)[];
 
   static fileNames(dataflow: Dataflow): string[] {
@@ -48,7 +46,6 @@ export class RunFolder {
   }
 
   async write({ topic, records }: Output): Promise<void> {
-    for (const record of records) this.findings.add(record);
     for (const file of this.#files) {
       const own: StreamRecord[] =
         file.topic === topic ? records.filter(({ kind }) => kind === file.kind) : [];

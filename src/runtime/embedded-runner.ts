@@ -21,13 +21,9 @@ export class EmbeddedRunner {
       reject(_node, _record, error) {
         throw error;
       },
-      notice: (_node, what, count) => this.notice(what, count),
+      notice: (_node, what, count) => this.notices.set(what, (this.notices.get(what) ?? 0) + count),
     };
     this.#tasks = dataflow.stages.flatMap(({ flows }) => flows.map((flow) => new Task(flow, host)));
-  }
-
-  notice(what: string, count: number): void {
-    this.notices.set(what, (this.notices.get(what) ?? 0) + count);
   }
 
   /** Feeds records into a topic, and yields them and all that follows from them, topic by topic. */
@@ -44,27 +40,16 @@ export class EmbeddedRunner {
   }
 }
 
-export class RecordBatch {
-  readonly records: StreamRecord[] = [];
-  #bytes = 0;
-
-  get isFull(): boolean {
-    return this.#bytes >= BATCH_BYTES || this.records.length >= BATCH_RECORDS;
-  }
-
-  add(record: StreamRecord): void {
-    this.records.push(record);
-    if ('signal' in record) this.#bytes += record.signal.samples.length;
-  }
-}
-
 async function* inBatches(records: Records): AsyncGenerator<StreamRecord[]> {
-  let batch = new RecordBatch();
+  let batch: StreamRecord[] = [];
+  let bytes = 0;
   for await (const record of records) {
-    batch.add(record);
-    if (!batch.isFull) continue;
-    yield batch.records;
-    batch = new RecordBatch();
+    batch.push(record);
+    if ('signal' in record) bytes += record.signal.samples.length;
+    if (bytes < BATCH_BYTES && batch.length < BATCH_RECORDS) continue;
+    yield batch;
+    batch = [];
+    bytes = 0;
   }
-  if (batch.records.length > 0) yield batch.records;
+  if (batch.length > 0) yield batch;
 }

@@ -1,6 +1,6 @@
+import { Encoder } from 'cbor-x';
 import { CrackleError } from '../errors.ts';
 import type { Store } from '../operators/operator.ts';
-import { pack, unpack } from './plain-data.ts';
 import type { Node } from './topology.ts';
 
 /** One key of an operator's state, as a changelog holds it. */
@@ -11,6 +11,9 @@ export interface SavedState {
   /** The state as CBOR, or null once it is deleted. */
   readonly value: Buffer | null;
 }
+
+// Records are cbor-x's extension for objects, which lets a Map come back as a Map.
+const cbor = new Encoder({ useRecords: true, copyBuffers: true });
 
 /** An operator's state in memory. It knows which keys have changed since they were last saved. */
 export class StateStore implements Store<unknown> {
@@ -46,7 +49,7 @@ export class StateStore implements Store<unknown> {
       operator: this.#node.name,
       key,
       version: this.#version,
-      value: this.#values.has(key) ? pack(this.#values.get(key)) : null,
+      value: this.#values.has(key) ? Buffer.from(cbor.encode(this.#values.get(key))) : null,
     }));
     this.#changed.clear();
     return changes;
@@ -54,7 +57,7 @@ export class StateStore implements Store<unknown> {
 
   restore({ key, version, value }: SavedState): void {
     if (value === null) this.#values.delete(key);
-    else this.#values.set(key, this.#upgrade(unpack(value), version));
+    else this.#values.set(key, this.#upgrade(cbor.decode(value), version));
   }
 
   get #version(): number {

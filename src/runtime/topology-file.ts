@@ -54,8 +54,6 @@ type Entry = z.infer<typeof operatorEntry>;
 
 export interface Topology extends Dataflow, Omit<TopologyFile, 'extends' | 'operators' | 'fuse'> {
   readonly name: string;
-  /** Its file. */
-  readonly path: string;
 }
 
 /** Loads a shipped topology by its name, or any other by its path. */
@@ -70,7 +68,7 @@ export async function loadTopology(nameOrPath = 'composite'): Promise<Topology> 
     }
     if (declarations.length === 0)
       refuse('operators', 'there are none. List some, or add "extends: composite".');
-    return { name: basename(path, extname(path)), path, ...sections, ...wire(declarations, fuse) };
+    return { name: basename(path, extname(path)), ...sections, ...wire(declarations, fuse) };
   } catch (cause) {
     throw new CrackleError('topology', `${nameOrPath}: ${messageOf(cause)}`, { cause });
   }
