@@ -67,7 +67,9 @@ for (const [topology, targetMs] of [
 const [hits, classifier] = [join(folder, 'hits.npz'), join(folder, 'classifier')];
 await crackle('simulate', '--out', hits, '--duration', 4);
 await crackle('train', 'classifier', hits, '--out', classifier, '--epochs', 1);
-const storm = { ...QUIET, channels: 64, seconds: 8, hitsPerSecond: 2000 / 64 };
+const storm = { ...QUIET, channels: 64, seconds: LIVE_S, hitsPerSecond: 2000 / 64 };
+const [alone] = await latencies('high-rate', storm, ['states']);
+rows.push(row('storm on 64 channels, no classifier: states', alone));
 const [states, diagnoses] = await latencies('high-rate', storm, ['states', 'diagnoses'], classifier);
 rows.push(row('storm on 64 channels: states', states), row('storm on 64 channels: diagnoses', diagnoses));
 await closeRig();
