@@ -16,6 +16,7 @@ import { compareTopics } from './lib/compare.ts';
 import { FAULTS, type Scene } from './lib/faults.ts';
 import { simulateInputs } from './lib/inputs.ts';
 import { Plant } from './lib/plant.ts';
+import { until } from './lib/worker.ts';
 
 const { values } = parseArgs({
   options: {
@@ -54,6 +55,8 @@ async function inflict(scene: Scene): Promise<void> {
     Math.min((count - done) * perFaultS(), (deadlineMs - Date.now()) / 1000),
   );
   await sleep(3000);
+  // The first commits may hold only markers, whose repeats the comparison would not see.
+  if (!transactions) await until(() => plant.hasStates(), 60_000);
   for (const kind of drawFaults()) {
     if (Date.now() > deadlineMs) break;
     if (plant.publishers.size > 0) underLoad++;
