@@ -81,6 +81,12 @@ export class Metrics {
     return this.#stages.filter((stage) => !this.#held.has(stage));
   }
 
+  /** In offsets, on any partition of the process's other stages. */
+  largestLagBeside(stage: string): number {
+    const others = [...this.#held].flatMap(([name, { lags }]) => (name === stage ? [] : lags()));
+    return others.reduce((largest, { lag }) => Math.max(largest, lag), 0);
+  }
+
   assigned(stage: string, lags: () => PartitionLag[]): void {
     this.#held.set(stage, { lags, chains: new Map() });
   }

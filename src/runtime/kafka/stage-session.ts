@@ -6,6 +6,7 @@ import { Batch } from './batch.ts';
 import { restoreState } from './changelog.ts';
 import type { Rd } from './client.ts';
 import { type Cluster, placeOf } from './cluster.ts';
+import { GiveWay, STAGE_THAT_WAITS } from './give-way.ts';
 import type { Membership } from './membership.ts';
 import { PartitionTask } from './partition-task.ts';
 import type { Quarantine } from './quarantine.ts';
@@ -46,6 +47,7 @@ export class StageSession {
   #lastCommitMs = Number.NEGATIVE_INFINITY;
   #intervalMs = COMMIT_INTERVAL_MS;
   #nextSweepMs = 0;
+  #giveWay?: GiveWay;
 
   constructor(setting: StageSetting, member: Membership, transactions: Transactions) {
     this.#setting = setting;
@@ -67,6 +69,7 @@ export class StageSession {
 
   async #step(): Promise<void> {
     const member = this.#member;
+    await this.#giveWay?.nextTurn();
     const waitsToCommit = this.#hasMoved && !this.#isCommitting;
     const messages = await member.fetcher.poll(waitsToCommit ? this.#msToCommit() : IDLE_WAIT_MS);
     member.checkStanding();
@@ -88,7 +91,7 @@ export class StageSession {
   }
 
   async #takeOver(partitions: Rd.TopicPartition[]): Promise<void> {
-    const { cluster, stage, metrics } = this.#setting;
+    const { cluster, stage, metrics, signal } = this.#setting;
     await this.#setting.checkTopics();
     const tasks = stage.flows.flatMap((flow) =>
       partitions
@@ -109,12 +112,18 @@ export class StageSession {
     metrics.assigned(stage.name, () =>
       tasks.map((task) => ({ ...this.#lagOf(task), topic: task.task.flow.topic })),
     );
+    if (stage.name === STAGE_THAT_WAITS) {
+      this.#giveWay = new GiveWay(
+        () => !signal.aborted && metrics.largestLagBeside(stage.name) > BEHIND_OFFSETS,
+      );
+    }
     this.#setting.onAssigned([...new Set(tasks.map(({ partition }) => partition))]);
   }
 
   async #handOver(): Promise<void> {
     await this.#commitAll();
     this.#tasks = [];
+    this.#giveWay = undefined;
     this.#setting.metrics.released(this.#setting.stage.name);
     this.#member.release();
   }
