@@ -12,10 +12,9 @@ const SETTINGS = {
   'auto.offset.reset': 'earliest',
   // These three bound what a backlog can put in memory.
   'queued.max.messages.kbytes': 16 * 1024,
-  'max.partition.fetch.bytes': 4 * 1024 * 1024,
-  'fetch.max.bytes': 4 * 1024 * 1024,
-  // The client wants this no larger than a fetch. A larger message still comes, in a fetch of its own.
-  'message.max.bytes': 4 * 1024 * 1024,
+  // A fetch has room for many partitions' shares, or the first in it would starve the last.
+  'max.partition.fetch.bytes': 1024 * 1024,
+  'fetch.max.bytes': 32 * 1024 * 1024,
   'receive.message.max.bytes': 100_000_000,
   'fetch.queue.backoff.ms': 5,
   'fetch.error.backoff.ms': 100,
