@@ -15,8 +15,8 @@ export class FirstWrites {
   /** Notes a write. */
   isFirst(to: { topic: string; partition: number }): boolean {
     const place = placeOf(to);
-    const nowMs = Date.now();
-    const isFirst = nowMs - (this.#writtenAtMs.get(place) ?? 0) > REMEMBERED_MS;
+    const nowMs = performance.now();
+    const isFirst = nowMs - (this.#writtenAtMs.get(place) ?? Number.NEGATIVE_INFINITY) > REMEMBERED_MS;
     this.#writtenAtMs.set(place, nowMs);
     return isFirst;
   }

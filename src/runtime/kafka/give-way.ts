@@ -13,16 +13,16 @@ const LOOK_MS = 50;
 /** Holds a stage to about a tenth of the time while others on the same cores are behind. */
 export class GiveWay {
   readonly #othersAreBehind: () => boolean;
-  #turnEndsMs = Date.now() + FIRST_TURN_MS;
+  #turnEndsMs = performance.now() + FIRST_TURN_MS;
 
   constructor(othersAreBehind: () => boolean) {
     this.#othersAreBehind = othersAreBehind;
   }
 
   async nextTurn(): Promise<void> {
-    if (Date.now() < this.#turnEndsMs) return;
-    const limitMs = Date.now() + LONGEST_WAIT_MS;
-    while (this.#othersAreBehind() && Date.now() < limitMs) await sleep(LOOK_MS);
-    this.#turnEndsMs = Date.now() + TURN_MS;
+    if (performance.now() < this.#turnEndsMs) return;
+    const limitMs = performance.now() + LONGEST_WAIT_MS;
+    while (this.#othersAreBehind() && performance.now() < limitMs) await sleep(LOOK_MS);
+    this.#turnEndsMs = performance.now() + TURN_MS;
   }
 }

@@ -1,18 +1,18 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { GiveWay } from '../../../src/runtime/kafka/give-way.ts';
 
-vi.mock('node:timers/promises', () => ({ setTimeout: async (ms) => vi.setSystemTime(Date.now() + ms) }));
-beforeEach(() => void vi.useFakeTimers({ now: 0 }));
+vi.mock('node:timers/promises', () => ({ setTimeout: async (ms) => vi.advanceTimersByTime(ms) }));
+beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
 /** When each batch of 100 ms starts, in the first 30 s. */
 async function batchStarts(othersAreBehind) {
   const giveWay = new GiveWay(othersAreBehind);
   const starts = [];
-  while (Date.now() < 30_000) {
+  while (performance.now() < 30_000) {
     await giveWay.nextTurn();
-    starts.push(Date.now());
-    vi.setSystemTime(Date.now() + 100);
+    starts.push(performance.now());
+    vi.advanceTimersByTime(100);
   }
   return starts;
 }
@@ -27,6 +27,6 @@ test('while they are behind it resumes its partitions, and then works in short t
 });
 
 test('it goes on as soon as they have caught up', async () => {
-  const starts = await batchStarts(() => Date.now() < 10_500);
+  const starts = await batchStarts(() => performance.now() < 10_500);
   expect(starts.slice(99, 104)).toEqual([9900, 10_500, 10_600, 10_700, 10_800]);
 });
