@@ -1,8 +1,8 @@
 /** V8's collector, set for a process through which hundreds of megabytes of samples pass each second. */
 import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 
-/** More than the chunks that die between two young collections, which V8 counts as growth of the heap. */
-const HEADROOM_BYTES = 80e6;
+/** More than the 32 MB of chunks that die between two young collections, which V8 counts as growth of the heap. */
+const HEADROOM_BYTES = 40e6;
 const HEADROOM_PERCENT = 25;
 const ADJUST_MS = 500;
 
