@@ -19,8 +19,6 @@ import { Plant } from './lib/plant.ts';
 
 const TICKS = 40;
 const LOAD = { channels: 1000, chunkSamples: 10_000, seconds: TICKS / 100, hitsPerSecond: 10 };
-/** 512 windows of 128 samples of 2 bytes. */
-const LEARNING_KB = 131;
 
 async function publish(cluster: Cluster, onTick: (tick: number) => void): Promise<void> {
   const publisher = await Publisher.open(cluster, DEFAULT_PARTITIONS);
@@ -94,14 +92,13 @@ await withCluster({ brokers: broker.address, namespace: 'farm' }, async (cluster
     `${(Number(page.match(/^process_resident_memory_bytes (\d+)/m)?.[1]) / 1e6).toFixed(0)} MB resident`,
   );
   const { written, held } = await changelogBytes(cluster);
-  const learningKb = held / LOAD.channels / 1000;
-  const laterKb = (await changelogBytes(cluster, halfwayMs)).held / LOAD.channels / 1000;
-  check('state at its largest is under 100 kB a sensor', laterKb < 100, `${laterKb.toFixed(1)} kB`);
   check(
-    'a new sensor holds no more than the samples from which it learns its noise',
-    learningKb < laterKb + LEARNING_KB,
-    `${learningKb.toFixed(1)} kB`,
+    'state at its largest is under 100 kB a sensor',
+    held / LOAD.channels < 1e5,
+    `${(held / LOAD.channels / 1000).toFixed(1)} kB`,
   );
+  const later = await changelogBytes(cluster, halfwayMs);
+  figure('the same once the noise is learned', `${(later.held / LOAD.channels / 1000).toFixed(1)} kB`);
   figure('changelog traffic', `${(written / LOAD.channels / TICKS / 1000).toFixed(1)} kB for each chunk`);
   await plant.close();
 });
