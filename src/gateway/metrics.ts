@@ -64,7 +64,7 @@ export function gatewayMetrics(plant: Plant): Registry {
       for (const { point, keys, value, trust } of readingsOf(subject, nowMs)) {
         if (value === null || trust === 'bad') continue;
         const number = point.codes ? point.codes.indexOf(String(value)) : Number(value);
-        gauges.get(subject.level + point.path)?.set(Object.assign({}, names, keys), number);
+        gauges.get(subject.level + point.path)?.set({ ...names, ...keys }, number);
       }
     }
   }

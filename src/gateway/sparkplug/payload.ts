@@ -28,7 +28,7 @@ export function rebirthMetric(): Metric {
 export function encode(metrics: readonly Metric[], seq?: number): Buffer {
   const timestamp = Date.now();
   return Buffer.from(
-    encodePayload({ timestamp, seq, metrics: metrics.map((metric) => ({ timestamp, ...metric })) }),
+    encodePayload({ timestamp, seq, metrics: metrics.map((metric) => ({ ...metric, timestamp })) }),
   );
 }
 
