@@ -112,6 +112,7 @@ export function describeEvent(burst: Burst, settings: EventSettings): AeEvent {
     saturated: isSaturated(trace, hit, signal),
     calibrated: signal.calibrated,
     inhibited: false,
+    interference: false,
     openae: settings.openae ? openAeFeatures(trace, hit, signal, settings.openae) : null,
     spectrumBinHz: binHz,
     spectrum: bytesOf(spectrum),

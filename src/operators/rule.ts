@@ -11,6 +11,7 @@ import {
   newSensorRule,
   type SensorRule,
   takeRecord,
+  upgraded,
   withBaseline,
 } from './rules/sensor-rule.ts';
 import type { WatchedKind } from './rules/watch.ts';
@@ -34,14 +35,15 @@ export const rule = defineOperator({
   reads: { kindFor: (settings: RuleSettings): WatchedKind => watchOf(settings).reads },
   writes: 'condition',
   settings: ruleSchema,
-  stateVersion: 1,
+  stateVersion: 2,
+  migrate: (state) => ('watch' in (state as object) ? upgraded(state as SensorRule) : (state as Asset)),
 
   process(records, context: RuleContext): Condition[] {
     const output: Condition[] = [];
     for (const record of records) {
       const asset = assetOf(record, context);
       const { kind, sensor, runId, timeUs } = record;
-      const isSilenced = isInhibited(asset, timeUs) || ('inhibited' in record && record.inhibited);
+      const isSilenced = isInhibited(asset, timeUs) || isSetAside(record);
       const condition = isSilenced ? null : judge(asset, record, context);
       const reachedUs = asset.clock.lanes.get(sensor)?.reachedUs ?? Number.NEGATIVE_INFINITY;
       if (isData(record) && !condition && Math.abs(timeUs - reachedUs) < CLOCK_STEP_US) continue;
@@ -75,6 +77,10 @@ function assetOf(record: { asset: string }, { state }: RuleContext): Asset {
   const asset = (state.get(key) as Asset | undefined) ?? { sensors: [], clock: newClock(), inhibit: null };
   state.set(key, asset);
   return asset;
+}
+
+function isSetAside(record: Input): boolean {
+  return ('inhibited' in record && record.inhibited) || (record.kind === 'event' && record.interference);
 }
 
 function judge(asset: Asset, record: Input, context: RuleContext): Condition | null {

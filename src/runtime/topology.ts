@@ -52,6 +52,7 @@ const IRREGULAR_PLURALS: Record<string, string> = {
   spectra: 'spectra',
   diagnosis: 'diagnoses',
   activity: 'activity',
+  damage: 'damage',
 };
 
 /** The topic that holds a kind of data unless the topology names another. */

@@ -60,6 +60,13 @@ export function newSensorRule(settings: RuleSettings, before?: SensorRule): Sens
   };
 }
 
+/** A rule as Crackle 0.1.0 saved it, in today's form. */
+export function upgraded(saved: SensorRule): SensorRule {
+  const { upgrade = (memory) => memory } = watchOf(saved);
+  const parked = saved.parked.map(([id, memory]): [string, unknown] => [id, upgrade(memory)]);
+  return { ...saved, memory: upgrade(saved.memory), parked };
+}
+
 /** Takes a record in, and returns the condition if it has changed. */
 export function takeRecord(
   state: SensorRule,

@@ -26,6 +26,8 @@ export interface Watch<Kind extends WatchedKind, Settings, Memory> {
   readonly reads: Kind;
   readonly settings: z.ZodType<Settings>;
   start(): Memory;
+  /** Converts the memory that Crackle 0.1.0 saved, where its form has changed since. */
+  upgrade?(saved: unknown): Memory;
   /** Whether a record is this rule's business. By default all are. */
   concerns?(record: RecordOf<Kind>, memory: Memory | undefined, settings: Settings): boolean;
   /** Takes a record in, and returns whether it is evidence for the alarm. */

@@ -31,6 +31,6 @@ export type AnyWatch = Watch<WatchedKind, RuleSettings, unknown>;
 
 const byName = new Map<string, unknown>(WATCHES.map((watch) => [watch.settings.shape.watch.value, watch]));
 
-export function watchOf({ watch }: RuleSettings): AnyWatch {
+export function watchOf({ watch }: { watch: string }): AnyWatch {
   return byName.get(watch) as AnyWatch;
 }
