@@ -9,6 +9,7 @@ operators:
     stage: states
   assign:
   markov:
+  damage:
   cutover:
   activity:
     stage: states
@@ -30,6 +31,7 @@ operators:
   surge: { operator: rule, watch: surge, stage: states }
   level: { operator: rule, watch: level, stage: states }
   drift: { operator: rule, watch: drift }
+  chain-change: { operator: rule, watch: chain-change }
   severe-share: { operator: rule, watch: severe-share }
   novel-share: { operator: rule, watch: novel-share }
   severe-diagnoses: { operator: rule, watch: diagnosis-share }

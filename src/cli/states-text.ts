@@ -2,7 +2,8 @@
 import { type ModelFolder, manifestAs } from '../models/folder.ts';
 import type { StatesEvaluation } from '../models/states/evaluate.ts';
 import { type StatesManifest, statesManifest } from '../models/states/model.ts';
-import { isSevere, SEVERE_LEAD, SEVERE_SHARE } from '../models/states/ranks.ts';
+import { groundsOf, sizesOf } from '../models/states/outline.ts';
+import { isSevere, type State } from '../models/states/ranks.ts';
 import type { Reconstruction } from '../models/states/reconstruction.ts';
 import { kilohertz, topHz } from '../models/states/spectra.ts';
 import { percent, table } from './table.ts';
@@ -13,38 +14,23 @@ const STEADY_EVENTS = 200;
 
 export function statesModelText(folder: ModelFolder): string {
   const { preprocessing, outputs, scores } = manifestAs(folder, statesManifest);
-  const { states, severeFrom } = outputs;
-  const latents = states[0].centroid.length;
+  const { latents, shapes } = sizesOf(outputs);
   return [
-    `States model ${folder.id}: ${preprocessing.bins} bins to ${kilohertz(topHz(preprocessing))}, ${latents} latents, ${outputs.material.name} profile`,
+    `States model ${folder.id}: ${preprocessing.bins} bins to ${kilohertz(topHz(preprocessing))}, ${latents} latents, ${outputs.material ? `${outputs.material.name} profile` : 'no material assumed'}${outputs.level ? '' : ', shape only'}`,
     ...(scores.search ? [searchTable(scores.search)] : []),
     reconstructionTable(latents, {
       training: scores.training,
       [`held out (${scores.heldOut.what})`]: scores.heldOut,
     }),
     table(
-      ['States', 'Silhouette', ''],
+      ['Shapes', 'Silhouette', ''],
       scores.silhouettes.map(({ k, silhouette }) => [
         `${k}`,
         silhouette.toFixed(3),
-        k === states.length ? 'chosen' : '',
+        k === shapes ? 'chosen' : '',
       ]),
     ),
-    table(
-      ['Rank', 'Name', 'Share', 'Peak', 'Energy in severe bands', 'Severe', 'Damage modes by peak frequency'],
-      states.map(({ name, share, peakHz, severeShare, modes }, rank) => [
-        `${rank}`,
-        name,
-        percent(share),
-        kilohertz(peakHz),
-        percent(severeShare),
-        isSevere(rank, severeFrom) ? 'yes' : 'no',
-        modes
-          .filter((mode) => mode.share >= 0.05)
-          .map((mode) => `${mode.name} ${percent(mode.share)}`)
-          .join(', '),
-      ]),
-    ),
+    statesTable(outputs),
     ...cautions({ preprocessing, outputs, scores }),
   ].join('\n\n');
 }
@@ -66,6 +52,39 @@ export function statesEvaluationText(result: StatesEvaluation): string {
       ],
     ),
   ].join('\n\n');
+}
+
+function statesTable(outputs: StatesManifest['outputs']): string {
+  const { states, severeFrom, level, material, sound } = outputs;
+  const soundEvents = sound?.events.reduce((sum, count) => sum + count) ?? 0;
+  const rows = states.map(({ name, share, peakHz, severeShare, modes }, rank) => [
+    `${rank}`,
+    name,
+    percent(share),
+    sound ? percent(sound.events[rank] / soundEvents) : '-',
+    kilohertz(peakHz),
+    isSevere(rank, severeFrom) ? `yes: ${groundsOf(outputs, rank)}` : 'no',
+    ...(material ? [percent(severeShare), commonModes(modes)] : []),
+  ]);
+  const titles = ['Rank', 'Name', 'Share', 'In sound material', 'Peak', 'Severe'];
+  const loud = states.find(({ takesLoud }) => takesLoud);
+  return [
+    table(
+      [...titles, ...(material ? ['Energy in severe bands', 'Damage modes by peak frequency'] : [])],
+      rows,
+    ),
+    ...(level && loud
+      ? [`An event over ${level.loudOverDb.toFixed(1)} dB is in "${loud.name}", whatever its shape.`]
+      : []),
+    ...(sound ? [`The chain of sound material is that of ${soundEvents} events.`] : []),
+  ].join('\n');
+}
+
+function commonModes(modes: State['modes']): string {
+  return modes
+    .filter(({ share }) => share >= 0.05)
+    .map(({ name, share }) => `${name} ${percent(share)}`)
+    .join(', ');
 }
 
 function reconstructionTable(latents: number, sets: Record<string, Reconstruction>): string {
@@ -109,25 +128,25 @@ function searchTable(trials: readonly Record<string, number>[]): string {
 }
 
 function* cautions({ preprocessing, outputs, scores }: StatesManifest): Generator<string> {
-  const { material, states, severeFrom, severeDeclared } = outputs;
+  const { material, states, severeFrom } = outputs;
   if (preprocessing.maskedBins) {
     yield `${preprocessing.maskedBins.length} of the ${preprocessing.bins} bins are masked, and the scores are of the masked spectra.`;
   }
   if (scores.training.events < STEADY_EVENTS) {
     yield `${scores.training.events} events are few: expect the states to change when you train on a few hundred.`;
   }
-  if (scores.noiseShare > 0) {
+  if (material && scores.noiseShare > 0) {
     const advice =
       scores.noiseShare > 0.5 ? ' If they are damage, train with a profile for this material.' : '';
-    yield `${percent(scores.noiseShare, 1)} of the events peak below ${kilohertz(material.floorHz)} and count as noise.${advice}`;
+    yield `${percent(scores.noiseShare, 1)} of the events are quiet, peak below ${kilohertz(material.floorHz)} and count as noise.${advice}`;
   }
-  const silhouette = scores.silhouettes.find(({ k }) => k === states.length)?.silhouette ?? 0;
-  if (silhouette <= WEAK_SILHOUETTE) {
-    yield `The clusters are weak (silhouette ${WEAK_SILHOUETTE} or less): the states cut one cloud of spectra into parts, and need not be separate kinds of damage.`;
+  const { shapes } = sizesOf(outputs);
+  const silhouette = scores.silhouettes.find(({ k }) => k === shapes)?.silhouette ?? 0;
+  if (shapes > 1 && silhouette <= WEAK_SILHOUETTE) {
+    yield `The clusters are weak (silhouette ${WEAK_SILHOUETTE} or less): the shapes cut one cloud of spectra into parts, and need not be separate kinds of damage.`;
   }
-  if (severeDeclared) {
-    yield 'Which states are severe was set by hand.';
-  } else if (severeFrom === null) {
-    yield `The model has no severe state: none has ${percent(SEVERE_SHARE)} of its energy in the severe bands and ${100 * SEVERE_LEAD} points more there than the mildest. If you know one to be severe, say so: crackle model edit MODEL --severe-from RANK --out NEW`;
+  if (severeFrom === null) {
+    const highest = states[states.length - 1].name;
+    yield `No state is severe on the evidence: none rises with load or over the recordings${material ? ', and the bands single out none' : ''}. drift and the damage index watch the highest, "${highest}". If you know one to be severe, say so: crackle model edit MODEL --severe-from RANK --out NEW`;
   }
 }

@@ -1,15 +1,15 @@
 /**
- * A sequential test for a chain of two states, not severe (0) and severe (1), moving toward the severe one:
- * a bank of CUSUMs (Page's test), each for one shift in the log-odds that the next event is severe.
+ * A sequential test for a chain of two states, lower (0) and upper (1), moving toward the upper one:
+ * a bank of CUSUMs (Page's test), each for one shift in the log-odds that the next event is upper.
  */
 
 const SHIFTS = [0.4, 0.9, 1.8];
 const MIN_THRESHOLD = 6;
-/** Evidence beyond this many thresholds is dropped, so that a chain that recovers is soon seen to. */
-const MAX_EVIDENCE = 2;
 
 /** Counts of the transitions 0→0, 0→1, 1→0 and 1→1. */
-type ChainCounts = readonly number[];
+export type ChainCounts = readonly number[];
+/** The chance that the next event is upper, after a lower one and after an upper one. */
+export type Chances = readonly number[];
 
 export interface Cusum {
   /** What each kind of transition adds to the evidence: its log-likelihood ratio over the threshold. */
@@ -17,42 +17,41 @@ export interface Cusum {
   evidence: number;
 }
 
-/** The chance that the next event is severe, after one that is not and after one that is. */
-export function severeChances(counts: ChainCounts): [number, number] {
-  const chance = (from: number): number =>
-    (counts[2 * from + 1] + 0.5) / (counts[2 * from] + counts[2 * from + 1] + 1);
-  return [chance(0), chance(1)];
+export interface Bar {
+  /** The sensor's own transitions while it was sound. There may be none yet. */
+  readonly baseline: ChainCounts;
+  /** The most that counts as sound, however little the baseline says. */
+  readonly ceiling: Chances | null;
+  /** The least, however low the baseline is. */
+  readonly floor: Chances | null;
+  readonly eventsPerFalseAlarm: number;
+  /** The wander of the baseline, in log-odds, that is not drift. */
+  readonly tolerance: number;
 }
 
-/** `tolerance` is the wander of the baseline, in log-odds, that is not drift. */
-export function newBank(baseline: ChainCounts, eventsPerFalseAlarm: number, tolerance: number): Cusum[] {
-  const chances = severeChances(baseline);
+export function upperChances(counts: ChainCounts): Chances {
+  return [0, 1].map((from) => (counts[2 * from + 1] + 0.5) / (counts[2 * from] + counts[2 * from + 1] + 1));
+}
+
+/** The steps of each CUSUM in the bank. */
+export function stepsOf({ baseline, ceiling, floor, eventsPerFalseAlarm, tolerance }: Bar): number[][] {
+  const own = upperChances(baseline);
   const visits = [baseline[0] + baseline[1] + 1, baseline[2] + baseline[3] + 1];
-  const information = visits[0] * chances[0] * (1 - chances[0]) + visits[1] * chances[1] * (1 - chances[1]);
-  const ratios = (from: number, to: number): number[] =>
-    chances.flatMap((chance) => {
-      const [usual, drifted] = [shifted(chance, from), shifted(chance, to)];
-      return [Math.log((1 - drifted) / (1 - usual)), Math.log(drifted / usual)];
-    });
+  const information = visits[0] * own[0] * (1 - own[0]) + visits[1] * own[1] * (1 - own[1]);
+  const bounded = (margin: number): Chances =>
+    own.map((chance, from) =>
+      Math.max(floor?.[from] ?? 0, Math.min(shifted(chance, margin), ceiling?.[from] ?? 1)),
+    );
 
   return SHIFTS.map((shift) => {
     // A CUSUM runs for about exp(threshold) / divergence events before a false alarm (Siegmund).
-    const divergence = -ratios(0, shift).reduce((sum, ratio, kind) => {
-      const chance = kind & 1 ? chances[kind >> 1] : 1 - chances[kind >> 1];
-      return sum + (ratio * chance * visits[kind >> 1]) / (visits[0] + visits[1]);
-    }, 0);
-    const threshold = Math.max(MIN_THRESHOLD, Math.log(SHIFTS.length * eventsPerFalseAlarm * divergence));
+    const events = SHIFTS.length * eventsPerFalseAlarm;
+    const threshold = Math.max(MIN_THRESHOLD, Math.log(events * divergence(bounded(0), shift)));
     // The baseline has an error of variance 1 / information. Averaged over it, this margin restores the false rate.
-    const margin = tolerance + Math.min(threshold / (information * shift), 3);
-    return { steps: ratios(margin, margin + shift).map((ratio) => ratio / threshold), evidence: 0 };
+    const margin = Math.min(threshold / (information * shift), 3);
+    const sound = bounded(margin).map((chance) => shifted(chance, tolerance));
+    return logRatios(sound, shift).map((ratio) => ratio / threshold);
   });
-}
-
-/** `kind` is the transition's place in `ChainCounts`. */
-export function addTransition(bank: readonly Cusum[], kind: number): void {
-  for (const cusum of bank) {
-    cusum.evidence = Math.min(Math.max(0, cusum.evidence + cusum.steps[kind]), MAX_EVIDENCE);
-  }
 }
 
 /** The test rejects the baseline when this reaches 1. */
@@ -60,6 +59,26 @@ export function evidenceOf(bank: readonly Cusum[]): number {
   return bank.reduce((most, { evidence }) => Math.max(most, evidence), 0);
 }
 
-function shifted(chance: number, logOdds: number): number {
-  return 1 / (1 + ((1 - chance) / chance) * Math.exp(-logOdds));
+export function logOdds(chance: number): number {
+  return Math.log(chance / (1 - chance));
+}
+
+export function shifted(chance: number, byLogOdds: number): number {
+  return 1 / (1 + Math.exp(-logOdds(chance) - byLogOdds));
+}
+
+/** Of the shifted chain to this one, for each kind of transition. */
+function logRatios(chances: Chances, shift: number): number[] {
+  return chances.flatMap((usual) => {
+    const drifted = shifted(usual, shift);
+    return [Math.log((1 - drifted) / (1 - usual)), Math.log(drifted / usual)];
+  });
+}
+
+/** What a transition of this chain takes from that log-likelihood ratio, on average. */
+function divergence(chances: Chances, shift: number): number {
+  const [up, stay] = chances;
+  const upper = up / (up + 1 - stay);
+  const shares = [(1 - upper) * (1 - up), (1 - upper) * up, upper * (1 - stay), upper * stay];
+  return -logRatios(chances, shift).reduce((sum, ratio, kind) => sum + shares[kind] * ratio, 0);
 }

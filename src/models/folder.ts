@@ -5,7 +5,7 @@ import { CrackleError } from '../errors.ts';
 import { sensorKey } from '../records/stream.ts';
 
 export const MANIFEST_FILE = 'manifest.json';
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 
 const section = z.record(z.string(), z.unknown());
 

@@ -11,6 +11,9 @@ export const skewSeconds = z
   .default(5)
   .describe("How far, in event time, a sensor may lag the asset's others before they stop waiting for it.");
 
+/** Where a stream has no progress, its data moves the clock on in steps this long. */
+const CLOCK_STEP_US = 2_000_000;
+
 /** A record, or as much of one as its operator needs later. */
 export interface Timed {
   readonly kind: string;
@@ -45,6 +48,11 @@ export function newClock<Item extends Timed>(): AssetClock<Item> {
 /** Whether the run is over and all of it released, so that the clock need not be kept. */
 export function isSpent(clock: AssetClock<Timed>): boolean {
   return clock.lanes.size === 0;
+}
+
+/** Whether the clock needs a data record that its operator has no other reason to give it. */
+export function movesClock({ lanes }: AssetClock<Timed>, { sensor, timeUs }: Timed): boolean {
+  return Math.abs(timeUs - (lanes.get(sensor)?.reachedUs ?? Number.NEGATIVE_INFINITY)) >= CLOCK_STEP_US;
 }
 
 /**

@@ -6,14 +6,15 @@ import { originOf } from '../records/stream.ts';
 import { defineOperator, flatMapData } from './operator.ts';
 
 export const assign = defineOperator({
-  description: 'The nearest centroid as a severity rank. Flags noise, and signals unlike the training data.',
+  description:
+    "Each event's state, by its level or its nearest centroid. Flags noise, and signals unlike the training data.",
   reads: 'latent',
   writes: 'state',
   settings: z.strictObject({}),
   process: (records, context) =>
     flatMapData(records, (latent): DamageState[] => {
-      const { eventId, modelId, amplitudeDb, energyEu, peakFrequencyHz, frequencyContent, load, inhibited } =
-        latent;
+      const { eventId, modelId, amplitudeDb, energyEu, peakFrequencyHz, frequencyContent, load } = latent;
+      const { inhibited, calibrated } = latent;
       const refuse = (error: CrackleError): [] => {
         context.reject(latent, error);
         return [];
@@ -27,7 +28,16 @@ export const assign = defineOperator({
         const message = `The latent vector of event ${eventId} does not hold the ${model.latents} values of model ${modelId}. Check what writes to this topic.`;
         return refuse(new CrackleError('record', message));
       }
-      const features = { amplitudeDb, energyEu, peakFrequencyHz, frequencyContent, load, inhibited };
+      if (model.outputs.level && !model.hearsLevel(calibrated)) context.notice('level_not_comparable');
+      const features = {
+        amplitudeDb,
+        energyEu,
+        peakFrequencyHz,
+        frequencyContent,
+        load,
+        inhibited,
+        calibrated,
+      };
       return [{ kind: 'state', ...originOf(latent), eventId, modelId, ...model.assign(latent), ...features }];
     }),
 });

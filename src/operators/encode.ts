@@ -19,7 +19,7 @@ export const encode = defineOperator({
       const rows = events.map((event) => normalised(event, model.band));
       const encodings = await model.encode(rows);
       for (const [i, event] of events.entries()) {
-        const { eventId, amplitudeDb, energyEu, peakFrequencyHz, load, inhibited } = event;
+        const { eventId, amplitudeDb, energyEu, peakFrequencyHz, load, inhibited, calibrated } = event;
         const latent: Latent = {
           kind: 'latent',
           ...originOf(event),
@@ -30,6 +30,7 @@ export const encode = defineOperator({
           peakFrequencyHz,
           load,
           inhibited,
+          calibrated,
           vector: bytesOf(encodings[i].vector),
           reconstructionError: encodings[i].error,
           frequencyContent: meanFrequencyContent(rows[i]),

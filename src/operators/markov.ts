@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { forecast, type Matrix, stationaryShares, transitionProbabilities } from '../models/markov-chain.ts';
+import { isCounted } from '../models/states/ranks.ts';
 import type { DamageState, Transition } from '../records/generated.ts';
 import { originOf, type Stream, sensorKey } from '../records/stream.ts';
 import { followInhibit, isUnderInhibit } from './inhibit.ts';
@@ -60,7 +61,7 @@ export const markov = defineOperator<'state', 'transition', Settings, Chain>({
       }
       const inhibited = isUnderInhibit(record, state);
       if (inhibited && saved) state.set(key, { ...saved, previous: null });
-      if (inhibited || record.flag !== 'ok') return [];
+      if (inhibited || !isCounted(record)) return [];
 
       const chain = saved && continues(saved, record, settings) ? saved : newChain(record, settings);
       const from = chain.previous;
@@ -110,7 +111,7 @@ function transition(
   record: DamageState,
   { forecastSteps }: Settings,
 ): Transition {
-  const { eventId, modelId, state: to, severeFrom } = record;
+  const { eventId, modelId, state: to, severeFrom, calibrated } = record;
   return {
     kind: 'transition',
     ...originOf(record),
@@ -124,5 +125,6 @@ function transition(
     stationary: stationaryShares(counts, to),
     forecastSteps,
     forecast: forecast(counts, to, forecastSteps),
+    calibrated,
   };
 }

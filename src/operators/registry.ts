@@ -1,6 +1,7 @@
 import { activity } from './activity.ts';
 import { assign } from './assign.ts';
 import { cutover } from './cutover.ts';
+import { damage } from './damage.ts';
 import { densenet } from './densenet.ts';
 import { detect } from './detect.ts';
 import { encode } from './encode.ts';
@@ -19,6 +20,7 @@ export const builtInOperators: Readonly<Record<string, AnyOperator>> = {
   encode,
   assign,
   markov,
+  damage,
   segment,
   densenet,
   locate,

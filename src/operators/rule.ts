@@ -2,11 +2,12 @@ import { CrackleError } from '../errors.ts';
 import { commandError } from '../records/commands.ts';
 import type { Command, Condition } from '../records/generated.ts';
 import { assetKey, isData, type RecordOf, type Stream, sensorKey } from '../records/stream.ts';
-import { type AssetClock, advance, newClock, type Timed } from './asset-clock.ts';
+import { type AssetClock, advance, movesClock, newClock, type Timed } from './asset-clock.ts';
 import { type Inhibitable, isInhibited, obeyInhibit } from './inhibit.ts';
 import { hasLostModel } from './live-models.ts';
 import { type Context, defineOperator } from './operator.ts';
 import {
+  afterReset,
   conditionNow,
   newSensorRule,
   type SensorRule,
@@ -16,9 +17,6 @@ import {
 } from './rules/sensor-rule.ts';
 import type { WatchedKind } from './rules/watch.ts';
 import { type RuleSettings, ruleSchema, watchOf } from './rules/watches.ts';
-
-/** Where a stream has no progress, its data moves the clock on in steps this long. */
-const CLOCK_STEP_US = 2_000_000;
 
 interface Asset extends Inhibitable {
   readonly sensors: string[];
@@ -45,8 +43,7 @@ export const rule = defineOperator({
       const { kind, sensor, runId, timeUs } = record;
       const isSilenced = isInhibited(asset, timeUs) || isSetAside(record);
       const condition = isSilenced ? null : judge(asset, record, context);
-      const reachedUs = asset.clock.lanes.get(sensor)?.reachedUs ?? Number.NEGATIVE_INFINITY;
-      if (isData(record) && !condition && Math.abs(timeUs - reachedUs) < CLOCK_STEP_US) continue;
+      if (isData(record) && !condition && !movesClock(asset.clock, record)) continue;
       const item = {
         kind,
         sensor,
@@ -122,7 +119,7 @@ function restart(asset: Asset, command: Command, context: RuleContext): Conditio
     const before = state.get(sensorKey(place)) as SensorRule | undefined;
     const baseline = command.action === 'load' ? command.baseline : null;
     if (!before && !baseline) continue;
-    const fresh = baseline ? withBaseline(before, baseline, settings) : newSensorRule(settings, before);
+    const fresh = baseline ? withBaseline(before, baseline, settings) : afterReset(before, settings);
     if (!fresh) {
       const message = `The baseline for ${command.asset} does not fit the rule ${name}. Save one from a rule of its kind.`;
       context.reject(command, new CrackleError('record', message));

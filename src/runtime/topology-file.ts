@@ -4,7 +4,7 @@ import { basename, dirname, extname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { z } from 'zod';
 import { CrackleError, messageOf } from '../errors.ts';
-import { material } from '../models/states/material.ts';
+import { material, materialNamed } from '../models/states/material.ts';
 import type { AnyOperator } from '../operators/operator.ts';
 import { builtInOperators } from '../operators/registry.ts';
 import { budget } from '../operators/rules/budget.ts';
@@ -38,10 +38,13 @@ export const topologyFile = z.strictObject({
     )
     .default({})
     .describe('Operators by name, each with its settings. `false` removes one that was inherited.'),
-  profile: material
-    .optional()
+  profile: z
+    .preprocess(
+      (given) => (typeof given === 'string' ? (materialNamed(given) ?? given) : given),
+      material.optional(),
+    )
     .describe(
-      "The material's damage modes, for training states. Default: the autoencoder paper's CFRP bands.",
+      "The material's damage modes, or `cfrp` for the autoencoder paper's. By default none is assumed.",
     ),
   budget: budget
     .optional()

@@ -1,5 +1,5 @@
 import type { Point } from '../models/source-position.ts';
-import { CFRP, type Material } from '../models/states/material.ts';
+import type { Material } from '../models/states/material.ts';
 import { locate } from '../operators/locate.ts';
 import { type LocateSettings, layoutOf } from '../operators/location/layout.ts';
 import type { AnyOperator } from '../operators/operator.ts';
@@ -19,9 +19,9 @@ interface Declared {
 
 export const NO_SETUP: Setup = { material: null, locate: null };
 
-export function setupOf({ profile = CFRP, nodes }: Declared): Setup {
+export function setupOf({ profile, nodes }: Declared): Setup {
   const settings = nodes.find(({ operator }) => operator === locate)?.settings as LocateSettings | undefined;
-  return { material: profile, locate: settings ?? null };
+  return { material: profile ?? null, locate: settings ?? null };
 }
 
 export function positionsOf(setup: Setup, asset: string): SensorPosition[] {

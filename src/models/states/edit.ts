@@ -3,6 +3,7 @@ import { CrackleError } from '../../errors.ts';
 import { MANIFEST_FILE, type ModelFolder, manifestAs, packModel } from '../folder.ts';
 import { statesManifest } from './model.ts';
 import { isSevere } from './ranks.ts';
+import { reordered } from './sound-chain.ts';
 
 export interface StateEdits {
   /** The present ranks, from least to most severe. The other edits use the ranks that result. */
@@ -54,7 +55,13 @@ export function editStates(folder: ModelFolder, edits: StateEdits): ModelFolder 
   return packModel(
     {
       ...folder.manifest,
-      outputs: { ...outputs, states, severeFrom, severeDeclared },
+      outputs: {
+        ...outputs,
+        states,
+        severeFrom,
+        severeDeclared,
+        sound: outputs.sound && reordered(outputs.sound, order),
+      },
       training: { ...training, editedFrom: folder.id },
     },
     Object.fromEntries([...folder.files].filter(([name]) => name !== MANIFEST_FILE)),

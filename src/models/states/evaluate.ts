@@ -3,6 +3,7 @@ import type { DamageState } from '../../records/generated.ts';
 import { bytesOf } from '../../records/samples.ts';
 import { fileOf } from '../folder.ts';
 import { Session } from '../network/session.ts';
+import type { Heard } from './level.ts';
 import { REFERENCES_FILE, type StatesModel } from './model.ts';
 import { isSevere } from './ranks.ts';
 import { type Reconstruction, ReconstructionTally } from './reconstruction.ts';
@@ -31,17 +32,16 @@ export async function evaluateStates(
   }));
   const flags = { ok: 0, noise: 0, novel: 0 };
   const references = await Session.open(fileOf(model.folder, REFERENCES_FILE));
-  const waiting: { row: Float32Array; peakFrequencyHz: number }[] = [];
+  const waiting: ({ row: Float32Array } & Heard)[] = [];
   const score = async (batch: typeof waiting): Promise<void> => {
     const rows = batch.map(({ row }) => row);
     const encodings = await model.encode(rows);
     await tally.add(rows, encodings, references);
     for (const [i, { vector, error }] of encodings.entries()) {
-      const { peakFrequencyHz } = batch[i];
       const { state, flag } = model.assign({
+        ...batch[i],
         vector: bytesOf(vector),
         reconstructionError: error,
-        peakFrequencyHz,
       });
       flags[flag]++;
       if (flag === 'ok') states[state].events++;
@@ -51,7 +51,8 @@ export async function evaluateStates(
     for await (const event of events) {
       const error = model.misfit(event);
       if (error) throw error;
-      waiting.push({ row: normalised(event, model.band), peakFrequencyHz: event.peakFrequencyHz });
+      const { amplitudeDb, calibrated, peakFrequencyHz } = event;
+      waiting.push({ row: normalised(event, model.band), amplitudeDb, calibrated, peakFrequencyHz });
       if (waiting.length === BATCH_EVENTS) await score(waiting.splice(0));
     }
     await score(waiting);

@@ -15,7 +15,7 @@ const mode = z
 
 export const material = z.strictObject({
   name: z.string().min(1).describe('The material, as training prints it.'),
-  floorHz: z.number().nonnegative().describe('An event that peaks below this is noise.'),
+  floorHz: z.number().nonnegative().describe('An event that peaks below this is noise, unless it is loud.'),
   modes: z
     .array(mode)
     .refine(
@@ -41,10 +41,15 @@ export const CFRP: Material = {
   ],
 };
 
-export function isNoise({ floorHz }: Material, peakFrequencyHz: number): boolean {
-  return peakFrequencyHz < floorHz;
+/** A material that `--material` and a topology's `profile` can name. */
+export function materialNamed(name: string): Material | undefined {
+  return name.toUpperCase() === CFRP.name ? CFRP : undefined;
 }
 
-export function modeAt({ modes }: Material, frequencyHz: number): DamageMode | undefined {
-  return modes.find(({ fromHz, toHz }) => fromHz <= frequencyHz && frequencyHz < toHz);
+export function isUnderFloor(material: Material | null, frequencyHz: number): boolean {
+  return frequencyHz < (material?.floorHz ?? 0);
+}
+
+export function modeAt(material: Material | null, frequencyHz: number): DamageMode | undefined {
+  return material?.modes.find(({ fromHz, toHz }) => fromHz <= frequencyHz && frequencyHz < toHz);
 }

@@ -15,7 +15,15 @@ export type Band = z.infer<typeof band>;
 
 export type SpectralEvent = Pick<
   AeEvent,
-  'asset' | 'sensor' | 'runId' | 'peakFrequencyHz' | 'spectrum' | 'spectrumBinHz'
+  | 'asset'
+  | 'sensor'
+  | 'runId'
+  | 'amplitudeDb'
+  | 'calibrated'
+  | 'load'
+  | 'peakFrequencyHz'
+  | 'spectrum'
+  | 'spectrumBinHz'
 >;
 
 export function bandOf({ spectrum, spectrumBinHz }: SpectralEvent): Band {

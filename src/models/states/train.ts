@@ -4,35 +4,21 @@ import { type Reporter, silent } from '../../reporter.ts';
 import { Random } from '../../signal/random.ts';
 import { type ModelFolder, packModel, provenanceOf } from '../folder.ts';
 import { type Encoding, PAPER_HYPERPARAMETERS } from './autoencoder.ts';
-import { nearest } from './centroids.ts';
-import { cluster } from './clusters.ts';
-import { allAlike, fit } from './fit.ts';
-import { CFRP, isNoise, type Material } from './material.ts';
+import { findStates, type StateChoices } from './find-states.ts';
+import { fit } from './fit.ts';
 import { STATES_TASK, type StatesManifest } from './model.ts';
-import { firstSevere, rankStates } from './ranks.ts';
 import { searchHyperparameters, withinBins } from './search.ts';
 import { forCharts, kilohertz, type SpectralEvent, topHz } from './spectra.ts';
-import {
-  type Example,
-  gatherTrainingSet,
-  holdOut,
-  MIN_EVENTS,
-  masked,
-  type TrainingSet,
-} from './training-set.ts';
+import { type Example, gatherTrainingSet, holdOut, masked } from './training-set.ts';
 
-const STATE_COUNTS = [2, 3, 4, 5];
 const MAX_STATES = 12;
 const MAX_TRIALS = 200;
 /** An event is novel when it lies `NOVELTY_MARGIN` times as far out as this share of known events do. */
 const FAMILIAR_SHARE = 0.99;
 const NOVELTY_MARGIN = 1.2;
 
-export interface StatesOptions {
+export interface StatesOptions extends StateChoices {
   readonly seed?: number;
-  readonly material?: Material;
-  /** The number of states. Without it, the silhouette chooses. */
-  readonly states?: number;
   /** Trials of a search for hyperparameters. Without it, the paper's are used. */
   readonly search?: number;
   /** Drops the bins whose mean normalised magnitude is under this. */
@@ -44,7 +30,7 @@ export async function trainStatesModel(
   options: StatesOptions = {},
   reporter: Reporter = silent,
 ): Promise<ModelFolder> {
-  const { seed = 1, material = CFRP, states, search, maskBelow } = options;
+  const { seed = 1, states, search, maskBelow } = options;
   checkRange('--states', states, 2, MAX_STATES);
   checkRange('--search', search, 1, MAX_TRIALS);
   const random = new Random(seed);
@@ -82,13 +68,13 @@ export async function trainStatesModel(
     reporter.progress('Training', settings.maxEpochs),
   );
 
-  const { silhouettes, noiseShare, distances, ...found } = findStates(
-    set,
-    final.encodings,
-    material,
-    states,
-    random,
-  );
+  const { silhouettes, noiseShare, distances, ...found } = findStates(set, final.encodings, options, random);
+  const unheard = examples.filter(({ calibrated }) => found.level && calibrated !== found.level.calibrated);
+  if (unheard.length > 0) {
+    reporter.warn(
+      `Only some of the input has a known gain, so ${unheard.length} events, the first of ${unheard[0].asset}, count by their shape alone. Give --gain-db or --volts-per-count.`,
+    );
+  }
   const novelAbove = {
     error: Math.max(
       ...[unseen, final].map(({ encodings }) => noveltyLimit(encodings.map(({ error }) => error))),
@@ -97,7 +83,7 @@ export async function trainStatesModel(
   };
   const sections: StatesManifest = {
     preprocessing: band,
-    outputs: { material, ...found, novelAbove },
+    outputs: { ...found, novelAbove },
     scores: {
       training: final.scores,
       heldOut: { ...unseen.scores, what },
@@ -120,40 +106,6 @@ export async function trainStatesModel(
   );
 }
 
-type Found = Pick<StatesManifest['outputs'], 'states' | 'severeFrom'> &
-  Pick<StatesManifest['scores'], 'silhouettes' | 'noiseShare'> & { distances: number[] };
-
-function findStates(
-  { band, examples }: TrainingSet,
-  encodings: readonly Encoding[],
-  material: Material,
-  count: number | undefined,
-  random: Random,
-): Found {
-  const encoded = examples.map((example, i) => ({
-    ...example,
-    point: Array.from(encodings[i].vector),
-    progress: i / examples.length,
-  }));
-  const damage = encoded.filter(({ peakFrequencyHz }) => !isNoise(material, peakFrequencyHz));
-  // Noise would take a state for itself, unless there is little else.
-  const clustered = damage.length >= Math.min(MIN_EVENTS, encoded.length / 2) ? damage : encoded;
-  const points = clustered.map(({ point }) => point);
-  const { centroids, silhouettes } = cluster(points, countsToTry(points, count), random, count);
-  const places = points.map((point) => nearest(centroids, point));
-  const clusters = centroids
-    .map((centroid, index) => ({ centroid, members: clustered.filter((_, i) => places[i].index === index) }))
-    .filter(({ members }) => members.length > 0);
-  const states = rankStates(clusters, band, material);
-  return {
-    states,
-    severeFrom: clustered === damage ? firstSevere(states) : null,
-    silhouettes,
-    noiseShare: 1 - damage.length / examples.length,
-    distances: places.map(({ distance }) => distance),
-  };
-}
-
 function examplesOf(
   heldOut: readonly Example[],
   encodings: readonly Encoding[],
@@ -164,18 +116,6 @@ function examplesOf(
     const { reconstruction, error } = encodings[index];
     return { spectrum: forCharts(heldOut[index].row), reconstruction: forCharts(reconstruction), error };
   });
-}
-
-function countsToTry(points: readonly number[][], fixed = 2): number[] {
-  const distinct = new Set(points.map(([first, second]) => `${first} ${second}`)).size;
-  if (distinct < 2) throw allAlike();
-  if (distinct < fixed) {
-    throw new CrackleError(
-      'input',
-      `The input has ${distinct} different spectra, too few for ${fixed} states.`,
-    );
-  }
-  return [...new Set([...STATE_COUNTS, fixed])].filter((k) => k <= distinct);
 }
 
 function noveltyLimit(values: readonly number[]): number {

@@ -1,5 +1,6 @@
 /** Gathers the spectra to train on, in bounded memory, and sets some aside for scoring. */
 import { CrackleError } from '../../errors.ts';
+import { sensorKey } from '../../records/stream.ts';
 import type { Random } from '../../signal/random.ts';
 import {
   type Band,
@@ -20,6 +21,10 @@ const HELD_OUT_SHARE = 0.2;
 
 export interface Example extends Omit<SpectralEvent, 'spectrum' | 'spectrumBinHz'> {
   readonly row: Float32Array;
+  /** How many of its sensor's events came before it. */
+  readonly ordinal: number;
+  /** The same as a share of them all. */
+  readonly life: number;
 }
 
 export interface TrainingSet {
@@ -36,19 +41,21 @@ export async function gatherTrainingSet(
   events: AsyncIterable<SpectralEvent> | Iterable<SpectralEvent>,
   random: Random,
 ): Promise<TrainingSet> {
-  const kept: (SpectralEvent & { position: number })[] = [];
+  const kept: (SpectralEvent & { position: number; ordinal: number })[] = [];
+  const counts = new Map<string, number>();
   let band: Band | undefined;
   let widestHz = 0;
   let position = 0;
   for await (const event of events) {
     band = sharedBand(band ?? bandOf(event), event);
     widestHz = Math.max(widestHz, topHz(bandOf(event)));
+    const ordinal = counts.get(sensorKey(event)) ?? 0;
+    counts.set(sensorKey(event), ordinal + 1);
     // Reservoir sampling. The spectrum is copied, or it would keep the whole record in memory.
     const slot = position < MAX_EVENTS ? position : random.below(position + 1);
     if (slot < MAX_EVENTS) {
-      const { asset, sensor, runId, peakFrequencyHz, spectrumBinHz } = event;
       const spectrum = Buffer.from(new Uint8Array(event.spectrum).buffer);
-      kept[slot] = { asset, sensor, runId, peakFrequencyHz, spectrumBinHz, spectrum, position };
+      kept[slot] = { ...featuresOf(event), spectrumBinHz: event.spectrumBinHz, spectrum, position, ordinal };
     }
     position++;
   }
@@ -61,8 +68,9 @@ export async function gatherTrainingSet(
   const examples = kept
     .sort((a, b) => a.position - b.position)
     .map((event): Example => {
-      const { asset, sensor, runId, peakFrequencyHz } = event;
-      return { asset, sensor, runId, peakFrequencyHz, row: normalised(event, band) };
+      const { ordinal } = event;
+      const life = (ordinal + 0.5) / (counts.get(sensorKey(event)) ?? 1);
+      return { ...featuresOf(event), row: normalised(event, band), ordinal, life };
     });
   return { band, examples, widestHz, eventsRead: position };
 }
@@ -107,6 +115,11 @@ export function holdOut(
     heldOut: examples.filter((example) => chosen.has(recordingOf(example))),
     what: `${chosen.size} of ${sizes.size} recordings`,
   };
+}
+
+function featuresOf(event: SpectralEvent): Omit<SpectralEvent, 'spectrum' | 'spectrumBinHz'> {
+  const { asset, sensor, runId, amplitudeDb, calibrated, load, peakFrequencyHz } = event;
+  return { asset, sensor, runId, amplitudeDb, calibrated, load, peakFrequencyHz };
 }
 
 function sharedBand(band: Band, event: SpectralEvent): Band {

@@ -1,134 +1,117 @@
 import { z } from 'zod';
-import { addTransition, type Cusum, evidenceOf, newBank, severeChances } from '../../models/drift-test.ts';
-import { isSevere } from '../../models/states/ranks.ts';
+import { evidenceOf, upperChances } from '../../models/drift-test.ts';
+import {
+  kindOf,
+  LEARN_TRANSITIONS,
+  learn,
+  newSensorChain,
+  type SensorChain,
+  SUSPICIOUS,
+  weigh,
+} from '../../models/sensor-chain.ts';
+import { upperStatesOf } from '../upper-states.ts';
 import { secondsPerFalseAlarm } from './budget.ts';
-import { armed, defineWatch, inPercent, learning, ruleSettings, unarmed } from './watch.ts';
+import { armed, defineWatch, inPercent, ruleSettings, unarmed } from './watch.ts';
 
-const MIN_EVENTS_PER_FALSE_ALARM = 100_000;
-/** The rule is armed on this share of its baseline, which is then renewed at each doubling. */
-const FIRST_SHARE = 1 / 4;
-/** Evidence from which drift may be under way: nothing is adopted as normal then, and a tripped rule stays so. */
-const SUSPICIOUS = 0.5;
-/** The weight of one transition in the recent chance of entering a severe state. */
-const RECENT_WEIGHT = 1 / 50;
+/** Evidence beyond this is dropped, so that a chain that recovers is soon seen to. */
+const MAX_EVIDENCE = 2;
+/** The recent chance of entering an upper state is taken over about this many transitions. */
+const RECENT_TRANSITIONS = 25;
+/** A sensor's own chance of that is worth telling from this many transitions on. */
+const TELLING_TRANSITIONS = 100;
 
-const settings = z.strictObject({
-  watch: z
-    .literal('drift')
-    .describe("Transitions moving toward severe states, against the sensor's baseline."),
-  learnEvents: z
-    .int()
-    .min(100)
-    .default(2000)
-    .describe('Transitions in the baseline. A quarter of them arm the rule.'),
-  tolerance: z
-    .number()
-    .min(0)
-    .max(2)
-    .default(0)
-    .describe('Wander of the baseline, in log-odds, that is not drift.'),
-  eventsPerFalseAlarm: z
-    .number()
-    .min(1000)
-    .optional()
-    .describe("By default from the budget and the sensor's event rate, and at least 100,000."),
-  ...ruleSettings('high'),
-});
-
-interface Memory {
-  hasSevereState: boolean;
-  /** Transitions so far, and the seconds that they took. Null once the baseline is complete. */
-  tally: { readonly counts: number[]; seconds: number; lastUs: number | null } | null;
-  /** The four counts, then events per second. */
-  baseline: number[] | null;
-  bank: Cusum[];
-  /** What the bank was made for. */
-  madeFor: [transitions: number, eventsPerFalseAlarm: number, tolerance: number];
-  recentEntry: number;
+interface Memory extends SensorChain {
+  /** False where the upper states go by a level that cannot be compared with this sensor's. */
+  canRise: boolean;
+  /** After a reset, the person's word counts and not the model's. */
+  wasReset: boolean;
+  /** The chance of entering an upper state in the model's sound material, and of late on this sensor. */
+  soundEntry: number | null;
+  recentEntry: number | null;
 }
 
-const start = (): Memory => ({
-  hasSevereState: true,
-  tally: { counts: [0, 0, 0, 0], seconds: 0, lastUs: null },
-  baseline: null,
-  bank: [],
-  madeFor: [0, 0, 0],
-  recentEntry: 0,
+const start = (baseline: number[] | null = null): Memory => ({
+  ...newSensorChain(baseline),
+  canRise: true,
+  wasReset: false,
+  soundEntry: null,
+  recentEntry: baseline && upperChances(baseline)[0],
 });
 
 export const drift = defineWatch({
   reads: 'transition',
-  settings,
-  start,
-
-  observe(memory, { from, to, severeFrom, timeUs }, settings, { active }) {
-    memory.hasSevereState = severeFrom !== null;
-    if (severeFrom === null) return false;
-    const kind = 2 * Number(isSevere(from, severeFrom)) + Number(isSevere(to, severeFrom));
-    if (kind < 2) memory.recentEntry += RECENT_WEIGHT * (kind - memory.recentEntry);
-    if (memory.baseline) addTransition(bankFor(memory, memory.baseline, settings), kind);
-    if (!active) learn(memory, kind, timeUs, settings.learnEvents);
-    return isSevere(to, severeFrom);
+  settings: z.strictObject({
+    watch: z
+      .literal('drift')
+      .describe('Transitions moving toward the upper states, against the chain of sound material.'),
+    learnEvents: z
+      .int()
+      .min(100)
+      .default(LEARN_TRANSITIONS)
+      .describe("Transitions with which a sensor refines the model's chain."),
+    tolerance: z
+      .number()
+      .min(0)
+      .max(2)
+      .default(0)
+      .describe('Wander of the baseline, in log-odds, that is not drift.'),
+    eventsPerFalseAlarm: z
+      .number()
+      .min(1000)
+      .optional()
+      .describe("By default from the budget and the sensor's event rate, and at least 100,000."),
+    ...ruleSettings('high'),
+  }),
+  start: () => start(),
+  reset: () => ({ ...start(), wasReset: true }),
+  upgrade(saved) {
+    const { tally, baseline, bank, madeFor, recentEntry } = saved as Memory;
+    return { ...start(), tally, baseline, bank, madeFor, recentEntry };
   },
 
-  judge({ hasSevereState, baseline, tally, bank }, { learnEvents }, { active }) {
-    if (!hasSevereState) return unarmed('no_severe_state');
-    if (!baseline) return learning(total(tally?.counts), Math.ceil(FIRST_SHARE * learnEvents));
-    return armed(evidenceOf(bank) >= (active ? SUSPICIOUS : 1));
+  observe(memory, transition, settings, { active, models }) {
+    const upper = upperStatesOf({ ...transition, stateCount: transition.counts.length }, models);
+    memory.canRise = upper !== null;
+    if (!upper) return false;
+    const kind = kindOf(transition.from, transition.to, upper.from);
+    const prior = memory.wasReset ? null : upper.prior;
+    memory.soundEntry = prior?.sound[0] ?? null;
+    if (kind < 2) {
+      const before = memory.recentEntry ?? memory.soundEntry ?? kind;
+      memory.recentEntry = before + (kind - before) / RECENT_TRANSITIONS;
+    }
+    const { learnEvents, tolerance, eventsPerFalseAlarm, budget } = settings;
+    const terms = {
+      ceiling: prior?.ceiling ?? null,
+      floor: null,
+      learnEvents,
+      tolerance,
+      eventsPerFalseAlarm,
+      secondsPerFalseAlarm: secondsPerFalseAlarm(budget),
+    };
+    weigh(memory, kind, terms, MAX_EVIDENCE);
+    if (!active) learn(memory, kind, transition.timeUs, learnEvents);
+    return transition.to >= upper.from;
   },
 
-  explain({ baseline, recentEntry: value, bank }) {
-    const usual = baseline && severeChances(baseline)[0];
+  judge: ({ canRise, bank }, _settings, { active }) =>
+    canRise ? armed(evidenceOf(bank) >= (active ? SUSPICIOUS : 1)) : unarmed('uncalibrated'),
+
+  explain({ baseline, soundEntry, recentEntry: value, bank }) {
+    const usual = soundEntryOf(baseline, soundEntry);
     const message =
-      `${inPercent(value)} of recent events after a non-severe one were severe` +
-      (usual === null
-        ? '.'
-        : `, against a baseline of ${inPercent(usual)}. With how long severe states last, the evidence of drift is ` +
-          `at ${inPercent(evidenceOf(bank))} of its limit.`);
+      `${inPercent(value ?? 0)} of recent events after a lower state went to an upper one` +
+      (usual === null ? '.' : `, against ${inPercent(usual)} in sound material.`) +
+      ` With how long the upper states last, the evidence of drift is at ${inPercent(evidenceOf(bank))} of its limit.`;
     return { message, value, baseline: usual, limit: null, unit: '' };
   },
 
   mustHold: ({ bank }, active) => active || evidenceOf(bank) >= SUSPICIOUS,
 
-  baseline: {
-    values: z.array(z.number().min(0)).length(5),
-    save: ({ baseline }) => baseline,
-    load: (baseline) => ({ ...start(), tally: null, baseline, recentEntry: severeChances(baseline)[0] }),
-  },
+  baseline: { values: z.array(z.number().min(0)).length(5), save: ({ baseline }) => baseline, load: start },
 });
 
-function learn(memory: Memory, kind: number, timeUs: number, learnEvents: number): void {
-  const { tally, baseline } = memory;
-  if (!tally) return;
-  tally.counts[kind]++;
-  // Time between runs, or in a long silence, would make the sensor seem slower than it is when it is busy.
-  tally.seconds += Math.min(Math.max(0, (timeUs - (tally.lastUs ?? timeUs)) / 1e6), 3600);
-  tally.lastUs = timeUs;
-  const seen = total(tally.counts);
-  const due = Math.min(learnEvents, baseline ? 2 * total(baseline) : FIRST_SHARE * learnEvents);
-  if (seen < due) return;
-  if (evidenceOf(memory.bank) >= SUSPICIOUS) {
-    // These events may hold the start of the drift, so the baseline stays as it is for good.
-    memory.tally = null;
-    return;
-  }
-  memory.baseline = [...tally.counts, seen / Math.max(tally.seconds, 1)];
-  if (seen >= learnEvents) memory.tally = null;
-}
-
-/** The bank follows a new baseline or new settings, and keeps its evidence. */
-function bankFor(memory: Memory, baseline: number[], given: z.infer<typeof settings>): Cusum[] {
-  const budgeted = Math.max(MIN_EVENTS_PER_FALSE_ALARM, baseline[4] * secondsPerFalseAlarm(given.budget));
-  const events = given.eventsPerFalseAlarm ?? budgeted;
-  const madeFor: Memory['madeFor'] = [total(baseline), events, given.tolerance];
-  if (memory.bank.length === 0 || madeFor.some((value, i) => value !== memory.madeFor[i])) {
-    const bank = newBank(baseline, events, given.tolerance);
-    memory.bank = bank.map(({ steps }, i) => ({ steps, evidence: memory.bank[i]?.evidence ?? 0 }));
-    memory.madeFor = madeFor;
-  }
-  return memory.bank;
-}
-
-function total(counts: readonly number[] = [0, 0, 0, 0]): number {
-  return counts[0] + counts[1] + counts[2] + counts[3];
+function soundEntryOf(baseline: number[] | null, models: number | null): number | null {
+  const isEnough = baseline && (models === null || baseline[0] + baseline[1] >= TELLING_TRANSITIONS);
+  return isEnough ? upperChances(baseline)[0] : models;
 }

@@ -1,6 +1,6 @@
 /** Rules whose limits an engineer states outright. None is on by default. */
 import { z } from 'zod';
-import { isSevere } from '../../models/states/ranks.ts';
+import { isCounted, isSevere } from '../../models/states/ranks.ts';
 import { armed, defineWatch, ruleSettings, unarmed } from './watch.ts';
 
 const hysteresis = z
@@ -18,8 +18,9 @@ export const stateEntry = defineWatch({
     ...ruleSettings('medium'),
   }),
   start: () => ({ name: '', isIn: false }),
-  observe(memory, { flag, state, stateName }, settings) {
-    if (flag !== 'ok') return false;
+  observe(memory, record, settings) {
+    if (!isCounted(record)) return false;
+    const { state, stateName } = record;
     memory.name = stateName;
     memory.isIn = settings.state === state || settings.state === stateName;
     return memory.isIn;
@@ -44,10 +45,11 @@ export const severeRate = defineWatch({
     ...ruleSettings('medium'),
   }),
   start: () => ({ perMinute: 0, timeUs: 0, hasSevereState: null as boolean | null }),
-  observe(memory, { flag, state, severeFrom, timeUs }, { windowSeconds }) {
+  observe(memory, record, { windowSeconds }) {
+    const { state, severeFrom, timeUs } = record;
     memory.hasSevereState = severeFrom !== null;
     decay(memory, timeUs, windowSeconds);
-    const counts = flag === 'ok' && isSevere(state, severeFrom);
+    const counts = isCounted(record) && isSevere(state, severeFrom);
     if (counts) memory.perMinute += 60 / windowSeconds;
     return counts;
   },
@@ -70,6 +72,30 @@ function decay(memory: { perMinute: number; timeUs: number }, timeUs: number, wi
   memory.perMinute *= Math.exp(-Math.max(0, timeUs - memory.timeUs) / 1e6 / windowSeconds);
   memory.timeUs = timeUs;
 }
+
+export const damageLimit = defineWatch({
+  reads: 'damage',
+  settings: z.strictObject({
+    watch: z.literal('damage').describe("The asset's damage index."),
+    limit: z.number().positive().describe('It trips at or over this, and stays so until the index is reset.'),
+    ...ruleSettings('medium'),
+  }),
+  start: () => ({ index: 0 }),
+  observe(memory, { index }) {
+    memory.index = index;
+    return false;
+  },
+  judge: ({ index }, { limit }) => armed(index >= limit),
+  explain: ({ index: value }, { limit }) => ({
+    message: `The damage index is ${value.toFixed(1)}. The limit is ${limit}.`,
+    value,
+    baseline: null,
+    limit,
+    unit: '',
+  }),
+  // The index outlives models.
+  mustHold: () => false,
+});
 
 const FIGURES = {
   hitRateHz: { name: 'hit rate', unit: '1/s', isAbsolute: false },

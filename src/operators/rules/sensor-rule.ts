@@ -1,4 +1,5 @@
 /** One rule on one sensor: its delays, and what becomes of it when the model changes or a person steps in. */
+import type { ModelCatalog } from '../../models/catalog.ts';
 import { STATES_TASK } from '../../models/states/model.ts';
 import type { Baseline, Condition, Progress } from '../../records/generated.ts';
 import type { RecordOf } from '../../records/stream.ts';
@@ -40,6 +41,7 @@ interface Place extends Pick<Condition, 'asset' | 'sensor' | 'timeUs'> {
 interface Rule {
   readonly name: string;
   readonly settings: RuleSettings;
+  readonly models: ModelCatalog;
 }
 
 export function newSensorRule(settings: RuleSettings, before?: SensorRule): SensorRule {
@@ -73,9 +75,9 @@ export function takeRecord(
   record: RecordOf<WatchedKind> | Progress,
   rule: Rule,
 ): Condition | null {
-  const { settings } = rule;
+  const { settings, models } = rule;
   const watch = watchOf(settings);
-  const moment = { timeUs: record.timeUs, active: state.active };
+  const moment = { timeUs: record.timeUs, active: state.active, models };
   const baseline = watch.baseline?.save(state.memory);
   if (state.active && Math.abs(record.timeUs - (state.seenUs ?? record.timeUs)) > ABSENCE_US)
     state.told = 'stale';
@@ -103,6 +105,11 @@ export function takeRecord(
 export function conditionNow(state: SensorRule, place: Place, rule: Rule): Condition {
   const judgement = judgementOf(state, place.timeUs, rule.settings);
   return tell(state, judgement ?? unarmed('learning'), place, rule);
+}
+
+export function afterReset(before: SensorRule | undefined, settings: RuleSettings): SensorRule {
+  const { start, reset = start } = watchOf(settings);
+  return { ...newSensorRule(settings, before), memory: reset() };
 }
 
 /** A rule that starts from this baseline, or null if it is none of this rule's. */

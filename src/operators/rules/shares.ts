@@ -1,6 +1,6 @@
 /** Rules on the share of a sensor's latest events that are of some kind. They learn nothing. */
 import { z } from 'zod';
-import { isSevere } from '../../models/states/ranks.ts';
+import { isCounted, isSevere } from '../../models/states/ranks.ts';
 import type { Diagnosis } from '../../records/generated.ts';
 import {
   armed,
@@ -52,9 +52,10 @@ export const severeShare = defineWatch({
     ...ruleSettings('medium'),
   }),
   start,
-  observe(memory, { flag, state, severeFrom }, settings) {
+  observe(memory, record, settings) {
+    const { state, severeFrom } = record;
     memory.hasSevereState = severeFrom !== null;
-    return severeFrom !== null && flag === 'ok' && slide(memory, isSevere(state, severeFrom), settings);
+    return severeFrom !== null && isCounted(record) && slide(memory, isSevere(state, severeFrom), settings);
   },
   judge,
   explain: explainer('are in a severe state'),

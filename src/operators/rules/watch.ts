@@ -1,11 +1,12 @@
 /** What a kind of rule must say. Delays, inhibits, models and ordering are the same for all, and are not its concern. */
 import { z } from 'zod';
+import type { ModelCatalog } from '../../models/catalog.ts';
 import type { ConditionPriority, Progress, Reason, RuleStatus } from '../../records/generated.ts';
 import type { RecordOf } from '../../records/stream.ts';
 import { skewSeconds } from '../asset-clock.ts';
 import { budget } from './budget.ts';
 
-export type WatchedKind = 'event' | 'activity' | 'state' | 'transition' | 'diagnosis';
+export type WatchedKind = 'event' | 'activity' | 'state' | 'transition' | 'diagnosis' | 'damage';
 
 export interface Judgement {
   readonly status: RuleStatus;
@@ -21,17 +22,23 @@ export interface Moment {
   readonly active: boolean;
 }
 
+export interface Observing extends Moment {
+  readonly models: ModelCatalog;
+}
+
 /** `Memory` is plain data about one sensor, under one model. */
 export interface Watch<Kind extends WatchedKind, Settings, Memory> {
   readonly reads: Kind;
   readonly settings: z.ZodType<Settings>;
   start(): Memory;
+  /** How it starts after a person's reset, if not as at first. */
+  reset?(): Memory;
   /** Converts the memory that Crackle 0.1.0 saved, where its form has changed since. */
   upgrade?(saved: unknown): Memory;
   /** Whether a record is this rule's business. By default all are. */
   concerns?(record: RecordOf<Kind>, memory: Memory | undefined, settings: Settings): boolean;
   /** Takes a record in, and returns whether it is evidence for the alarm. */
-  observe?(memory: Memory, record: RecordOf<Kind>, settings: Settings, moment: Moment): boolean;
+  observe?(memory: Memory, record: RecordOf<Kind>, settings: Settings, moment: Observing): boolean;
   tick?(memory: Memory, progress: Progress, settings: Settings, moment: Moment): void;
   /** Null while it has seen nothing that it could judge. */
   judge(memory: Memory, settings: Settings, moment: Moment): Judgement | null;

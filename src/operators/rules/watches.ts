@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import { chainChange } from './chain-change.ts';
 import { drift } from './drift.ts';
 import { level } from './level.ts';
-import { activityLimit, severeRate, stateEntry } from './limits.ts';
+import { activityLimit, damageLimit, severeRate, stateEntry } from './limits.ts';
 import { loudHit } from './loud-hit.ts';
 import { diagnosisShare, novelShare, severeShare } from './shares.ts';
 import { surge } from './surge.ts';
@@ -9,6 +10,8 @@ import type { Watch, WatchedKind } from './watch.ts';
 
 const WATCHES = [
   drift,
+  chainChange,
+  damageLimit,
   severeShare,
   severeRate,
   stateEntry,

@@ -1,7 +1,7 @@
 import { messageOf } from '../../errors.ts';
 import type { Model, ModelCatalog } from '../../models/catalog.ts';
 import { openModel } from '../../models/open-model.ts';
-import type { StreamRecord } from '../../records/stream.ts';
+import type { RecordOf, StreamRecord } from '../../records/stream.ts';
 import type { Reporter } from '../../reporter.ts';
 import type { ModelRegistry } from './registry.ts';
 
@@ -50,9 +50,7 @@ export class LiveCatalog implements ModelCatalog {
     const askedMs = performance.now();
     const unknown = new Set(
       records.flatMap((record) =>
-        (record.kind === 'latent' || record.kind === 'segment') && !this.byId(record.modelId)
-          ? record.modelId
-          : [],
+        needsItsModel(record) && !this.byId(record.modelId) ? record.modelId : [],
       ),
     );
     // A stamp may come from a worker that saw a promotion a moment ago.
@@ -111,6 +109,13 @@ export class LiveCatalog implements ModelCatalog {
   #linesOf(asset: string): Model[][] {
     return this.#lines.get(asset) ?? this.#lines.get(null) ?? [];
   }
+}
+
+/** The operators that read these look up the model that is stamped on them. */
+function needsItsModel(
+  record: StreamRecord,
+): record is RecordOf<'latent' | 'segment' | 'state' | 'transition'> {
+  return ['latent', 'segment', 'state', 'transition'].includes(record.kind);
 }
 
 /** Progress is among them because the live classifiers decide by which way it reaches the diagnoses. */

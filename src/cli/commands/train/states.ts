@@ -8,6 +8,8 @@ interface Flags extends EventFlags {
   force?: boolean;
   json?: boolean;
   seed: number;
+  material?: string;
+  shapeOnly?: boolean;
   states?: number;
   search?: number;
   maskBelow?: number;
@@ -17,7 +19,16 @@ export const trainStatesCommand = addEventOptions(
   new Command('states')
     .description('learn damage states from unlabelled events: autoencoder, clusters and severity ranks')
     .requiredOption('--out <model>', 'the model folder to write')
-    .option('--states <k>', 'the number of states (default: the best silhouette of 2 to 5)', wholeNumber)
+    .option(
+      '--material <name>',
+      "cfrp: name damage modes, and judge noise and severity, by the paper's bands",
+    )
+    .option('--shape-only', "the paper's own states, in which an event's level plays no part")
+    .option(
+      '--states <k>',
+      'the number of states (default: 2 to 5 shapes by silhouette, and a loud state)',
+      wholeNumber,
+    )
     .option(
       '--search <trials>',
       "tune the five hyperparameters by Bayesian optimisation, starting from the paper's",

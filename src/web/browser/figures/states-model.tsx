@@ -1,5 +1,7 @@
 /** What a states model has learned: the autoencoder paper's Tables 2 and 3 and Figures 7 and 8. */
 import type { JSX } from 'preact';
+import { groundsOf, sizesOf } from '../../../models/states/outline.ts';
+import type { State } from '../../../models/states/ranks.ts';
 import type { StatesModelView } from '../../views.ts';
 import { Chart, Figure } from '../charts/chart.tsx';
 import { Named } from '../charts/legend.tsx';
@@ -9,6 +11,16 @@ import { figure, percent, whole } from '../format.ts';
 import { bandsOf, labelOf } from './layers.ts';
 import { number, Table, text } from './table.tsx';
 import { TrainingCurves } from './training-curves.tsx';
+
+const MATERIAL_COLUMNS = [
+  number<State>('Energy in severe bands', ({ severeShare }) => percent(severeShare)),
+  text<State>('Its events peak in', ({ modes }) =>
+    modes
+      .slice(0, 3)
+      .map(({ name, share }) => `${name} ${percent(share)}`)
+      .join(', '),
+  ),
+];
 
 export function StatesModelFigures({ model }: { model: StatesModelView }): JSX.Element {
   const { preprocessing, outputs, scores } = model;
@@ -37,7 +49,9 @@ export function StatesModelFigures({ model }: { model: StatesModelView }): JSX.E
     <div class="stack">
       <Figure
         title="States, from least to most severe"
-        note={outputs.severeFrom === null ? 'The spectra show no state to be severe.' : undefined}
+        note={
+          outputs.severeFrom === null ? 'Training found no evidence that any state is severe.' : undefined
+        }
       >
         <Table<(typeof states)[number]>
           rows={states}
@@ -49,13 +63,8 @@ export function StatesModelFigures({ model }: { model: StatesModelView }): JSX.E
             )),
             number('Share', ({ share }) => percent(share)),
             number('Peak', ({ peakHz }) => figure(peakHz / 1000, 'kHz')),
-            number('Energy in severe bands', ({ severeShare }) => percent(severeShare)),
-            text('Its events peak in', ({ modes }) =>
-              modes
-                .slice(0, 3)
-                .map(({ name, share }) => `${name} ${percent(share)}`)
-                .join(', '),
-            ),
+            text('Severe as', (_, rank) => groundsOf(outputs, rank) ?? ''),
+            ...(outputs.material ? MATERIAL_COLUMNS : []),
           ]}
         />
       </Figure>
@@ -99,7 +108,7 @@ export function StatesModelFigures({ model }: { model: StatesModelView }): JSX.E
 }
 
 function Scores({ model: { scores, outputs } }: { model: StatesModelView }): JSX.Element {
-  const latents = outputs.states[0].centroid.length;
+  const { latents, shapes } = sizesOf(outputs);
   return (
     <>
       <Figure
@@ -118,11 +127,11 @@ function Scores({ model: { scores, outputs } }: { model: StatesModelView }): JSX
           ]}
         />
       </Figure>
-      <Figure title="Silhouette" note="At 0.25 or less, the states need not be separate kinds of damage.">
+      <Figure title="Silhouette" note="At 0.25 or less, the shapes need not be separate kinds of damage.">
         <Table
           rows={scores.silhouettes}
           columns={[
-            text('States', ({ k }) => (k === outputs.states.length ? <strong>{k} (chosen)</strong> : k)),
+            text('Shapes', ({ k }) => (k === shapes ? <strong>{k} (chosen)</strong> : k)),
             number('Silhouette', ({ silhouette }) => silhouette.toFixed(3)),
           ]}
         />

@@ -1,0 +1,74 @@
+/** What a model makes of an event's amplitude. Every limit is taken from the training events, so gain drops out. */
+import { z } from 'zod';
+import type { AeEvent } from '../../records/generated.ts';
+import { strongest, trendOf } from './evidence.ts';
+import { isUnderFloor, type Material } from './material.ts';
+import type { Example } from './training-set.ts';
+
+/** How much louder than in training a sensor may hear the same sound, through its coupling alone. */
+export const COUPLING_DB = 3;
+/** The shares of the training events that are tried as the loud ones. */
+const LOUD_SHARES = [1 / 2, 1 / 4, 1 / 8, 1 / 16, 1 / 32, 1 / 64, 1 / 128];
+/** This far over the median, an event is too loud to be noise. */
+const NEVER_NOISE_DB = 10;
+
+export const level = z.object({
+  /** An event over this is loud, and is in the state that takes those. */
+  loudOverDb: z.number(),
+  /** Whether that is at the sensor, or at an unknown gain. */
+  calibrated: z.boolean(),
+});
+export type Level = z.infer<typeof level>;
+
+export type Heard = Pick<AeEvent, 'amplitudeDb' | 'calibrated' | 'peakFrequencyHz'>;
+
+export interface Hearing {
+  readonly material: Material | null;
+  readonly noiseUnderDb: number | null;
+  readonly level: Level | null;
+}
+
+export function isLoud(level: Level | null, { amplitudeDb, calibrated }: Heard): boolean {
+  return level !== null && calibrated === level.calibrated && amplitudeDb > level.loudOverDb;
+}
+
+export function isNoise({ material, noiseUnderDb, level }: Hearing, event: Heard): boolean {
+  const isQuiet = event.amplitudeDb < (noiseUnderDb ?? Number.POSITIVE_INFINITY) && !isLoud(level, event);
+  return isQuiet && isUnderFloor(material, event.peakFrequencyHz);
+}
+
+export function noiseLimitDb(events: readonly Heard[]): number {
+  return amplitudesOf(events).exceededBy(1 / 2) + NEVER_NOISE_DB;
+}
+
+/** The level whose loud events rise most clearly with load or life, if those of any do. */
+export function risingLevel(events: readonly Example[]): { level: Level; strength: number } | undefined {
+  const { exceededBy, calibrated } = amplitudesOf(events);
+  const heard = events.filter((event) => event.calibrated === calibrated);
+  const rising = LOUD_SHARES.flatMap((share) => {
+    const level = { loudOverDb: exceededBy(share), calibrated };
+    const trend = trendOf(heard, (event) => isLoud(level, event));
+    return trend ? { level, strength: trend.strength } : [];
+  });
+  return strongest(rising);
+}
+
+/** Where nothing rises, the loud events are the loudest tenth, if coupling cannot make an ordinary one so. */
+export function steadyLevel(events: readonly Heard[]): Level {
+  const { exceededBy, calibrated } = amplitudesOf(events);
+  return { loudOverDb: Math.max(exceededBy(1 / 10), exceededBy(1 / 2) + 2 * COUPLING_DB), calibrated };
+}
+
+/** A level that no sound like these events reaches. */
+export function levelBeyond(events: readonly Heard[]): Level {
+  const { exceededBy, calibrated } = amplitudesOf(events);
+  return { loudOverDb: exceededBy(1 / 1000) + COUPLING_DB, calibrated };
+}
+
+/** Of the calibrated events or of the others, whichever are more. */
+function amplitudesOf(events: readonly Heard[]): { calibrated: boolean; exceededBy(share: number): number } {
+  const calibrated = 2 * events.filter((event) => event.calibrated).length >= events.length;
+  const heard = events.filter((event) => event.calibrated === calibrated);
+  const sorted = Float64Array.from(heard, ({ amplitudeDb }) => amplitudeDb).sort();
+  return { calibrated, exceededBy: (share) => sorted[sorted.length - 1 - Math.floor(share * sorted.length)] };
+}
