@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import type { AeEvent, OpenAeFeatures, Signal, Trigger } from '../records/generated.ts';
+import type { AeEvent, HitFeatures, OpenAeFeatures, Signal, Trigger } from '../records/generated.ts';
 import { bytesOf, samplesOf } from '../records/samples.ts';
 import { eventIdOf } from '../records/stream.ts';
 import { decibelsOf, voltsOf } from '../signal/decibels.ts';
 import { magnitudesOnGrid } from '../signal/grid-spectrum.ts';
-import { type Hit, type HitRule, triggeringHit } from '../signal/hit.ts';
+import { type Hit, type HitRule, triggeringHit, withLouderSound } from '../signal/hit.ts';
 import { pickOnset } from '../signal/onset.ts';
 import { onsetSpectrum, peakBin } from '../signal/onset-spectrum.ts';
 import { type SpectralParameters, spectralFeatures, timeFeatures } from '../signal/openae.ts';
@@ -68,6 +68,8 @@ export interface Burst extends Pick<AeEvent, 'asset' | 'sensor' | 'runId' | 'tim
   readonly pretriggerSamples: number | null;
   /** Null for a burst cut from a continuous stream: it starts at its onset, and holds one hit. */
   readonly trigger: Trigger | null;
+  /** Set for an instrument's record. The pre-trigger of a burst cut from a stream belongs to the event before it. */
+  readonly ownsPretrigger?: boolean;
 }
 
 /** Measures a burst. Every number in the result is finite, whatever the samples are. */
@@ -78,18 +80,19 @@ export function describeEvent(burst: Burst, settings: EventSettings): AeEvent {
   const periodUs = 1e6 / sampleRateHz;
   const trace = new Trace(samplesOf(signal));
   const rule = hitRule(burst, trace.length, settings);
-  const hit = triggeringHit(trace, rule);
-  const pretriggerSamples = rule.trigger ?? hit.firstCrossing;
-  const onset = trigger ? onsetOf(trace, hit, periodUs) : pretriggerSamples;
+  const first = triggeringHit(trace, rule);
+  const from = burst.ownsPretrigger ? 0 : (rule.trigger ?? 0);
+  const hit = withLouderSound(trace, first, from, rule) ?? first;
+  const pretriggerSamples = rule.trigger ?? first.firstCrossing;
+  const onset = trigger ? onsetOf(trace, first, periodUs) : pretriggerSamples;
   const offsetUs = (index: number): number =>
     (index - pretriggerSamples) * periodUs + (trigger?.fractionUs ?? 0);
 
   const binHz = settings.spectrumMaxHz / settings.spectrumBins;
-  const spectrum = onsetSpectrum(trace, onset, signal, { bins: settings.spectrumBins, binHz });
+  const spectrum = onsetSpectrum(trace, { onset, from }, signal, { bins: settings.spectrumBins, binHz });
 
   const peakVolts = hit.totals.peak * voltsPerCount;
-  const riseTimeUs = (hit.riseEnd - hit.firstCrossing) * periodUs;
-  const durationUs = peakVolts > 0 ? (hit.lastCrossing - hit.firstCrossing) * periodUs : 0;
+  const { amplitudeDb, energyEu, riseTimeUs, durationUs, counts } = featuresOf(hit, signal);
   return {
     kind: 'event',
     asset,
@@ -97,18 +100,19 @@ export function describeEvent(burst: Burst, settings: EventSettings): AeEvent {
     runId,
     timeUs,
     eventId: eventIdOf(burst, burst.sampleIndex),
-    amplitudeDb: decibelsOf(peakVolts),
-    energyEu: ((hit.totals.sumOfSquares * voltsPerCount ** 2) / sampleRateHz) * EU_PER_VOLT_SQUARED_SECOND,
+    amplitudeDb,
+    energyEu,
     peakFrequencyHz: peakBin(spectrum) * binHz,
     riseTimeUs,
     durationUs,
-    counts: hit.counts,
+    counts,
     signalStrengthNvs: ((hit.totals.sumOfSizes * voltsPerCount) / sampleRateHz) * 1e9,
     raMsPerVolt: peakVolts > 0 ? riseTimeUs / 1000 / peakVolts : 0,
-    averageFrequencyHz: durationUs > 0 ? (hit.counts / durationUs) * 1e6 : 0,
+    averageFrequencyHz: durationUs > 0 ? (counts / durationUs) * 1e6 : 0,
     thresholdDb: decibelsOf(hit.threshold * voltsPerCount),
-    crossingOffsetUs: offsetUs(hit.firstCrossing),
+    crossingOffsetUs: offsetUs(first.firstCrossing),
     onsetOffsetUs: offsetUs(onset),
+    triggeringHit: hit === first ? null : featuresOf(first, signal),
     saturated: isSaturated(trace, hit, signal),
     calibrated: signal.calibrated,
     inhibited: false,
@@ -120,6 +124,18 @@ export function describeEvent(burst: Burst, settings: EventSettings): AeEvent {
     pretriggerSamples,
     load,
     label,
+  };
+}
+
+function featuresOf(hit: Hit, { sampleRateHz, voltsPerCount }: Signal): HitFeatures {
+  const periodUs = 1e6 / sampleRateHz;
+  const peakVolts = hit.totals.peak * Math.abs(voltsPerCount);
+  return {
+    amplitudeDb: decibelsOf(peakVolts),
+    energyEu: ((hit.totals.sumOfSquares * voltsPerCount ** 2) / sampleRateHz) * EU_PER_VOLT_SQUARED_SECOND,
+    riseTimeUs: (hit.riseEnd - hit.firstCrossing) * periodUs,
+    durationUs: peakVolts > 0 ? (hit.lastCrossing - hit.firstCrossing) * periodUs : 0,
+    counts: hit.counts,
   };
 }
 

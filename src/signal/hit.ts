@@ -1,4 +1,4 @@
-/** Finds and measures the triggering hit in a record. Levels are in counts, and times in samples. */
+/** Finds and measures the hits in a record. Levels are in counts, and times in samples. */
 import type { Totals, Trace } from './trace.ts';
 
 export interface HitRule {
@@ -28,9 +28,11 @@ export interface Hit {
 
 /** A sample must exceed a threshold, which is often a whole count that has been through decibels and back. */
 const EXCEEDS = 1 + 1e-6;
+/** Without a higher peak, a sound is louder than a hit if it has this many times the energy. */
+const LOUDER_ENERGY = 2;
 
 export function triggeringHit(trace: Trace, rule: HitRule): Hit {
-  const { trigger, threshold: given, hdt, pdt } = rule;
+  const { trigger, threshold: given, hdt } = rule;
   // What crosses later than one HDT after the trigger is another hit.
   const from = trigger ?? 0;
   const { peak } = trace.totals(from, trigger === null ? trace.length : from + hdt + 1);
@@ -44,7 +46,31 @@ export function triggeringHit(trace: Trace, rule: HitRule): Hit {
   }
   // A threshold of our own may be high, and must not cut off the front of the wave.
   const start = trigger ?? (isKnown ? firstCrossing : Math.max(0, firstCrossing - hdt));
-  const end = Math.min(lastCrossing + 1 + (rule.sumsToLastCrossing ? 0 : hdt), trace.length);
+  return measured(trace, { threshold, firstCrossing, lastCrossing, start }, rule);
+}
+
+/**
+ * The triggering hit joined with all else that crosses its threshold from `from` on, if that is louder.
+ * Otherwise null. A break often starts with a faint hit, and no threshold or HDT may hide what follows that.
+ */
+export function withLouderSound(trace: Trace, hit: Hit, from: number, rule: HitRule): Hit | null {
+  const isLouder = ({ peak, sumOfSquares }: Totals): boolean =>
+    peak > hit.totals.peak || sumOfSquares > LOUDER_ENERGY * hit.totals.sumOfSquares;
+  if (!isLouder(trace.whole)) return null;
+  const { threshold } = hit;
+  const firstCrossing = trace.firstReaching(threshold, from);
+  const lastCrossing = trace.lastReaching(threshold, firstCrossing, trace.length);
+  const start = Math.min(hit.start, firstCrossing);
+  const joined = measured(trace, { threshold, firstCrossing, lastCrossing, start }, rule);
+  return isLouder(joined.totals) ? joined : null;
+}
+
+function measured(
+  trace: Trace,
+  { threshold, firstCrossing, lastCrossing, start }: Omit<Hit, 'end' | 'totals' | 'riseEnd' | 'counts'>,
+  { hdt, pdt, sumsToLastCrossing }: HitRule,
+): Hit {
+  const end = Math.min(lastCrossing + 1 + (sumsToLastCrossing ? 0 : hdt), trace.length);
   const totals = trace.totals(start, end);
   const riseEnd = endOfRise(trace, firstCrossing, trace.firstReaching(totals.peak, start, end), pdt);
   const counts = trace.upwardCrossings(threshold, firstCrossing, lastCrossing + 1);

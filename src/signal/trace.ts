@@ -37,6 +37,8 @@ export class Trace {
   readonly length: number;
   /** What was taken off every sample. */
   readonly offset: number;
+  /** The totals of all samples. */
+  readonly whole: Totals;
   readonly #address: number;
 
   constructor(samples: Samples) {
@@ -45,13 +47,14 @@ export class Trace {
     const end = this.#at(this.length);
     if (samples instanceof Int16Array) scans.widen(stage(samples), this.#address, end);
     else this.samples().set(samples);
-    let { sum, peak } = this.totals();
-    if (!(peak < LARGEST_SAMPLE) || Number.isNaN(sum)) {
+    let raw = this.totals();
+    if (!(raw.peak < LARGEST_SAMPLE) || Number.isNaN(raw.sum)) {
       this.samples().set(this.samples().map((x) => (Math.abs(x) < LARGEST_SAMPLE ? x : 0)));
-      ({ sum, peak } = this.totals());
+      raw = this.totals();
     }
-    this.offset = Math.abs(sum) > OFFSET_SHARE * peak * this.length ? sum / this.length : 0;
+    this.offset = Math.abs(raw.sum) > OFFSET_SHARE * raw.peak * this.length ? raw.sum / this.length : 0;
     if (this.offset !== 0) scans.shiftAndScale(this.#address, end, this.offset, 1);
+    this.whole = this.offset === 0 ? raw : this.totals();
   }
 
   /** A view, which any later call of a kernel may empty. */

@@ -85,7 +85,9 @@ describe('the triggering hit', () => {
     ['decibels mean nothing', { settings: { thresholdDb: 70 }, calibrated: false }, 60],
     ['the burst was cut from a stream', { told: null, pretriggerSamples: 100 }, 80],
   ])('of two is found when %s', (_, given, amplitudeDb) => {
-    expect(measure(TWO_HITS, given).amplitudeDb).toBeCloseTo(amplitudeDb, 1);
+    const event = measure(TWO_HITS, given);
+    expect((event.triggeringHit ?? event).amplitudeDb).toBeCloseTo(amplitudeDb, 1);
+    expect(event.amplitudeDb).toBeCloseTo(80, 1);
   });
 
   it('is the same at any gain when no threshold is given', () => {
@@ -100,6 +102,80 @@ describe('the triggering hit', () => {
     expect(shifted.amplitudeDb).toBeCloseTo(plain.amplitudeDb, 2);
     expect(shifted.energyEu / plain.energyEu).toBeCloseTo(1, 2);
     expect(shifted.peakFrequencyHz).toBe(plain.peakFrequencyHz);
+  });
+});
+
+describe('a louder sound in the record', () => {
+  const faint = { atUs: 20, peak: 300 };
+  const loud = { peak: 30_000, hz: 100e3 };
+  const levelOf = ({ spectrum }) => Math.max(...float32Of(spectrum));
+  const alone = measure(record([{ ...loud, atUs: 20 }]));
+
+  it.each([400, 950, 1100, 1330])('is measured at any threshold and HDT when it comes at %d µs', (atUs) => {
+    const samples = record([faint, { ...loud, atUs }]);
+    for (const thresholdDb of [undefined, 10, 30, 45, 60, 85, 120]) {
+      for (const hdtUs of [1, 150, 5000]) {
+        const event = measure(samples, {
+          told: { pretriggerSamples: 100 },
+          settings: { thresholdDb, hdtUs },
+        });
+        expect(event.amplitudeDb).toBeCloseTo(alone.amplitudeDb, 1);
+        expect(event.energyEu / alone.energyEu).toBeGreaterThan(0.5);
+        expect(levelOf(event) / levelOf(alone)).toBeGreaterThan(0.7);
+        expect(Math.abs(event.peakFrequencyHz - loud.hz)).toBeLessThan(3000);
+      }
+    }
+  });
+
+  it('leaves the arrival and the triggering hit as they are without it', () => {
+    const told = { thresholdDb: 40, pretriggerSamples: 100 };
+    const plain = measure(record([faint]), { told });
+    const event = measure(record([faint, { ...loud, atUs: 1100 }]), { told });
+    expect(plain).toMatchObject({ ...event.triggeringHit, triggeringHit: null });
+    expect(event).toMatchObject({
+      onsetOffsetUs: plain.onsetOffsetUs,
+      crossingOffsetUs: plain.crossingOffsetUs,
+    });
+    expect(event.triggeringHit.amplitudeDb).toBe(plain.amplitudeDb);
+  });
+
+  it('is found by its energy behind a spike with a higher peak', () => {
+    const samples = record([{ ...loud, atUs: 1100 }]);
+    samples[100] = 32_000;
+    expect(measure(samples).energyEu).toBeGreaterThan(alone.energyEu);
+  });
+
+  it('is all of a clipped break, however short the HDT', () => {
+    const samples = record([{ ...loud, atUs: 20, peak: 1e6 }]).map((x) => Math.max(-8000, Math.min(x, 8000)));
+    const [short, long] = [1, 5000].map((hdtUs) =>
+      measure(samples, { settings: { thresholdDb: 75, hdtUs } }),
+    );
+    expect(short.energyEu / long.energyEu).toBeGreaterThan(0.9);
+  });
+
+  it('counts before the trigger of a record, but not of a burst, where it is the event before', () => {
+    const samples = record([
+      { ...loud, atUs: 20 },
+      { ...faint, atUs: 500 },
+    ]);
+    const told = { pretriggerSamples: 2500 };
+    expect(measure(samples, { told, ownsPretrigger: true }).amplitudeDb).toBeCloseTo(alone.amplitudeDb, 1);
+    expect(measure(samples, { told }).amplitudeDb).toBeLessThan(50);
+  });
+
+  it('is in the spectrum of a long burst from a stream', () => {
+    const event = measure(record([faint, { ...loud, atUs: 1200 }]), { told: null, pretriggerSamples: 100 });
+    expect(levelOf(event) / levelOf(alone)).toBeCloseTo(1, 1);
+  });
+
+  it('is not a later hit that is fainter, which changes nothing', () => {
+    const event = measure(
+      record([
+        { ...loud, atUs: 20 },
+        { atUs: 1200, peak: 20_000 },
+      ]),
+    );
+    expect(event).toMatchObject({ energyEu: alone.energyEu, spectrum: alone.spectrum, triggeringHit: null });
   });
 });
 
@@ -141,7 +217,8 @@ describe('the features of a hit', () => {
       noise[random.below(noise.length)] = 30_000;
       const padded = Int16Array.from([...noise, ...new Int16Array(random.below(4) + 2000)]);
       const above = [...noise.keys()].filter((i) => Math.abs(noise[i]) >= 1000.5);
-      const last = above.find((at, i) => !(above[i + 1] - at <= hdtUs));
+      const endOfFirst = above.find((at, i) => !(above[i + 1] - at <= hdtUs));
+      const last = noise.indexOf(30_000) > endOfFirst ? above.at(-1) : endOfFirst;
       const hit = [...noise.subarray(above[0], last + 1)];
       const withTail = noise.subarray(above[0], last + hdtUs + 1);
       const thresholdDb = 20 * Math.log10(1000.5);
@@ -232,7 +309,7 @@ describe('the spectrum', () => {
 
   it('follows the settings', () => {
     const event = measure(TWO_HITS, { settings: { spectrumBins: 200, spectrumMaxHz: 1e6 } });
-    expect(event).toMatchObject({ spectrumBinHz: 5000, peakFrequencyHz: 250e3 });
+    expect(event).toMatchObject({ spectrumBinHz: 5000, peakFrequencyHz: 100e3 });
     expect(float32Of(event.spectrum)).toHaveLength(200);
   });
 });

@@ -42,7 +42,19 @@ export function eventOfRecord(record: PartialRecord, settings: EventSettings): A
   } = record;
   const { pretriggerSamples } = trigger;
   return describeEvent(
-    { asset, sensor, runId, timeUs, sampleIndex, signal, pretriggerSamples, trigger, load, label },
+    {
+      asset,
+      sensor,
+      runId,
+      timeUs,
+      sampleIndex,
+      signal,
+      pretriggerSamples,
+      trigger,
+      load,
+      label,
+      ownsPretrigger: true,
+    },
     settings,
   );
 }
