@@ -1,5 +1,6 @@
 /** The drift rule on simulated chains, beside a plain threshold on the share of severe events in a window. */
 import { table } from '../src/cli/table.ts';
+import { fixedCatalog } from '../src/models/catalog.ts';
 import { drift } from '../src/operators/rules/drift.ts';
 import { Random } from '../src/signal/random.ts';
 import { DRIFTED_CHAIN, PAPER_CHAIN, step, transitionRecord } from '../test/support/rule-inputs.ts';
@@ -24,7 +25,7 @@ const cusum =
     const settings = drift.settings.parse({ watch: 'drift', learnEvents: states.length - 1, ...given });
     const memory = drift.start();
     const record = transitionRecord(0, 0, 0);
-    const moment = { timeUs: 0, active: false };
+    const moment = { timeUs: 0, active: false, models: fixedCatalog([]) };
     const test: Test = (from, to) => {
       record.from = from;
       record.to = to;

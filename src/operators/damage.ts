@@ -118,7 +118,7 @@ function stepOf(asset: Asset, record: DamageState, context: DamageContext): Step
 function gainOf(sensor: Sensor, record: DamageState, { models }: DamageContext): number {
   const { chain, previous, wasReset } = sensor;
   sensor.previous = record.state;
-  const upper = upperStatesOf(record, models);
+  const upper = upperStatesOf(record, record.stateCount, models);
   if (!upper || previous === null) return 0;
   const kind = kindOf(previous, record.state, upper.from);
   const gain = excessOf(chain, kind, {

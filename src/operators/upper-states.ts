@@ -6,12 +6,8 @@ import type { DamageState } from '../records/generated.ts';
 
 /** Null where this sensor cannot reach them. States from an operator of the user's have no model to ask. */
 export function upperStatesOf(
-  {
-    modelId,
-    calibrated,
-    severeFrom,
-    stateCount,
-  }: Pick<DamageState, 'modelId' | 'calibrated' | 'severeFrom' | 'stateCount'>,
+  { modelId, calibrated, severeFrom }: Pick<DamageState, 'modelId' | 'calibrated' | 'severeFrom'>,
+  stateCount: number,
   models: ModelCatalog,
 ): UpperStates | null {
   const model = models.byId(modelId);

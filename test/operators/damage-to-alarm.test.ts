@@ -14,7 +14,9 @@ async function pull(options, models = []) {
   return { truth, records: outputs.flatMap(({ records }) => records) };
 }
 
-const model = await statesModel(ofKind((await pull({ seed: 1, durationS: 5 })).records, 'event'));
+const model = await statesModel(ofKind((await pull({ seed: 1, durationS: 12 })).records, 'event'), {
+  material: undefined,
+});
 
 test('a model trained on one coupon sees another drift, after its damage begins and before it breaks', async () => {
   const { truth, records } = await pull({ seed: 2, durationS: 35 }, [model]);

@@ -39,13 +39,12 @@ describe('drift', () => {
     judge({ watch: 'drift', ...settings }, chainRecords(new Random(1), ...parts));
   const second = { modelId: 'second' };
 
-  test('learns, stays quiet, and says why it trips', async () => {
+  test('is armed at once, stays quiet, and says why it trips', async () => {
     const result = await drift([
       [6000, PAPER_CHAIN],
       [600, DRIFTED_CHAIN],
     ]);
-    expect(statusesOf(result)).toEqual(['learning', 'armed']);
-    expect(result.topics.rule[1]).toMatchObject({ learned: 50, needed: 500 });
+    expect(statusesOf(result)).toEqual(['armed']);
     expect(result.output).toHaveLength(1);
     const [{ timeUs, reason, priority }] = result.output;
     expect(timeUs / 1e6).toSatisfy((events) => events > 6000 && events < 6400);
@@ -74,10 +73,13 @@ describe('drift', () => {
     expect(many.output[0].timeUs).toBeGreaterThan(few.output[0].timeUs);
   });
 
-  test('never looks armed under a model without a severe state', async () => {
-    expect(statusesOf(await drift([[600, DRIFTED_CHAIN, { severeFrom: null }]]))).toEqual([
-      'no_severe_state',
+  test('watches the highest state of a model that has no severe one', async () => {
+    const unproven = { severeFrom: null };
+    const { output } = await drift([
+      [1000, PAPER_CHAIN, unproven],
+      [600, DRIFTED_CHAIN, unproven],
     ]);
+    expect(output).toMatchObject([{ change: 'raised', priority: 'high' }]);
   });
 
   test('learns anew under a new model, and has its old baseline back after a rollback', async () => {
@@ -86,7 +88,8 @@ describe('drift', () => {
       [100, PAPER_CHAIN, second],
       [450, DRIFTED_CHAIN],
     ]);
-    expect(statusesOf(result)).toEqual(['learning', 'armed', 'learning', 'armed']);
+    const own = result.topics.rule.filter(({ reason }) => reason.modelId === 'second');
+    expect(own[0].learnedBaseline).toBeNull();
     expect(result.output).toMatchObject([{ change: 'raised' }]);
   });
 
@@ -115,7 +118,7 @@ describe('drift', () => {
       commandRecord('reset', {}, 2700),
     ]);
     expect(output.map(({ change }) => change)).toEqual(['raised', 'cleared']);
-    expect(topics.rule.at(-1)).toMatchObject({ status: 'learning', learned: 0, learnedBaseline: null });
+    expect(topics.rule.at(-1)).toMatchObject({ status: 'armed', learnedBaseline: null });
 
     const load = (baseline) => commandRecord('load', { rule: 'rule', sensor: '1', baseline });
     const drifted = chainRecords(new Random(2), [450, DRIFTED_CHAIN]);

@@ -5,7 +5,7 @@ const summary = { eventId: 'e', amplitudeDb: 60, energyEu: 100, peakFrequencyHz:
 
 export function stateRecord(fields = {}) {
   const model = { modelId: 'model', stateCount: 2, severeFrom: 1 };
-  const result = { state: 0, stateName: 'minor', flag: 'ok', distance: 0 };
+  const result = { state: 0, stateName: 'minor', flag: 'ok', loud: false, distance: 0, calibrated: true };
   return { kind: 'state', ...origin, ...summary, ...model, ...result, ...fields };
 }
 

@@ -23,7 +23,11 @@ export function transitionRecord(from, to, index, fields = {}) {
     from,
     to,
     severeFrom: 1,
-    counts: [],
+    calibrated: true,
+    counts: [
+      [0, 0],
+      [0, 0],
+    ],
     probabilities: [],
     stationary: [],
     forecastSteps: 1,

@@ -13,7 +13,9 @@ const topology = await loadTopology();
 export async function follow(topic: string, records: Iterable<StreamRecord>, models: Model[] = []) {
   const outputs = await collect(new EmbeddedRunner(topology, fixedCatalog(models)).run(topic, records));
   const all = <Kind extends StreamRecord['kind']>(topic: string, kind: Kind): RecordOf<Kind>[] =>
-    outputs.flatMap((output) => (output.topic === topic ? output.records : [])).filter((record) => record.kind === kind);
+    outputs
+      .flatMap((output) => (output.topic === topic ? output.records : []))
+      .filter((record) => record.kind === kind);
   return {
     /** The `events` topic, markers and all. */
     stream: outputs.flatMap((output) => (output.topic === 'events' ? output.records : [])),
@@ -31,7 +33,10 @@ export async function heard(file: string, gainDb = 0) {
   const records = (await collect(source.records())).map((record) => {
     if (record.kind !== 'waveform') return record;
     const { voltsPerCount, fullScaleVolts } = record.signal;
-    const scale = { voltsPerCount: gain * voltsPerCount, fullScaleVolts: fullScaleVolts && gain * fullScaleVolts };
+    const scale = {
+      voltsPerCount: gain * voltsPerCount,
+      fullScaleVolts: fullScaleVolts && gain * fullScaleVolts,
+    };
     return { ...record, signal: { ...record.signal, ...scale } };
   });
   return follow('waveforms', records);

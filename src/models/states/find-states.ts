@@ -121,7 +121,12 @@ function planStates(
   const rising = shapeOnly ? undefined : risingLevel(events);
   const background = { band, material: material ?? null, levelStrength: rising?.strength ?? 0 };
   const shapesUnder = (level: Level | null, count?: number): Shapes =>
-    findShapes(events.filter((event) => !isLoud(level, event)), count, background, random);
+    findShapes(
+      events.filter((event) => !isLoud(level, event)),
+      count,
+      background,
+      random,
+    );
   const found = shapesUnder(rising?.level ?? null, count);
   if (shapeOnly) return { ...found, level: null, hasLoudState: false };
 

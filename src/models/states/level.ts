@@ -9,6 +9,8 @@ import type { Example } from './training-set.ts';
 export const COUPLING_DB = 3;
 /** The shares of the training events that are tried as the loud ones. */
 const LOUD_SHARES = [1 / 2, 1 / 4, 1 / 8, 1 / 16, 1 / 32, 1 / 64, 1 / 128];
+/** Loud events must be rarer than this in sound material, as coupling can double their share. */
+const MOST_SOUND_SHARE = 1 / 4;
 /** This far over the median, an event is too loud to be noise. */
 const NEVER_NOISE_DB = 10;
 
@@ -48,7 +50,7 @@ export function risingLevel(events: readonly Example[]): { level: Level; strengt
   const rising = LOUD_SHARES.flatMap((share) => {
     const level = { loudOverDb: exceededBy(share), calibrated };
     const trend = trendOf(heard, (event) => isLoud(level, event));
-    return trend ? { level, strength: trend.strength } : [];
+    return trend && trend.rise.from < MOST_SOUND_SHARE ? { level, strength: trend.strength } : [];
   });
   return strongest(rising);
 }

@@ -13,7 +13,7 @@ import type { Example } from './training-set.ts';
 
 const SHAPE_COUNTS = [2, 3, 4, 5];
 /** A shape that is this common in sound material cannot stand for damage, however it rises. */
-const MOST_SOUND_SHARE = 1 / 3;
+const MOST_SOUND_SHARE = 0.4;
 
 export interface Encoded extends Example {
   readonly point: number[];
@@ -56,7 +56,10 @@ export function findShapes(
     .map(({ centroid, severeShare, trend }): Shapes['shapes'][number] => {
       if (severeShare >= Math.max(SEVERE_SHARE, mildest + SEVERE_LEAD))
         return { centroid, evidence: 'bands' };
-      return { centroid, evidence: shapeTells && trend && trend.rise.from < MOST_SOUND_SHARE ? trend.rise : null };
+      return {
+        centroid,
+        evidence: shapeTells && trend && trend.rise.from < MOST_SOUND_SHARE ? trend.rise : null,
+      };
     })
     .sort((a, b) => Number(a.evidence !== null) - Number(b.evidence !== null));
   // Alarms follow the move out of the mild states, so there must be one.

@@ -70,7 +70,7 @@ export const drift = defineWatch({
   },
 
   observe(memory, transition, settings, { active, models }) {
-    const upper = upperStatesOf({ ...transition, stateCount: transition.counts.length }, models);
+    const upper = upperStatesOf(transition, transition.counts.length, models);
     memory.canRise = upper !== null;
     if (!upper) return false;
     const kind = kindOf(transition.from, transition.to, upper.from);
