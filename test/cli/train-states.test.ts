@@ -7,11 +7,14 @@ import { saveHits } from '../support/ringing-hits.ts';
 const folder = scratchFolder();
 const at = (name) => join(folder, name);
 
-const printed = await crackle('train', 'states', await saveHits(at('a.npz'), 60, 1e6), '--out', at('model'));
+const recording = await saveHits(at('a.npz'), 60, 1e6);
+const printed = await crackle('train', 'states', recording, '--material', 'cfrp', '--out', at('model'));
 
 it('prints R² beside its references, and the ranked states', () => {
   expect(printed).toMatch(/R² of PCA \(76\) +R² of the mean spectrum/);
-  expect(printed).toMatch(/0 +matrix cracking +50%.* no .*\n +1 +delamination +50%.* yes /);
+  expect(printed).toMatch(
+    /0 +matrix cracking +50%.* no .*\n +1 +delamination +50%.* yes: the material's bands/,
+  );
 });
 
 it('scores and runs the model on a recording of a higher sample rate', async () => {

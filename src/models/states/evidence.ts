@@ -2,12 +2,14 @@
 import { z } from 'zod';
 import type { Example } from './training-set.ts';
 
-/** The log-likelihood ratio that makes a rise evidence. Steady emission reaches it in under 1 training in 100. */
+/** The log-likelihood ratio that makes a rise evidence. Steady emission seldom reaches it. */
 const EVIDENCE = 9;
 /** A rise must also multiply the odds by this much. */
 const LEAST_ODDS_RATIO = 2;
-/** The start that is taken for sound holds this many events, or a quarter of them all. */
-const SOUND_EVENTS = 100;
+/** Longer than a run of like events, and short beside a life. */
+const BLOCK_EVENTS = 20;
+/** The start that is taken for sound holds at least this share of the events, within these limits. */
+const SOUND_EVENTS = { share: 1 / 32, fewest: 20, most: 100 };
 
 export const rise = z.object({
   with: z.enum(['load', 'life']),
@@ -26,27 +28,35 @@ export interface Trend<Event> {
   readonly sound: Event[];
 }
 
-/** The clearest rise in the share of marked events, or null if there is no evidence of one. */
+/** The clearest rise in the share of marked events, however weak. */
 export function trendOf<Event extends Placed>(
   events: readonly Event[],
   isMarked: (event: Event) => boolean,
-): Trend<Event> | null {
+): Trend<Event> | undefined {
   const trends = (['load', 'life'] as const).flatMap((axis): Trend<Event>[] => {
     const placed = events.filter((event) => event[axis] !== null);
     // Machines give compression as a negative load.
     const placeOf = (event: Event): number => Math.abs(event[axis] ?? 0);
-    const ordered = placed.sort((a, b) => placeOf(a) - placeOf(b) || a.life - b.life);
+    const ordered = placed.toSorted((a, b) => placeOf(a) - placeOf(b));
     const totals = runningTotals(ordered.map(isMarked));
     const step = clearestStep(totals, (at) => placeOf(ordered[at]) > placeOf(ordered[at - 1]));
-    const strength = step.strength / clumping(events.map(isMarked));
-    if (strength < EVIDENCE) return [];
+    if (step.strength === 0) return [];
     const count = calmestStart(totals, step.at);
     const from = totals[count] / count;
     const to = (totals[ordered.length] - totals[step.at]) / (ordered.length - step.at);
-    if (to * (1 - from) < LEAST_ODDS_RATIO * from * (1 - to)) return [];
+    if (oddsRatioOf({ from, to }) < LEAST_ODDS_RATIO) return [];
+    const strength = step.strength / clumping(placed.map(isMarked));
     return [{ rise: { with: axis, from, to }, strength, sound: ordered.slice(0, count) }];
   });
-  return strongest(trends) ?? null;
+  return strongest(trends);
+}
+
+export function oddsRatioOf({ from, to }: Omit<Rise, 'with'>): number {
+  return (to * (1 - from)) / (from * (1 - to));
+}
+
+export function isEvidence<T extends { strength: number }>(trend: T | undefined): trend is T {
+  return trend !== undefined && trend.strength >= EVIDENCE;
 }
 
 export function strongest<T extends { strength: number }>(trends: readonly T[]): T | undefined {
@@ -81,29 +91,29 @@ function fitOf(marked: number, all: number): number {
 }
 
 /**
- * How many times the variance of independent marks these have, as events of a kind come in runs. It is taken
- * over short stretches, within which a rise changes little.
+ * How many times the variance of independent marks these have, as events of a kind come in runs. It compares
+ * neighbouring blocks, between which a rise changes little.
  */
 function clumping(marks: readonly boolean[]): number {
-  const stretch = 40;
-  let changes = 0;
-  let expected = 0;
-  for (let start = 0; start < marks.length; start += stretch) {
-    const part = marks.slice(start, start + stretch);
-    const marked = part.filter(Boolean).length;
-    changes += part.filter((mark, i) => i > 0 && mark !== part[i - 1]).length;
-    expected += (2 * marked * (part.length - marked)) / part.length;
+  const totals = runningTotals(marks);
+  let squares = 0;
+  for (let at = BLOCK_EVENTS; at + BLOCK_EVENTS < totals.length; at++) {
+    const [before, after] = [totals[at] - totals[at - BLOCK_EVENTS], totals[at + BLOCK_EVENTS] - totals[at]];
+    squares += (after - before) ** 2;
   }
-  const correlation = Math.max(0, 1 - (changes + 1) / (expected + 1));
-  return (1 + correlation) / (1 - correlation);
+  const share = totals[marks.length] / marks.length;
+  const expected = Math.max(0, totals.length - 2 * BLOCK_EVENTS) * 2 * BLOCK_EVENTS * share * (1 - share);
+  return expected > 0 ? Math.max(1, squares / expected) : 1;
 }
 
 /** The length of the start whose share is most surely low: that with the least upper confidence bound. */
 function calmestStart(totals: readonly number[], stepAt: number): number {
-  const least = Math.min(SOUND_EVENTS, Math.ceil((totals.length - 1) / 4));
+  const { share, fewest, most } = SOUND_EVENTS;
+  const all = totals.length - 1;
+  const least = Math.min(Math.max(Math.ceil(share * all), fewest), most, all);
   const boundOf = (count: number): number => {
-    const share = (totals[count] + 2) / (count + 4);
-    return share + 2 * Math.sqrt((share * (1 - share)) / count);
+    const marked = (totals[count] + 2) / (count + 4);
+    return marked + 3 * Math.sqrt((marked * (1 - marked)) / count);
   };
   let best = least;
   for (let count = least; count <= stepAt; count++) if (boundOf(count) < boundOf(best)) best = count;

@@ -3,7 +3,7 @@ import type { Random } from '../../signal/random.ts';
 import type { Encoding } from './autoencoder.ts';
 import { nearest } from './centroids.ts';
 import { describeState, withDistinctNames } from './describe-state.ts';
-import { trendOf } from './evidence.ts';
+import { isEvidence, trendOf } from './evidence.ts';
 import {
   COUPLING_DB,
   type Hearing,
@@ -36,8 +36,8 @@ type Found = Omit<StatesManifest['outputs'], 'novelAbove'> &
 
 interface Plan extends Shapes {
   readonly level: Level | null;
-  /** Whether the loud events have a state of their own. If not, they join the highest shape. */
-  readonly hasLoudState: boolean;
+  /** Null where there are no loud events, or they join the highest shape. */
+  readonly loudState: Pick<State, 'evidence'> | null;
 }
 
 export function findStates(
@@ -57,10 +57,10 @@ export function findStates(
   const noiseUnderDb = material && noiseLimitDb(encoded);
   const signalUnder = (level: Level | null): Encoded[] =>
     withoutNoise(encoded, { material, noiseUnderDb, level });
-  const { shapes, silhouettes, level, hasLoudState } = planStates(signalUnder(null), band, choices, random);
+  const { shapes, silhouettes, level, loudState } = planStates(signalUnder(null), band, choices, random);
 
   const centroids = shapes.map(({ centroid }) => centroid);
-  const count = shapes.length + Number(hasLoudState);
+  const count = shapes.length + Number(loudState !== null);
   const events = signalUnder(level).map((event) => {
     const { index, distance } = nearest(centroids, event.point);
     const rankAt = (amplitudeDb: number): number =>
@@ -84,14 +84,15 @@ export function findStates(
       ...(shapes[rank] ?? {
         name: 'loud',
         centroid: null,
-        evidence: trendOf(events, (event) => event.rank === rank)?.rise ?? null,
+        evidence: loudState?.evidence ?? null,
       }),
     };
   });
 
   const firstSevere = states.findIndex(({ evidence }) => evidence !== null);
   const severeFrom = firstSevere < 0 ? null : firstSevere;
-  const sound = trendOf(events, ({ rank }) => rank >= firstUpper(severeFrom, count))?.sound ?? events;
+  const trend = trendOf(events, ({ rank }) => rank >= firstUpper(severeFrom, count));
+  const sound = trend && (loudState?.evidence || isEvidence(trend)) ? trend.sound : events;
   return {
     material,
     noiseUnderDb,
@@ -128,13 +129,13 @@ function planStates(
       random,
     );
   const found = shapesUnder(rising?.level ?? null, count);
-  if (shapeOnly) return { ...found, level: null, hasLoudState: false };
+  if (shapeOnly) return { ...found, level: null, loudState: null };
 
   // A chain whose shapes tell the damage keeps its number of states, unless level tells it too.
   const hasSevereShape = found.shapes.some(({ evidence }) => evidence !== null);
   if (hasSevereShape && (count !== undefined || !rising))
-    return { ...found, level: rising?.level ?? levelBeyond(events), hasLoudState: false };
+    return { ...found, level: rising?.level ?? levelBeyond(events), loudState: null };
   const level = rising?.level ?? steadyLevel(events);
   const shapes = rising && count === undefined ? found : shapesUnder(level, count && count - 1);
-  return { ...shapes, level, hasLoudState: true };
+  return { ...shapes, level, loudState: { evidence: rising?.rise ?? null } };
 }

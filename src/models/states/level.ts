@@ -1,7 +1,7 @@
 /** What a model makes of an event's amplitude. Every limit is taken from the training events, so gain drops out. */
 import { z } from 'zod';
 import type { AeEvent } from '../../records/generated.ts';
-import { strongest, trendOf } from './evidence.ts';
+import { isEvidence, oddsRatioOf, strongest, type Trend, trendOf } from './evidence.ts';
 import { isUnderFloor, type Material } from './material.ts';
 import type { Example } from './training-set.ts';
 
@@ -11,6 +11,8 @@ export const COUPLING_DB = 3;
 const LOUD_SHARES = [1 / 2, 1 / 4, 1 / 8, 1 / 16, 1 / 32, 1 / 64, 1 / 128];
 /** Loud events must be rarer than this in sound material, as coupling can double their share. */
 const MOST_SOUND_SHARE = 1 / 4;
+/** The odds must grow this many times for a rise to be heard within some tens of events. */
+const SHARP_RISE = 4;
 /** This far over the median, an event is too loud to be noise. */
 const NEVER_NOISE_DB = 10;
 
@@ -43,16 +45,21 @@ export function noiseLimitDb(events: readonly Heard[]): number {
   return amplitudesOf(events).exceededBy(1 / 2) + NEVER_NOISE_DB;
 }
 
-/** The level whose loud events rise most clearly with load or life, if those of any do. */
-export function risingLevel(events: readonly Example[]): { level: Level; strength: number } | undefined {
+/**
+ * The level over which events rise with load or life, if they do over any. The lowest with a sharp rise warns
+ * first. Failing that, it is the one with the most evidence.
+ */
+export function risingLevel(events: readonly Example[]): (Trend<Example> & { level: Level }) | undefined {
   const { exceededBy, calibrated } = amplitudesOf(events);
   const heard = events.filter((event) => event.calibrated === calibrated);
-  const rising = LOUD_SHARES.flatMap((share) => {
+  const trends = LOUD_SHARES.flatMap((share) => {
     const level = { loudOverDb: exceededBy(share), calibrated };
     const trend = trendOf(heard, (event) => isLoud(level, event));
-    return trend && trend.rise.from < MOST_SOUND_SHARE ? { level, strength: trend.strength } : [];
+    return trend ? { ...trend, level } : [];
   });
-  return strongest(rising);
+  if (!trends.some(isEvidence)) return undefined;
+  const rare = trends.filter(({ rise }) => rise.from < MOST_SOUND_SHARE);
+  return rare.find((trend) => isEvidence(trend) && oddsRatioOf(trend.rise) >= SHARP_RISE) ?? strongest(rare);
 }
 
 /** Where nothing rises, the loud events are the loudest tenth, if coupling cannot make an ordinary one so. */

@@ -4,9 +4,9 @@ import type { DamageState } from '../../records/generated.ts';
 import { rise } from './evidence.ts';
 
 /** By a material's bands, a severe state has at least this share of its energy in the severe ones, */
-export const SEVERE_SHARE = 0.5;
+const SEVERE_SHARE = 0.5;
 /** and this much more than the mildest state: k-means yields a top rank on any data. */
-export const SEVERE_LEAD = 0.25;
+const SEVERE_LEAD = 0.25;
 
 export const state = z.object({
   name: z.string(),
@@ -34,6 +34,10 @@ export const state = z.object({
   accumulated: z.array(z.number()),
 });
 export type State = z.infer<typeof state>;
+
+export function isSevereByBands(severeShare: number, mildestShare: number): boolean {
+  return severeShare >= Math.max(SEVERE_SHARE, mildestShare + SEVERE_LEAD);
+}
 
 export function isSevere(rank: number, severeFrom: number | null): boolean {
   return severeFrom !== null && rank >= severeFrom;

@@ -4,10 +4,10 @@ import type { Random } from '../../signal/random.ts';
 import { nearest } from './centroids.ts';
 import { cluster } from './clusters.ts';
 import { describeState } from './describe-state.ts';
-import { trendOf } from './evidence.ts';
+import { isEvidence, trendOf } from './evidence.ts';
 import { allAlike } from './fit.ts';
 import type { Material } from './material.ts';
-import { SEVERE_LEAD, SEVERE_SHARE, type State } from './ranks.ts';
+import { isSevereByBands, type State } from './ranks.ts';
 import type { Band } from './spectra.ts';
 import type { Example } from './training-set.ts';
 
@@ -54,11 +54,10 @@ export function findShapes(
   const shapes = clusters
     .sort((a, b) => a.severeShare - b.severeShare || a.peakHz - b.peakHz)
     .map(({ centroid, severeShare, trend }): Shapes['shapes'][number] => {
-      if (severeShare >= Math.max(SEVERE_SHARE, mildest + SEVERE_LEAD))
-        return { centroid, evidence: 'bands' };
+      if (isSevereByBands(severeShare, mildest)) return { centroid, evidence: 'bands' };
       return {
         centroid,
-        evidence: shapeTells && trend && trend.rise.from < MOST_SOUND_SHARE ? trend.rise : null,
+        evidence: shapeTells && isEvidence(trend) && trend.rise.from < MOST_SOUND_SHARE ? trend.rise : null,
       };
     })
     .sort((a, b) => Number(a.evidence !== null) - Number(b.evidence !== null));

@@ -6,6 +6,7 @@ import type { Example } from './training-set.ts';
 
 /** Sensors differ by at least this many log-odds, even in states that their coupling does not touch. */
 const LEAST_SPREAD = 0.4;
+const ONE_SIDED_95 = 1.645;
 /** A state's own transitions are mixed with this many that follow the overall share, as it may have few. */
 const SMOOTHING = 30;
 
@@ -50,12 +51,13 @@ export function soundChainOf(sound: readonly Ranked[], stateCount: number): Soun
   return chain;
 }
 
-/** The ceiling allows for what coupling may do, or for twice the chain's error, whichever is more. */
+/** The ceiling allows for what coupling may do, and for the chain's own error. */
 export function priorOf({ events, louderEvents, transitions }: SoundChain, upperFrom: number): Prior {
   const upperShare = (counts: number[]): number => (sum(counts.slice(upperFrom)) + 0.5) / (sum(counts) + 1);
   const share = upperShare(events);
   const error = 1 / Math.sqrt((sum(events) + 1) * share * (1 - share));
-  const spread = Math.max(LEAST_SPREAD, 2 * error, logOdds(upperShare(louderEvents)) - logOdds(share));
+  const coupling = Math.max(LEAST_SPREAD, logOdds(upperShare(louderEvents)) - logOdds(share));
+  const spread = Math.hypot(coupling, ONE_SIDED_95 * error);
   const after = (rows: number[][]): number => {
     const upper = sum(rows.flatMap((row) => row.slice(upperFrom)));
     return (upper + SMOOTHING * share) / (sum(rows.flat()) + SMOOTHING);

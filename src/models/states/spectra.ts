@@ -18,6 +18,7 @@ export type SpectralEvent = Pick<
   | 'asset'
   | 'sensor'
   | 'runId'
+  | 'timeUs'
   | 'amplitudeDb'
   | 'calibrated'
   | 'load'

@@ -1,7 +1,7 @@
 /** Gathers the spectra to train on, in bounded memory, and sets some aside for scoring. */
 import { CrackleError } from '../../errors.ts';
-import { sensorKey } from '../../records/stream.ts';
 import type { Random } from '../../signal/random.ts';
+import { Lives } from './lives.ts';
 import {
   type Band,
   bandOf,
@@ -23,8 +23,8 @@ export interface Example extends Omit<SpectralEvent, 'spectrum' | 'spectrumBinHz
   readonly row: Float32Array;
   /** How many of its sensor's events came before it. */
   readonly ordinal: number;
-  /** The same as a share of them all. */
-  readonly life: number;
+  /** How far into its structure's life it came, from 0 to 1. Null after the break. */
+  readonly life: number | null;
 }
 
 export interface TrainingSet {
@@ -42,15 +42,14 @@ export async function gatherTrainingSet(
   random: Random,
 ): Promise<TrainingSet> {
   const kept: (SpectralEvent & { position: number; ordinal: number })[] = [];
-  const counts = new Map<string, number>();
+  const lives = new Lives();
   let band: Band | undefined;
   let widestHz = 0;
   let position = 0;
   for await (const event of events) {
     band = sharedBand(band ?? bandOf(event), event);
     widestHz = Math.max(widestHz, topHz(bandOf(event)));
-    const ordinal = counts.get(sensorKey(event)) ?? 0;
-    counts.set(sensorKey(event), ordinal + 1);
+    const ordinal = lives.add(event);
     // Reservoir sampling. The spectrum is copied, or it would keep the whole record in memory.
     const slot = position < MAX_EVENTS ? position : random.below(position + 1);
     if (slot < MAX_EVENTS) {
@@ -69,7 +68,7 @@ export async function gatherTrainingSet(
     .sort((a, b) => a.position - b.position)
     .map((event): Example => {
       const { ordinal } = event;
-      const life = (ordinal + 0.5) / (counts.get(sensorKey(event)) ?? 1);
+      const life = lives.shareAt(event, ordinal);
       return { ...featuresOf(event), row: normalised(event, band), ordinal, life };
     });
   return { band, examples, widestHz, eventsRead: position };
@@ -118,8 +117,8 @@ export function holdOut(
 }
 
 function featuresOf(event: SpectralEvent): Omit<SpectralEvent, 'spectrum' | 'spectrumBinHz'> {
-  const { asset, sensor, runId, amplitudeDb, calibrated, load, peakFrequencyHz } = event;
-  return { asset, sensor, runId, amplitudeDb, calibrated, load, peakFrequencyHz };
+  const { asset, sensor, runId, timeUs, amplitudeDb, calibrated, load, peakFrequencyHz } = event;
+  return { asset, sensor, runId, timeUs, amplitudeDb, calibrated, load, peakFrequencyHz };
 }
 
 function sharedBand(band: Band, event: SpectralEvent): Band {

@@ -33,6 +33,13 @@ describe('severity on evidence', () => {
     expect(outputs.states[2].evidence).toMatchObject({ with: 'load' });
   });
 
+  it('goes to the breaks that end recordings, whatever echoes follow', async () => {
+    const broken = (asset, seed) =>
+      lifeEvents([[100], [1, { amplitudeDb: 95 }], [60, { timeUs: 100.01e6 }]], { asset, seed });
+    const { outputs } = await statesModel(['a', 'b', 'c'].flatMap(broken), unknown);
+    expect(outputs.states[outputs.severeFrom]).toMatchObject({ name: 'loud', evidence: { with: 'life' } });
+  });
+
   it('goes to a shape whose share rises, without a material', async () => {
     const events = lifeEvents([
       [400, { chain: { up: 0.1, down: 0.6 } }],

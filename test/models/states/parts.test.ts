@@ -4,9 +4,10 @@ import { Graph } from '../../../src/models/network/graph.ts';
 import { Session } from '../../../src/models/network/session.ts';
 import { autoencoder, PAPER_HYPERPARAMETERS } from '../../../src/models/states/autoencoder.ts';
 import { cluster, meanSilhouette, pairDistances } from '../../../src/models/states/clusters.ts';
+import { describeState } from '../../../src/models/states/describe-state.ts';
 import { CFRP } from '../../../src/models/states/material.ts';
 import { principalComponents, referenceNetwork } from '../../../src/models/states/principal-components.ts';
-import { firstSevere, rankStates } from '../../../src/models/states/ranks.ts';
+import { isSevereByBands } from '../../../src/models/states/ranks.ts';
 import { ReconstructionTally } from '../../../src/models/states/reconstruction.ts';
 import { stack } from '../../../src/models/states/spectra.ts';
 import { gatherTrainingSet, holdOut, MAX_EVENTS } from '../../../src/models/states/training-set.ts';
@@ -69,11 +70,11 @@ describe('clustering', () => {
 it.each([
   [[0.1, 0.9], 1],
   [[0.1, 0.4, 0.8, 0.95], 2],
-  [[0.05, 0.45], null],
-  [[0.45, 0.6], null],
-  [[0.8, 0.95], null],
+  [[0.05, 0.45], -1],
+  [[0.45, 0.6], -1],
+  [[0.8, 0.95], -1],
 ])('with severe shares %j the first severe rank is %s', (shares, rank) => {
-  expect(firstSevere(shares.map((severeShare) => ({ severeShare })))).toBe(rank);
+  expect(shares.findIndex((share) => isSevereByBands(share, shares[0]))).toBe(rank);
 });
 
 it('does not take a hum under the floor for the peak of a mixed state', () => {
@@ -82,8 +83,8 @@ it('does not take a hum under the floor for the peak of a mixed state', () => {
     peakFrequencyHz: bin * 50_000,
     progress: i / 4,
   }));
-  const states = rankStates([{ centroid: [], members }], { binHz: 50_000, bins: 10 }, CFRP);
-  expect(states).toMatchObject([{ name: 'mixed modes', peakHz: 350_000 }]);
+  const state = describeState(members, { binHz: 50_000, bins: 10 }, CFRP);
+  expect(state).toMatchObject({ name: 'mixed modes', peakHz: 350_000 });
 });
 
 describe('the training set', () => {
