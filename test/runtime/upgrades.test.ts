@@ -3,10 +3,13 @@ import { gunzipSync } from 'node:zlib';
 import avro from 'avsc';
 import { decode } from 'cbor-x';
 import { describe, expect, test } from 'vitest';
+import { unpackModel } from '../../src/models/folder.ts';
+import { openModel } from '../../src/models/open-model.ts';
 import { avroType } from '../../src/records/avro-types.ts';
 import { decodeRecord, learnSchema } from '../../src/runtime/codec.ts';
-import { ofKind } from '../support/drive.ts';
+import { drive, ofKind } from '../support/drive.ts';
 import { FIXTURES, halves, resume } from '../support/release.ts';
+import { resonantEvents } from '../support/states.ts';
 
 describe.each(readdirSync(FIXTURES))('what the release in %s stored', (file) => {
   const { records, saved, models } = decode(gunzipSync(readFileSync(new URL(file, FIXTURES))));
@@ -28,6 +31,23 @@ describe.each(readdirSync(FIXTURES))('what the release in %s stored', (file) => 
     );
     expect(resumed.notices).toEqual(unbroken.notices);
   });
+});
+
+test('a states model of 0.1.0 goes by shape alone, and gives events the states that it gave', async () => {
+  const [files] = decode(gunzipSync(readFileSync(new URL('0.1.0.cbor.gz', FIXTURES)))).models;
+  const models = [await openModel(unpackModel('a fixture', (name) => files[name]))];
+  const peaksHz = [50e3, 135e3, 160e3, 225e3, 360e3, 450e3];
+  const events = resonantEvents(6, peaksHz, { bins: 512, binHz: 976.5625 });
+  const loud = events.map((event) => ({ ...event, amplitudeDb: 100 }));
+  const { output } = await drive({ encode: {}, assign: {} }, loud, { models });
+  expect(output.map(({ state, flag, damageMode }) => `${state} ${flag} ${damageMode}`)).toEqual([
+    '2 noise null',
+    '0 ok matrix cracking',
+    '1 ok matrix cracking',
+    '2 novel delamination',
+    '4 ok fibre breakage',
+    '2 novel fibre pullout',
+  ]);
 });
 
 describe('a record of an earlier schema', () => {
