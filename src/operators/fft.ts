@@ -3,6 +3,7 @@ import type { Gap, Spectra, Waveform } from '../records/generated.ts';
 import { progressAt } from '../records/progress.ts';
 import { sampleCount } from '../records/samples.ts';
 import { type Marker, originOf, PROGRESS_INTERVAL_US, type Stream, sensorKey } from '../records/stream.ts';
+import { blockCount } from '../signal/wide-bands.ts';
 import { chunkError } from './detection/check-chunk.ts';
 import { timeAt } from './detection/sample-clock.ts';
 import { positionOf, type RunPosition, withoutFirst } from './detection/sequence.ts';
@@ -21,7 +22,7 @@ const settings = z.strictObject({
     .default(128)
     .describe(
       'Length of a window, rounded to a power of two from 64 to 4,096 samples. ' +
-        'The analysed band starts at two cycles a window: 16 kHz by default.',
+        'The analysed band starts at two cycles a window (16 kHz by default), or up to seven to clear mains hum.',
     ),
 });
 
@@ -43,7 +44,16 @@ export const fft = defineOperator({
   reads: 'waveform',
   writes: 'spectra',
   settings,
-  stateVersion: 1,
+  stateVersion: 2,
+  migrate(state): Sensor {
+    // Version 1 tested no wide bands.
+    const sensor = state as Sensor;
+    const { channel } = sensor;
+    return {
+      ...sensor,
+      channel: channel && { ...channel, lastBlocks: new Float32Array(blockCount(channel.size)) },
+    };
+  },
   process(records, context: FftContext): Output {
     const output: Output = [];
     for (const record of records) {

@@ -3,10 +3,8 @@
  * exponentially distributed, so one threshold on that ratio has a known false rate.
  */
 import type { Samples } from '../records/samples.ts';
-import { shortTimeFft } from './short-time-fft.ts';
-
-/** Bins 0 and 1 hold the DC offset and hum. As many are left out at the Nyquist frequency. */
-export const FIRST_BIN = 2;
+import { analysedBand, analysedBins, LOWEST_BIN } from './analysed-band.ts';
+import { BLOCK_BINS, testCount } from './wide-bands.ts';
 
 export const MAX_WINDOW_SAMPLES = 4096;
 
@@ -25,6 +23,10 @@ const MIN_QUIET_WINDOWS = 16;
 const MAX_LOUD_PERIODS = 3;
 /** Further under the total than this (70 dB), a bin holds only what leaks from the others. */
 const DYNAMIC_RANGE = 1e-7;
+/** Further under the total than this (60 dB), a block may hold enough leakage for its bins to rise together. */
+const BLOCK_DYNAMIC_RANGE = 1e-6;
+/** The floors within a block differ by up to this factor by chance. */
+const EVEN_FLOOR = 1.2;
 /** About the ratio at which the default detector triggers. */
 const TYPICAL_THRESHOLD = 25;
 
@@ -37,7 +39,7 @@ const LEAK_SHARES = Float64Array.from({ length: MAX_WINDOW_SAMPLES / 2 }, (_, k)
 export interface NoiseFloor {
   /** Samples in a window. */
   readonly size: number;
-  /** Mean |X|² of each analysed bin, in counts². */
+  /** Mean |X|² of each bin from `LOWEST_BIN` on, in counts². It is zero in those that are left to hum. */
   readonly power: Float32Array;
   /** How many windows `power` is worth. */
   weight: number;
@@ -50,18 +52,14 @@ export interface NoiseFloor {
   loudPeriods: number;
 }
 
-export function analysedBins(size: number): number {
-  return size / 2 - 1 - FIRST_BIN;
-}
-
-/** The ratio that noise passes in some bin of this share of windows. */
+/** The ratio that noise passes, in some bin or wide band, in this share of windows at most. */
 export function ratioExceededBy(share: number, size: number): number {
-  return Math.log(analysedBins(size) / share);
+  return Math.log(testCount(size) / share);
 }
 
-/** Windows under this ratio are quiet: they teach the floor, and end a burst. 98% of noise is. */
+/** Windows under this ratio are quiet: they teach the floor, and end a burst. In 98% of noise, every bin is. */
 export function quietRatio(size: number): number {
-  return Math.fround(ratioExceededBy(0.02, size));
+  return Math.fround(Math.log(analysedBins(size) / 0.02));
 }
 
 /** The mean square in counts² that a window's power, summed over the bins, stands for (Parseval, Hann taper). */
@@ -70,8 +68,8 @@ export function meanSquareOf(summedPower: number, size: number): number {
 }
 
 /** The first floor, from each bin's lower quartile: hits may fill most of `samples`, which hold at least a window. */
-export function learnFloor(samples: Samples, size: number): NoiseFloor {
-  const fft = shortTimeFft(size);
+export function learnFloor(samples: Samples, size: number, sampleRateHz: number): NoiseFloor {
+  const { fft } = analysedBand(size, sampleRateHz);
   const spectra = fft.power(samples, samples.length >= 256 * size ? size : size / 2);
   const windows = spectra.length / fft.bins;
   const rank = Math.ceil(windows / 4);
@@ -80,7 +78,7 @@ export function learnFloor(samples: Samples, size: number): NoiseFloor {
   for (let i = 0; i < rank; i++) expected += 1 / (windows - i);
   const column = new Float32Array(windows);
   const power = new Float32Array(analysedBins(size)).map((_, bin) => {
-    for (let i = 0; i < windows; i++) column[i] = spectra[i * fft.bins + FIRST_BIN + bin];
+    for (let i = 0; i < windows; i++) column[i] = spectra[i * fft.bins + LOWEST_BIN + bin];
     return column.sort()[rank - 1] / expected;
   });
   return {
@@ -100,19 +98,39 @@ export function gateOf(floor: NoiseFloor): number {
   return floor.loudPeriods < MAX_LOUD_PERIODS ? quietRatio(floor.size) : Number.POSITIVE_INFINITY;
 }
 
-/** Writes the factor that turns each bin's power into its ratio to the noise. */
-export function writeWeights(floor: NoiseFloor, weights: Float32Array): void {
+/** Writes the factor that turns each bin's power into its ratio to the noise, and after those each block's weight. */
+export function writeWeights(floor: NoiseFloor, firstBin: number, weights: Float32Array): void {
   const { size, power, weight, quantum } = floor;
   // A floor from few windows may be too low. This restores the false rate (as in a cell-averaging CFAR
   // detector), and 1% makes up for the loudest noise windows, which the gate keeps out of the mean.
   const exponent = TYPICAL_THRESHOLD / Math.max(weight, 6);
   const margin = (1.01 * Math.expm1(exponent)) / exponent;
   // Noise under half a step is rare single steps, far from Gaussian.
-  const least = Math.max(0.375 * size * (quantum / 2) ** 2, DYNAMIC_RANGE * totalPower(floor), 1e-30);
+  const total = totalPower(floor);
+  const least = Math.max(0.375 * size * (quantum / 2) ** 2, DYNAMIC_RANGE * total, 1e-30);
+  const first = firstBin - LOWEST_BIN;
   const last = power.length - 1;
+  // Only what stands over the bins nearby can have leaked from under the band.
+  const lowLeak = Math.max(0, power[first] - power[first + BLOCK_BINS]) / LEAK_SHARES[firstBin];
   for (let bin = 0; bin <= last; bin++) {
-    const leak = power[0] * LEAK_SHARES[FIRST_BIN + bin] + power[last] * LEAK_SHARES[FIRST_BIN + last - bin];
+    const leak = lowLeak * LEAK_SHARES[LOWEST_BIN + bin] + power[last] * LEAK_SHARES[LOWEST_BIN + last - bin];
     weights[bin] = 1 / (margin * Math.max(power[bin] + leak, least));
+  }
+  // The bins around a peak of the noise all rise and fall with it, so their sum varies more than a wide band's
+  // threshold allows for. The more uneven a block's floor is, the less it counts.
+  for (let from = 0, block = last + 1; from < last; from += BLOCK_BINS, block++) {
+    let lowest = Number.POSITIVE_INFINITY;
+    let highest = least;
+    for (let bin = Math.max(from, first); bin < from + BLOCK_BINS; bin++) {
+      if (power[bin] < lowest) lowest = power[bin];
+      if (power[bin] > highest) highest = power[bin];
+    }
+    if (lowest < least) lowest = least;
+    weights[block] = Math.min(
+      1,
+      Math.sqrt((EVEN_FLOOR * lowest) / highest),
+      lowest / (BLOCK_DYNAMIC_RANGE * total),
+    );
   }
 }
 

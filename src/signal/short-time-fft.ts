@@ -3,8 +3,17 @@ import { floatsAt, kernels, Scratch, stage } from './wasm.ts';
 
 export type Taper = 'hann' | 'rectangular';
 
-const { createWindowPlan, windowSpectra } = kernels<{
+/** How to take out of each bin from `firstBin` up to `endBin` what the bins under `firstBin` leak into it. */
+export interface Leakage {
+  readonly firstBin: number;
+  readonly endBin: number;
+  /** For each such bin, those of the bins under `firstBin` and then its own, in pairs: real part, imaginary part. */
+  readonly weights: Float32Array;
+}
+
+const { createWindowPlan, setLeakage, windowSpectra } = kernels<{
   createWindowPlan(size: number, taper: number): number;
+  setLeakage(plan: number, firstBin: number, endBin: number, weights: number): void;
   windowSpectra(
     plan: number,
     samples: number,
@@ -21,8 +30,16 @@ const BLOCK_SAMPLES = 65_536;
 
 const rows = new Scratch();
 
-/** Unnormalised spectra of tapered windows. A window's spectrum has the same bits wherever it falls in a call. */
-class ShortTimeFft {
+/** The periodic Hann taper, whose half-overlapping copies sum to one. */
+export function hannTaper(size: number): Float32Array {
+  return Float32Array.from({ length: size }, (_, i) => Math.sin((Math.PI * i) / size) ** 2);
+}
+
+/**
+ * Unnormalised spectra of tapered windows. A window's spectrum has the same bits wherever it falls in a call.
+ * Its tables are never freed, so make each one once.
+ */
+export class ShortTimeFft {
   readonly size: number;
   /** From 0 Hz to the Nyquist frequency, both included. */
   readonly bins: number;
@@ -30,17 +47,15 @@ class ShortTimeFft {
   /** The address of the `WindowPlan`, for kernels that reduce spectra without copying them out. */
   readonly plan: number;
 
-  constructor(size: number, taper: Taper) {
+  constructor(size: number, taper: Taper, leakage?: Leakage) {
     if (size < 8 || !Number.isInteger(Math.log2(size))) {
       throw new RangeError(`An FFT size must be a power of two, 8 or more, not ${size}.`);
     }
     this.size = size;
     this.bins = size / 2 + 1;
-    // The periodic Hann taper, whose half-overlapping copies sum to one.
-    this.taper = Float32Array.from({ length: size }, (_, i) =>
-      taper === 'hann' ? Math.sin((Math.PI * i) / size) ** 2 : 1,
-    );
+    this.taper = taper === 'hann' ? hannTaper(size) : new Float32Array(size).fill(1);
     this.plan = createWindowPlan(size, stage(this.taper));
+    if (leakage) setLeakage(this.plan, leakage.firstBin, leakage.endBin, stage(leakage.weights));
   }
 
   /** How many whole windows fit in this many samples. */
@@ -73,11 +88,9 @@ class ShortTimeFft {
   }
 }
 
-export type { ShortTimeFft };
-
 const transforms = new Map<string, ShortTimeFft>();
 
-/** The transform for windows of `size` samples. Each is made once, as its tables are never freed. */
+/** The plain transform for windows of `size` samples. */
 export function shortTimeFft(size: number, taper: Taper = 'hann'): ShortTimeFft {
   const key = `${taper} ${size}`;
   const transform = transforms.get(key) ?? new ShortTimeFft(size, taper);

@@ -1,15 +1,8 @@
 import type { Samples } from '../records/samples.ts';
-import {
-  FIRST_BIN,
-  gateOf,
-  LANES,
-  type NoiseFloor,
-  PERIOD_WINDOWS,
-  updateFloor,
-  writeWeights,
-} from './noise-floor.ts';
-import { shortTimeFft } from './short-time-fft.ts';
+import { analysedBand, LOWEST_BIN } from './analysed-band.ts';
+import { gateOf, LANES, type NoiseFloor, PERIOD_WINDOWS, updateFloor, writeWeights } from './noise-floor.ts';
 import { floatsAt, kernels, Scratch, stage } from './wasm.ts';
+import { WIDE_BANDS } from './wide-bands.ts';
 
 const { windowLevels } = kernels<{ windowLevels(...parameters: (number | boolean)[]): number }>();
 
@@ -17,6 +10,9 @@ const { windowLevels } = kernels<{ windowLevels(...parameters: (number | boolean
 const STEP_SAMPLES = 32;
 
 const scratch = new Scratch();
+const bandsAt = new Scratch().write(
+  Float32Array.from(WIDE_BANDS.flatMap(({ blocks, slope, offset }) => [blocks, slope, offset])),
+);
 
 /** The summed power of so many windows. */
 export interface Loudness {
@@ -25,7 +21,7 @@ export interface Loudness {
 }
 
 export interface Levels {
-  /** Each window's largest ratio of a bin's power to its floor. */
+  /** Each window's largest ratio to the noise, in any bin or wide band. */
   readonly noiseRatios: Float32Array;
   /** The mean of each window's amplitude spectrum. */
   readonly meanFftVolts: Float32Array;
@@ -33,6 +29,7 @@ export interface Levels {
 
 /**
  * Measures every half-overlapping window of `samples` against the floor, which learns from them.
+ * `lastBlocks` carries the blocks of the last window over to the next call, for the wide bands.
  * The bits do not depend on how a signal is divided among calls, if each but the last takes a multiple of `LANES`.
  */
 export function measureWindows(
@@ -40,30 +37,35 @@ export function measureWindows(
   { sampleRateHz, voltsPerCount }: { sampleRateHz: number; voltsPerCount: number },
   floor: NoiseFloor,
   loudness: Loudness,
+  lastBlocks: Float32Array,
 ): Levels {
   const { size } = floor;
   const hop = size / 2;
   const bins = floor.power.length;
-  const fft = shortTimeFft(size);
+  const { fft, firstBin } = analysedBand(size, sampleRateHz);
   const total = fft.windowCount(samples.length, hop);
   // A sine's amplitude is |X| over a quarter of the Hann window's length.
-  const magnitudeScale = (4 * Math.abs(voltsPerCount)) / size / bins;
+  const magnitudeScale = (4 * Math.abs(voltsPerCount)) / size / (LOWEST_BIN + bins - firstBin);
 
+  const blocks = lastBlocks.length;
   const room = total + LANES;
-  const totalPowerAt = scratch.reserve(16 + 4 * (floor.quietPower.length + bins + 2 * room));
+  const totalPowerAt = scratch.reserve(16 + 4 * (floor.quietPower.length + bins + 2 * (blocks + room)));
   const quietPowerAt = totalPowerAt + 16;
   const weightsAt = quietPowerAt + floor.quietPower.byteLength;
-  const levelsAt = weightsAt + 4 * bins;
+  const lastBlocksAt = weightsAt + 4 * (bins + blocks);
+  const levelsAt = lastBlocksAt + 4 * blocks;
   const samplesAt = stage(samples);
   const quietPower = floatsAt(quietPowerAt, floor.quietPower.length);
-  const weights = floatsAt(weightsAt, bins);
+  const weights = floatsAt(weightsAt, bins + blocks);
+  const latestBlocks = floatsAt(lastBlocksAt, blocks);
+  latestBlocks.set(lastBlocks);
   const totalPower = new Float64Array(weights.buffer, totalPowerAt, 1);
   totalPower[0] = loudness.power;
 
   for (let done = 0; done < total; ) {
     // A period that a gap has left unaligned runs on to the next whole group of lanes.
     const count = Math.min(total - done, LANES * Math.ceil((PERIOD_WINDOWS - floor.windows) / LANES));
-    writeWeights(floor, weights);
+    writeWeights(floor, firstBin, weights);
     quietPower.set(floor.quietPower);
     floor.quietWindows += windowLevels(
       fft.plan,
@@ -71,9 +73,12 @@ export function measureWindows(
       hop,
       count,
       samples instanceof Float32Array,
-      FIRST_BIN,
+      LOWEST_BIN,
       bins,
       weightsAt,
+      bandsAt,
+      WIDE_BANDS.length,
+      lastBlocksAt,
       gateOf(floor),
       magnitudeScale,
       quietPowerAt,
@@ -88,6 +93,7 @@ export function measureWindows(
       updateFloor(floor, sampleRateHz / hop, samples.subarray(done * hop, done * hop + STEP_SAMPLES));
     }
   }
+  lastBlocks.set(latestBlocks);
   loudness.power = totalPower[0];
   loudness.windows += total;
   const levels = floatsAt(levelsAt, 2 * room).slice();

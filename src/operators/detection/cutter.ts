@@ -5,6 +5,7 @@ import { originOf, type Stream } from '../../records/stream.ts';
 import { type BurstTracker, cutShort, idleTracker, type Span, trackBursts } from '../../signal/bursts.ts';
 import { joinSamples } from '../../signal/join-samples.ts';
 import { pickOnset } from '../../signal/onset.ts';
+import { withoutHum } from '../../signal/without-hum.ts';
 import { describeEvent } from '../describe-event.ts';
 import { type Detector, type DetectSettings, detectorFor } from './detectors.ts';
 import { timeAt } from './sample-clock.ts';
@@ -73,26 +74,38 @@ export function cutPiece(
   const clock = { anchorIndex, anchorTimeUs, sampleRateHz: piece.signal.sampleRateHz };
   // A window that triggers says only roughly where the burst began: it may be a little before it.
   const reach = rule.centre;
+  // The amplitude detector takes the signal as an instrument would. The others need a window before it to see hum.
+  const lead = pretrigger + (reach === 0 ? 0 : windows.size);
   const eventOf = ({ trigger, end }: Span): AeEvent => {
     const from = Math.max(cutter.earliest, trigger - reach);
-    const onset = reach === 0 ? trigger : from + pickOnset(between(from, Math.min(end, trigger + 3 * reach)));
-    const burst = between(onset - pretrigger, end);
-    const pretriggerSamples = burst.length - (end - onset);
+    const raw = between(from - lead, end);
+    const clean = reach === 0 ? raw : withoutHum(raw, windows.size, clock.sampleRateHz);
+    const start = end - raw.length;
+    const onset =
+      reach === 0 ? trigger : from + pickOnset(clean.subarray(from - start, trigger + 3 * reach - start));
     const { load, label } = trigger < first ? cutter.tags : piece;
     cutter.earliest = end;
-    return describeEvent(
-      {
-        ...originOf(piece),
-        timeUs: timeAt(clock, onset),
-        sampleIndex: onset,
-        signal: { ...piece.signal, ...packSamples(burst) },
-        pretriggerSamples,
-        trigger: triggerOf(settings, burst.length, pretriggerSamples),
-        load,
-        label,
-      },
-      settings.event,
-    );
+    const describe = (signal: Samples): AeEvent => {
+      const burst = signal.subarray(Math.max(0, onset - pretrigger - start));
+      const pretriggerSamples = burst.length - (end - onset);
+      return describeEvent(
+        {
+          ...originOf(piece),
+          timeUs: timeAt(clock, onset),
+          sampleIndex: onset,
+          signal: { ...piece.signal, ...packSamples(burst) },
+          pretriggerSamples,
+          trigger: triggerOf(settings, burst.length, pretriggerSamples),
+          load,
+          label,
+        },
+        settings.event,
+      );
+    };
+    const event = describe(clean);
+    // Clipping shows only in the samples as they came.
+    if (clean !== raw) event.saturated = describe(raw).saturated;
+    return event;
   };
 
   const spans = trackBursts(tracker, values, offset, first, rule);
@@ -105,7 +118,7 @@ export function cutPiece(
   const isOpen = tracker.phase === 'open';
   const undecided = (isOpen ? tracker.trigger : cutter.nextIndex) - reach;
   releaseProgress(cutter, windows.endsStretch ? Number.POSITIVE_INFINITY : timeAt(clock, undecided), output);
-  cutter.kept = windows.endsStretch ? null : between(undecided - pretrigger, cutter.nextIndex);
+  cutter.kept = windows.endsStretch ? null : between(undecided - lead, cutter.nextIndex);
   if (isOpen && tracker.trigger >= first) cutter.tags = { load: piece.load, label: piece.label };
   cutter.peakDb = detector.decibels(tracker.peak);
   cutter.thresholdDb = detector.decibels(rule.threshold);

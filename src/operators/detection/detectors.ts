@@ -26,7 +26,7 @@ export const detectSettings = z.discriminatedUnion('detector', [
       .literal('adaptive')
       .optional()
       .default('adaptive')
-      .describe("Triggers when any frequency bin stands out from the sensor's own noise."),
+      .describe("Triggers when any frequency bin or wider band stands out from the sensor's own noise."),
     falseEventsPerDay: z
       .number()
       .min(1e-6)

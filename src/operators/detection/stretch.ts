@@ -14,6 +14,7 @@ import {
   type NoiseFloor,
   totalPower,
 } from '../../signal/noise-floor.ts';
+import { blockCount } from '../../signal/wide-bands.ts';
 import { type Loudness, measureWindows } from '../../signal/window-levels.ts';
 import { indexAt, type SampleClock, timeAt } from './sample-clock.ts';
 
@@ -37,6 +38,8 @@ export interface Channel {
   offsetCounts: number;
   /** Since the last progress. */
   loudness: Loudness;
+  /** The blocks of bins in the last window, as ratios to the noise. Zero if no window follows on from it. */
+  readonly lastBlocks: Float32Array;
   stretch: Stretch | null;
 }
 
@@ -55,14 +58,16 @@ type Output = Stream<Spectra>[];
 
 export function openChannel({ asset, sensor, runId, signal }: Waveform, windowUs: number): Channel {
   const { samples: _, ...scale } = signal;
-  const size = 2 ** Math.round(Math.log2((windowUs * signal.sampleRateHz) / 1e6));
+  const nearest = 2 ** Math.round(Math.log2((windowUs * signal.sampleRateHz) / 1e6));
+  const size = Math.min(Math.max(nearest, 64), MAX_WINDOW_SAMPLES);
   return {
     origin: { asset, sensor, runId },
     scale,
-    size: Math.min(Math.max(size, 64), MAX_WINDOW_SAMPLES),
+    size,
     floor: null,
     offsetCounts: 0,
     loudness: { power: 0, windows: 0 },
+    lastBlocks: new Float32Array(blockCount(size)),
     stretch: null,
   };
 }
@@ -155,7 +160,7 @@ function passOn(channel: Channel, stretch: Stretch, live: number, areLast: boole
     const wanted = Math.min(LEARNING_WINDOWS * size, MAX_LEARNING_SAMPLES);
     if (live < wanted && !areLast) return;
     const first = stretch.held.subarray(0, Math.min(live, wanted));
-    if (live >= size) channel.floor = learnFloor(first, size);
+    if (live >= size) channel.floor = learnFloor(first, size, channel.scale.sampleRateHz);
     channel.offsetCounts = meanOf(first);
   }
   const group = (LANES * size) / 2;
@@ -179,7 +184,8 @@ function takePiece(channel: Channel, stretch: Stretch, length: number, endsStret
   const { held, index, clock, load, label } = stretch;
   const hop = size / 2;
   const windowed = held.subarray(0, endsStretch ? length : length + hop);
-  const levels = floor && measureWindows(windowed, scale, floor, channel.loudness);
+  const levels = floor && measureWindows(windowed, scale, floor, channel.loudness, channel.lastBlocks);
+  if (endsStretch) channel.lastBlocks.fill(0);
   drop(stretch, length);
   return {
     kind: 'spectra',

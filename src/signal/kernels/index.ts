@@ -7,7 +7,7 @@ export { pickOnset } from './onset';
 export { polyphase } from './polyphase';
 export * from './rows';
 export * from './scans';
-export { createWindowPlan, windowSpectra } from './windows';
+export { createWindowPlan, setLeakage, windowSpectra } from './windows';
 
 /** Memory aligned for SIMD. It is never freed. */
 export function allocate(bytes: usize): usize {

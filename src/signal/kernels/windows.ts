@@ -8,6 +8,12 @@ export class WindowPlan {
   readonly roots: usize;
   readonly points: usize;
   readonly power: usize;
+  /** See `Leakage` in ../short-time-fft.ts. */
+  firstBin: i32 = 0;
+  endBin: i32 = 0;
+  leakWeights: usize = 0;
+  /** The complex bins up to `endBin`. */
+  readonly lowBins: usize;
 
   constructor(
     readonly size: i32,
@@ -19,6 +25,7 @@ export class WindowPlan {
     this.roots = heap.alloc(4 * (half + 2));
     this.points = heap.alloc(POINT * half);
     this.power = heap.alloc(16 * (half + 1));
+    this.lowBins = heap.alloc(POINT * (half + 1));
     // Untangling doubles every bin. Halving the taper undoes that at no cost.
     for (let i = 0; i < size; i++) store<f32>(this.taper + 4 * i, load<f32>(taper + 4 * i) / 2);
     for (let k = 0; k <= half >> 1; k++) storeRoot(this.roots + 8 * k, k, size);
@@ -27,6 +34,14 @@ export class WindowPlan {
 
 export function createWindowPlan(size: i32, taper: usize): WindowPlan {
   return new WindowPlan(size, taper);
+}
+
+export function setLeakage(plan: WindowPlan, firstBin: i32, endBin: i32, weights: usize): void {
+  const bytes = 8 * (firstBin + 1) * (endBin - firstBin);
+  plan.firstBin = firstBin;
+  plan.endBin = endBin;
+  plan.leakWeights = heap.alloc(bytes);
+  memory.copy(plan.leakWeights, weights, bytes);
 }
 
 /**
@@ -120,6 +135,8 @@ function untangle(plan: WindowPlan, asMagnitude: bool): usize {
   const offsets = plan.fft.binOffsets;
   const roots = plan.roots;
   const power = plan.power;
+  const lowBins = plan.lowBins;
+  const endBin = plan.endBin;
   for (let k = 0; k <= half >> 1; k++) {
     const low = points + load<u32>(offsets + 4 * k);
     const high = points + load<u32>(offsets + 4 * (-k & (half - 1)));
@@ -131,13 +148,42 @@ function untangle(plan: WindowPlan, asMagnitude: bool): usize {
     const sin = v128.load32_splat(roots + 8 * k, 4);
     const turnedRe = f32x4.sub(f32x4.mul(oddRe, cos), f32x4.mul(oddIm, sin));
     const turnedIm = f32x4.add(f32x4.mul(oddRe, sin), f32x4.mul(oddIm, cos));
-    const lowPower = norm(f32x4.add(evenRe, turnedRe), f32x4.add(evenIm, turnedIm));
-    const highPower = norm(f32x4.sub(evenRe, turnedRe), f32x4.sub(evenIm, turnedIm));
+    const lowRe = f32x4.add(evenRe, turnedRe);
+    const lowIm = f32x4.add(evenIm, turnedIm);
+    const highRe = f32x4.sub(evenRe, turnedRe);
+    const highIm = f32x4.sub(turnedIm, evenIm);
+    if (k < endBin) put(lowBins + POINT * k, lowRe, lowIm);
+    if (half - k < endBin) put(lowBins + POINT * (half - k), highRe, highIm);
+    const lowPower = norm(lowRe, lowIm);
+    const highPower = norm(highRe, highIm);
     // Taken here, the slow square roots overlap with the next bin's arithmetic.
     v128.store(power + 16 * k, asMagnitude ? f32x4.sqrt(lowPower) : lowPower);
     v128.store(power + 16 * (half - k), asMagnitude ? f32x4.sqrt(highPower) : highPower);
   }
+  subtractLeakage(plan, asMagnitude);
   return power;
+}
+
+/** Writes the power of the bins under `endBin` anew. */
+function subtractLeakage(plan: WindowPlan, asMagnitude: bool): void {
+  const power = plan.power;
+  const lowBins = plan.lowBins;
+  const first = lowBins + POINT * plan.firstBin;
+  let weight = plan.leakWeights;
+  for (let k = 0; k < plan.firstBin; k++) v128.store(power + 16 * k, f32x4.splat(0));
+  for (let k = plan.firstBin, end = plan.endBin; k < end; k++, weight += 8) {
+    let real = f32x4.splat(0);
+    let imaginary = real;
+    for (let under = lowBins; under < first; under += POINT, weight += 8) {
+      real = f32x4.add(real, f32x4.mul(re(under), v128.load32_splat(weight)));
+      imaginary = f32x4.add(imaginary, f32x4.mul(im(under), v128.load32_splat(weight, 4)));
+    }
+    const own = lowBins + POINT * k;
+    real = f32x4.add(real, f32x4.mul(re(own), v128.load32_splat(weight)));
+    imaginary = f32x4.add(imaginary, f32x4.mul(im(own), v128.load32_splat(weight, 4)));
+    const rest = norm(real, imaginary);
+    v128.store(power + 16 * k, asMagnitude ? f32x4.sqrt(rest) : rest);
+  }
 }
 
 function norm(real: v128, imaginary: v128): v128 {
