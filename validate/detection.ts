@@ -1,10 +1,13 @@
-/** The detectors on real CFRP hits, resampled to 1 MS/s and buried in simulated noise. */
+/** The detectors on real hits, resampled to 1 MS/s and buried in simulated noise. */
+import { basename } from 'node:path';
 import { percent } from '../src/cli/table.ts';
 import { readEvents } from '../src/jobs/read-events.ts';
-import { samplesOf } from '../src/records/samples.ts';
+import type { AeEvent } from '../src/records/generated.ts';
+import { float32Of, samplesOf } from '../src/records/samples.ts';
 import { resample } from '../src/signal/resample.ts';
 import { addTone, noise, quantised } from '../test/support/continuous-signals.ts';
 import { collect, ofKind } from '../test/support/drive.ts';
+import { NOISES } from '../test/support/noises.ts';
 import { check, dataFiles, figure, section } from './lib/checks.ts';
 import { listen } from './lib/listen.ts';
 
@@ -12,6 +15,7 @@ import { listen } from './lib/listen.ts';
 const NOISE_RMS = 20;
 const SECOND = 1_000_000;
 const HIT_SPACING = 4001;
+const FALSE_RATES_HZ = [20_000, 100_000, 1_000_000, 2_000_000];
 
 interface Tone {
   readonly amplitude: number;
@@ -21,20 +25,19 @@ const NO_TONE: Tone = { amplitude: 0, frequencyHz: 0 };
 /** As strong as the noise. */
 const TONE: Tone = { amplitude: Math.SQRT2 * NOISE_RMS, frequencyHz: 151_000 };
 
-const hits = (await collect(readEvents(dataFiles('cfrp', '.npz')))).map(({ signal }) => {
-  const samples = new Float32Array(samplesOf(signal));
-  const offset = samples.reduce((sum, value) => sum + value, 0) / samples.length;
-  const hit = resample(
-    samples.map((value) => value - offset),
-    signal.sampleRateHz,
-    1e6,
-  );
-  const peak = Math.max(...hit.map(Math.abs));
-  return hit.map((value) => value / peak);
-});
+/** The length of a CFRP record. Longer ones are cut to it. */
+const HIT_SAMPLES = 1434;
+
+const coupons = await Promise.all(
+  dataFiles('cfrp', '.npz').map(async (file) => ({ file, hits: await readHits([file]) })),
+);
+const cfrp = coupons.flatMap((coupon) => coupon.hits);
+const hits = cfrp.map(({ shape }) => shape);
 const hitNoise = noise(hits.length * HIT_SPACING, NOISE_RMS, 1);
 
 section(`Sensitivity on ${hits.length} hits, as their peak over the noise RMS`);
+const halfDb = await halfFoundDb((peakDb) => shareFound({}, TONE, peakDb));
+check('half are found at 9.2 dB or less, with the tone', halfDb <= 9.2, `${halfDb.toFixed(1)} dB`);
 const at11 = await shareFound({}, TONE, 11);
 check('half are found at 11 dB by default, with the tone', at11 >= 0.5, percent(at11));
 for (const tone of [
@@ -50,6 +53,27 @@ for (const peakDb of [14, 20, 40]) {
     `at ${peakDb} dB`,
     `${percent(countFound(times, hits.length) / hits.length)}, in ${times.length} events`,
   );
+}
+
+section('Other sets of hits: the peak at which half are found, with the tone');
+const tenth = (rank: (hit: Hit) => number): Hit[] =>
+  cfrp.toSorted((a, b) => rank(b) - rank(a)).slice(0, cfrp.length / 10);
+const everyTenth = async (set: string, ending: string): Promise<Hit[]> =>
+  (await readHits(dataFiles(set, ending))).filter((_, i) => i % 10 === 0);
+for (const { file, hits } of coupons) {
+  const loudest = hits.toSorted((a, b) => b.amplitudeDb - a.amplitudeDb).slice(0, hits.length / 4);
+  const [allDb, loudestDb] = [await halfOf(hits), await halfOf(loudest)];
+  const measured = `${allDb.toFixed(1)} dB, and ${loudestDb.toFixed(1)} dB for its loudest quarter`;
+  check(`${basename(file, '.npz')} at 11 dB or less`, Math.max(allDb, loudestDb) <= 11, measured);
+}
+for (const [name, some] of [
+  ['the loudest tenth of CFRP', tenth(({ amplitudeDb }) => amplitudeDb)],
+  ['the lowest tenth, by peak frequency', tenth(({ peakFrequencyHz }) => -peakFrequencyHz)],
+  ['the broadest tenth', tenth(({ bandwidthHz }) => bandwidthHz)],
+  ['every tenth PLA hit', await everyTenth('pla', '.tradb')],
+  ['every tenth pencil-lead break on a plate', await everyTenth('plate-depth', '.npz')],
+] as const) {
+  figure(name, `${(await halfOf(some)).toFixed(1)} dB`);
 }
 
 section('Against the amplitude detector, both set for one false event a day');
@@ -72,6 +96,21 @@ const [byDefault, byAmplitude] = [
 ];
 check('set for 200 false events, the default gives no more', byDefault <= 200, `${byDefault}`);
 check('and the amplitude detector about as many', byAmplitude >= 160, `${byAmplitude}`);
+
+section('False events in 20 million samples of other noises, when set for 100');
+for (const [name, make] of Object.entries(NOISES)) {
+  const samples = quantised(make(20_000_000));
+  const counts: number[] = [];
+  for (const sampleRateHz of FALSE_RATES_HZ) {
+    const falseEventsPerDay = (100 * 86_400 * sampleRateHz) / samples.length;
+    counts.push(ofKind(await listen({ falseEventsPerDay }, [samples], sampleRateHz), 'event').length);
+  }
+  check(
+    `${name}, at ${FALSE_RATES_HZ.map((hz) => hz / 1000).join(', ')} kS/s`,
+    Math.max(...counts) <= 100,
+    counts.join(', '),
+  );
+}
 
 section('Never deaf');
 const probes = hits.filter((_, i) => i % 20 === 0);
@@ -119,6 +158,39 @@ section('An hour of noise with the tone');
 const falseEvents = (await eventTimes({}, background(3600, 10_000))).length;
 check('no false event', falseEvents === 0, `${falseEvents}`);
 
+interface Hit extends Pick<AeEvent, 'amplitudeDb' | 'peakFrequencyHz'> {
+  /** At 1 MS/s, with a peak of 1. */
+  readonly shape: Float32Array;
+  /** The width of a flat spectrum with the same power and the same peak. */
+  readonly bandwidthHz: number;
+}
+
+async function readHits(files: string[]): Promise<Hit[]> {
+  const events: AeEvent[] = await collect(readEvents(files));
+  return events.map(({ signal, amplitudeDb, peakFrequencyHz, spectrum, spectrumBinHz }) => {
+    const samples = new Float32Array(samplesOf(signal));
+    const offset = samples.reduce((sum, value) => sum + value, 0) / samples.length;
+    const hit = resample(
+      samples.map((value) => value - offset),
+      signal.sampleRateHz,
+      1e6,
+    ).subarray(0, HIT_SAMPLES);
+    const peak = Math.max(...hit.map(Math.abs));
+    const power = float32Of(spectrum).map((magnitude) => magnitude ** 2);
+    const bandwidthHz = (spectrumBinHz * power.reduce((sum, value) => sum + value, 0)) / Math.max(...power);
+    return { shape: hit.map((value) => value / peak), amplitudeDb, peakFrequencyHz, bandwidthHz };
+  });
+}
+
+/** A small set is buried several times, in other noise each time. */
+function halfOf(some: readonly Hit[]): Promise<number> {
+  const shapes = Array.from(
+    { length: some.length * Math.ceil(300 / some.length) },
+    (_, i) => some[i % some.length].shape,
+  );
+  return halfFoundDb((peakDb) => shareFound({}, TONE, peakDb, shapes));
+}
+
 function* background(seconds: number, seed: number): Generator<Float32Array> {
   // The tone fits a second exactly.
   const tone = withTone(new Float32Array(SECOND), TONE);
@@ -157,10 +229,9 @@ function countFound(times: readonly number[], count: number): number {
   return new Set(within.map((time) => Math.floor(time / HIT_SPACING)).filter((hit) => hit < count)).size;
 }
 
-async function shareFound(detector: object, tone: Tone, peakDb: number): Promise<number> {
-  return (
-    countFound(await eventTimes(detector, [buried(hitNoise, hits, tone, peakDb)]), hits.length) / hits.length
-  );
+async function shareFound(detector: object, tone: Tone, peakDb: number, some = hits): Promise<number> {
+  const signal = buried(hitNoise.subarray(0, some.length * HIT_SPACING), some, tone, peakDb);
+  return countFound(await eventTimes(detector, [signal]), some.length) / some.length;
 }
 
 async function halfFoundDb(shareAt: (peakDb: number) => Promise<number>): Promise<number> {

@@ -15,7 +15,8 @@ export const BLOCK_BINS = 4;
 export const WIDE_BANDS = [
   { blocks: 1, slope: 0.429, offset: 4.5 },
   { blocks: 3, slope: 0.3543, offset: 12.6 },
-  { blocks: 7, slope: 0.3036, offset: 24.2 },
+  { blocks: 6, slope: 0.3135, offset: 21.7 },
+  { blocks: 10, slope: 0.2799, offset: 30.8 },
 ] as const;
 
 /** The last bin is in no block. */
@@ -25,5 +26,8 @@ export function blockCount(size: number): number {
 
 /** How many bins and bands are tested in each window. */
 export function testCount(size: number): number {
-  return WIDE_BANDS.reduce((sum, { blocks }) => sum + blockCount(size) - blocks + 1, analysedBins(size));
+  return WIDE_BANDS.reduce(
+    (sum, { blocks }) => sum + Math.max(0, blockCount(size) - blocks + 1),
+    analysedBins(size),
+  );
 }

@@ -1,6 +1,7 @@
 /** Takes mains hum out of a burst, which would otherwise be measured as being as loud as the hum that it rides on. */
 import type { Samples } from '../records/samples.ts';
 import { humBins } from './analysed-band.ts';
+import { joinSamples } from './join-samples.ts';
 
 /** Hum under this share of a burst's range changes its amplitude by about 0.5 dB at most. */
 const NEGLIGIBLE_SHARE = 1 / 20;
@@ -18,15 +19,18 @@ export function withoutHum(samples: Samples, size: number, sampleRateHz: number)
     return samples;
 
   const topFrequency = humBins(size, sampleRateHz) / size;
-  const whole = withoutSmoothPart(samples, topFrequency);
+  let rest = withoutSmoothPart(samples, topFrequency);
   // Hum that is switched on or off starts with a step or a kink, which is smooth on either side, and flat on one.
-  const switched = [largestAt(whole.map((value, i) => value - (whole[i - 1] ?? value))), largestAt(whole)]
-    .map((at) => [samples.subarray(0, at), samples.subarray(at)])
-    .filter((sides) => sides.some((side) => side.length >= size && rangeOf(side) < NEGLIGIBLE_SHARE * swing))
-    .map((sides) => sides.flatMap((side) => withoutSmoothPart(side, topFrequency)));
-  const rest = switched.reduce((best, other) => (energyOf(other) < energyOf(best) ? other : best), whole);
-  if (samples instanceof Float32Array) return Float32Array.from(rest);
-  return Int16Array.from(rest, (count) => Math.max(-32_768, Math.min(32_767, Math.round(count))));
+  for (const at of likelySwitches(rest)) {
+    const sides = [samples.subarray(0, at), samples.subarray(at)];
+    if (!sides.some((side) => side.length >= size && rangeOf(side) < NEGLIGIBLE_SHARE * swing)) continue;
+    const apart = joinSamples(sides.map((side) => withoutSmoothPart(side, topFrequency)));
+    if (energyOf(apart) < energyOf(rest)) rest = apart;
+  }
+  if (samples instanceof Float32Array) return rest;
+  const counts = new Int16Array(rest.length);
+  for (let i = 0; i < rest.length; i++) counts[i] = Math.max(-32_768, Math.min(32_767, Math.round(rest[i])));
+  return counts;
 }
 
 /** The range of the means of the quarters of the first and the last window. */
@@ -44,30 +48,32 @@ function swingAtEnds(samples: Samples, size: number): number {
  * What is left by the least-squares polynomial that can follow any wave of up to `topFrequency` cycles a sample.
  * It is subtracted one orthonormal (Gram) polynomial at a time.
  */
-function withoutSmoothPart(samples: Samples, topFrequency: number): number[] {
+function withoutSmoothPart(samples: Samples, topFrequency: number): Samples {
   const { length } = samples;
   if (topFrequency * length > MAX_FITTED_CYCLES) {
     const halves = [samples.subarray(0, length >> 1), samples.subarray(length >> 1)];
-    return halves.flatMap((half) => withoutSmoothPart(half, topFrequency));
+    return joinSamples(halves.map((half) => withoutSmoothPart(half, topFrequency)));
   }
   const radians = Math.PI * topFrequency * length;
   const lastDegree = Math.min(radians + 2.5 * Math.cbrt(radians) + 2, length - 1);
   const normAt = (degree: number): number =>
     degree === 0 ? 0 : (degree / 2) * Math.sqrt((length ** 2 - degree ** 2) / (4 * degree ** 2 - 1));
-  const rest = Float64Array.from(samples);
-  const [current, previous] = [new Float64Array(length).fill(length ** -0.5), new Float64Array(length)];
+  const rest = new Float64Array(samples);
+  const current = new Float64Array(length).fill(length ** -0.5);
+  const previous = new Float64Array(length);
   for (let degree = 0; degree <= lastDegree; degree++) {
     let share = 0;
     for (let i = 0; i < length; i++) share += rest[i] * current[i];
-    const [norm, nextNorm] = [normAt(degree), normAt(degree + 1)];
+    const norm = normAt(degree);
+    const scale = 1 / normAt(degree + 1);
     for (let i = 0; i < length; i++) {
       rest[i] -= share * current[i];
-      const next = ((i - (length - 1) / 2) * current[i] - norm * previous[i]) / nextNorm;
+      const next = ((i - (length - 1) / 2) * current[i] - norm * previous[i]) * scale;
       previous[i] = current[i];
       current[i] = next;
     }
   }
-  return Array.from(rest);
+  return new Float32Array(rest);
 }
 
 /** The mean change between neighbours, which is about the RMS of white noise. */
@@ -86,10 +92,18 @@ function rangeOf(samples: Samples): number {
   return high - low;
 }
 
-function largestAt(values: readonly number[]): number {
-  return values.reduce((best, value, i) => (Math.abs(value) > Math.abs(values[best]) ? i : best), 0);
+/** A smooth fit misses a step most between two samples, and a kink most at one. */
+function likelySwitches(rest: Samples): [step: number, kink: number] {
+  let [step, kink] = [1, 1];
+  for (let i = 2; i < rest.length; i++) {
+    if (Math.abs(rest[i] - rest[i - 1]) > Math.abs(rest[step] - rest[step - 1])) step = i;
+    if (Math.abs(rest[i]) > Math.abs(rest[kink])) kink = i;
+  }
+  return [step, kink];
 }
 
-function energyOf(values: readonly number[]): number {
-  return values.reduce((sum, value) => sum + value * value, 0);
+function energyOf(samples: Samples): number {
+  let sum = 0;
+  for (let i = 0; i < samples.length; i++) sum += samples[i] * samples[i];
+  return sum;
 }

@@ -12,6 +12,7 @@ import {
   runOf,
 } from '../support/continuous-signals.ts';
 import { drive, ofKind } from '../support/drive.ts';
+import { NOISES } from '../support/noises.ts';
 
 const run = (records, detect = {}, options = {}) => drive({ fft: {}, detect }, records, options);
 const timesOf = ({ output }) => ofKind(output, 'event').map(({ timeUs }) => timeUs);
@@ -77,31 +78,6 @@ describe.each(DETECTORS)('the detector %o', (detect) => {
 });
 
 describe('the adaptive detector', () => {
-  const lowPassed = (signal, pole) => {
-    for (let i = 1; i < signal.length; i++) signal[i] += pole * signal[i - 1];
-    return signal;
-  };
-  const resonant = (signal) => {
-    for (let i = 2; i < signal.length; i++) signal[i] += 1.2 * signal[i - 1] - 0.998 * signal[i - 2];
-    return signal;
-  };
-  const NOISES = {
-    white: (n) => noise(n),
-    brown: (n) => lowPassed(noise(n), 0.999),
-    rumbling: (n) => lowPassed(lowPassed(noise(n, 0.5), 0.997), 0.997),
-    resonant: (n) => resonant(noise(n)),
-    'all near the Nyquist frequency': (n) =>
-      lowPassed(lowPassed(lowPassed(noise(n, 0.3), -0.98), -0.98), -0.98),
-    'offset and humming': (n) =>
-      addTone(
-        noise(n, 3).map((x) => x - 9000),
-        5000,
-        50e-6,
-      ),
-    'fainter than a count': (n) => noise(n, 0.2),
-    'faint, in steps of 16 counts': (n) => noise(n, 0.25).map((x) => 16 * Math.round(x)),
-  };
-
   test.each(Object.keys(NOISES))('keeps to its false rate in noise that is %s', async (name) => {
     const samples = quantised(NOISES[name](2_000_000));
     const loose = await run(runOf(samples), { falseEventsPerDay: 5 * 86_400 });
@@ -125,6 +101,14 @@ describe('the adaptive detector', () => {
       );
       expect(timesOf(result).map((us) => (us * sampleRateHz) / 1e6)).toEqual(near(hits, 15));
     }
+  });
+
+  test('hears a broad hit of which no one bin stands out', async () => {
+    const hits = every(5000, 70_000, 20);
+    const signal = noise(175_000);
+    // 200 µs of noise, 7 dB over the rest: a bin needs 14 dB.
+    for (const at of hits) signal.set(noise(200, 10 * 10 ** (7 / 20), at), at);
+    expect(await timesIn(signal)).toEqual(near(hits, 100));
   });
 
   test('hears hits far under a steady tone', async () => {

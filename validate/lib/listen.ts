@@ -11,8 +11,12 @@ const { builtInOperators }: typeof import('../../src/operators/registry.ts') = a
 );
 const { fft, detect } = builtInOperators;
 
-/** What fft and detect, fused, make of one run at 1 MS/s that comes in these parts. */
-export async function listen(settings: object, parts: Iterable<Samples>): Promise<StreamRecord[]> {
+/** What fft and detect, fused, make of one run that comes in these parts. */
+export async function listen(
+  settings: object,
+  parts: Iterable<Samples>,
+  sampleRateHz = 1e6,
+): Promise<StreamRecord[]> {
   const second = {
     name: 'detect',
     operator: detect,
@@ -43,9 +47,9 @@ export async function listen(settings: object, parts: Iterable<Samples>): Promis
   };
   let index = 0;
   for (const part of parts) {
-    for (const chunk of chunksOf(part, { index })) await hear(chunk);
+    for (const chunk of chunksOf(part, { index, sampleRateHz })) await hear(chunk);
     index += part.length;
   }
-  await hear(runEnd(index));
+  await hear(runEnd(Math.round((index * 1e6) / sampleRateHz)));
   return heard;
 }

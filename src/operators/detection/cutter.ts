@@ -102,10 +102,9 @@ export function cutPiece(
         settings.event,
       );
     };
-    const event = describe(clean);
-    // Clipping shows only in the samples as they came.
-    if (clean !== raw) event.saturated = describe(raw).saturated;
-    return event;
+    // A clipped burst stays as it came: taking the hum out would bend its flat top.
+    const asItCame = describe(raw);
+    return clean === raw || asItCame.saturated ? asItCame : describe(clean);
   };
 
   const spans = trackBursts(tracker, values, offset, first, rule);
