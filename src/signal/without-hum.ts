@@ -20,10 +20,11 @@ export function withoutHum(samples: Samples, size: number, sampleRateHz: number)
 
   const topFrequency = humBins(size, sampleRateHz) / size;
   let rest = withoutSmoothPart(samples, topFrequency);
+  const flatRange = NEGLIGIBLE_SHARE * rangeOf(rest.map((count, i) => samples[i] - count));
   // Hum that is switched on or off starts with a step or a kink, which is smooth on either side, and flat on one.
   for (const at of likelySwitches(rest)) {
     const sides = [samples.subarray(0, at), samples.subarray(at)];
-    if (!sides.some((side) => side.length >= size && rangeOf(side) < NEGLIGIBLE_SHARE * swing)) continue;
+    if (!sides.some((side) => side.length >= size && rangeOf(side) < flatRange)) continue;
     const apart = joinSamples(sides.map((side) => withoutSmoothPart(side, topFrequency)));
     if (energyOf(apart) < energyOf(rest)) rest = apart;
   }
