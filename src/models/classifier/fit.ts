@@ -4,6 +4,7 @@ import { Graph, type Weights } from '../network/graph.ts';
 import { Session } from '../network/session.ts';
 import { Trainer } from '../network/trainer.ts';
 import { augmented } from './augment.ts';
+import { balanced } from './balance.ts';
 import { type Architecture, denseNet } from './densenet.ts';
 import { type Inputs, inputsOf } from './inference.ts';
 import { inferenceNetwork } from './inference-layers.ts';
@@ -48,7 +49,7 @@ export async function fit(
   const { epochs, batchSize, learningRate, layersPerBlock, flip } = recipe;
   const architecture = { samples: rows[0].waveform.length, layersPerBlock, classes };
   const random = new Random(seed);
-  const draw = batchDrawer(rows, classes, flip, random);
+  const draw = batchDrawer(balanced(rows), classes, flip, random);
   const trainer = await trainerOf(architecture, batchSize, random);
 
   const stepsPerEpoch = Math.ceil(rows.length / batchSize);

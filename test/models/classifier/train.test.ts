@@ -38,6 +38,14 @@ test('tells apart classes that differ only in loudness', async () => {
   );
 });
 
+test('finds a class that had few examples, where it overlaps a common one', async () => {
+  const classes = { common: { hz: 150_000 }, rare: { hz: 150_000, voltsPerCount: 1.5e-6 } };
+  const events = toneEvents(400, { classes }).filter(({ label }, i) => label === 'common' || i % 10 === 1);
+  const model = await classifierModel(events);
+  const scores = await evaluateClassifier(model, toneEvents(200, { classes, seed: 2 }));
+  expect(Math.min(...scores.classes.map(({ recall }) => recall))).toBeGreaterThan(0.3);
+});
+
 test('the same seed gives the same model, and another seed another', async () => {
   const idFor = async (seed) => (await trainClassifierModel(toneEvents(16), { seed, epochs: 1 })).id;
   const first = await idFor(1);
