@@ -9,6 +9,7 @@ import { lifecycle } from './lifecycle.ts';
 import { locate } from './locate.ts';
 import { markov } from './markov.ts';
 import type { AnyOperator } from './operator.ts';
+import { pool } from './pool.ts';
 import { rule } from './rule.ts';
 import { segment } from './segment.ts';
 
@@ -21,6 +22,7 @@ export const builtInOperators: Readonly<Record<string, AnyOperator>> = {
   markov,
   segment,
   densenet,
+  pool,
   locate,
   activity,
   rule,

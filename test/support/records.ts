@@ -16,3 +16,19 @@ export function gapRecord(fields = {}) {
 export function endRecord(fields = {}) {
   return { kind: 'end', ...origin, ...fields };
 }
+
+/** A classifier's verdict that an event is severe with this probability, and else minor. */
+export function diagnosisRecord(severe, fields = {}) {
+  const verdict = { label: severe > 0.5 ? 'severe' : 'minor', probability: Math.max(severe, 1 - severe) };
+  const model = { modelId: 'model', task: 'severity', probabilities: { minor: 1 - severe, severe } };
+  return { kind: 'diagnosis', ...origin, eventId: 'e', ...model, ...verdict, inhibited: false, ...fields };
+}
+
+export function stageRecord(severe, fields = {}) {
+  const { inhibited: _, ...verdict } = diagnosisRecord(severe);
+  return { ...verdict, kind: 'stage', events: 30, ...fields };
+}
+
+export function damageRecord(index, fields = {}) {
+  return { kind: 'damage', ...origin, modelId: 'model', index, ...fields };
+}
