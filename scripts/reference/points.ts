@@ -29,7 +29,7 @@ function rowOf(point: Point): string[] {
     code(path),
     levels.join(', '),
     unit ? `${type}, ${unit}` : type,
-    String(register ?? ''),
+    [register ?? []].flat().join(', '),
     isMetric(point) ? code(metricName(point, levels.length > 1 ? '*' : levels[0])) : '',
     `${doc} ${meanings}`.trim(),
   ];

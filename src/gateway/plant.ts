@@ -1,6 +1,7 @@
 /** The one picture of the plant that every protocol shows. It is fed record by record, from any runner. */
 import { EventEmitter } from 'node:events';
 import { nextAlarm } from '../models/alarm-lifecycle.ts';
+import { resetsStage } from '../operators/pool.ts';
 import { commandError, nextInhibit } from '../records/commands.ts';
 import type { Alarm, Command } from '../records/generated.ts';
 import { isMarker, type StreamRecord } from '../records/stream.ts';
@@ -24,6 +25,8 @@ export interface AssetView {
   /** For each active health alarm, the sensors or stages that it has named. */
   readonly faulty: Map<string, readonly string[]>;
   inhibit: Command | undefined;
+  /** Null until the asset has had a state. */
+  damageIndex: number | null;
 }
 
 interface PlantEvents {
@@ -78,8 +81,12 @@ export class Plant extends EventEmitter<PlantEvents> {
       case 'state':
       case 'transition':
       case 'diagnosis':
+      case 'stage':
       case 'condition':
         learn(this.change(record), record);
+        break;
+      case 'damage':
+        this.#changeAsset(record.asset).damageIndex = record.index;
         break;
       case 'alarm':
         this.#changeAsset(record.asset).alarms.set(record.rule, record);
@@ -99,7 +106,9 @@ export class Plant extends EventEmitter<PlantEvents> {
   restore(views: readonly AssetView[]): void {
     for (const view of views) {
       const restored = Object.assign(this.#changeAsset(view.asset), view, { version: this.version });
-      for (const sensor of restored.sensors.values()) sensor.version = this.version;
+      // What an earlier release did not save starts as in a new view.
+      for (const [name, saved] of restored.sensors)
+        restored.sensors.set(name, { ...newSensorView(view.asset, name), ...saved, version: this.version });
       this.#names += restored.sensors.size;
     }
   }
@@ -132,6 +141,10 @@ export class Plant extends EventEmitter<PlantEvents> {
     if (action === 'inhibit' || action === 'release') {
       const view = action === 'inhibit' || this.viewOf(asset) ? this.#changeAsset(asset) : undefined;
       if (view) view.inhibit = nextInhibit(view.inhibit, command);
+    } else if (action === 'reset') {
+      for (const view of this.viewOf(asset)?.sensors.values() ?? []) {
+        if (resetsStage(command, view.sensor)) this.change(view).stages = [];
+      }
     } else if (isHealthRule(rule)) {
       const alarm = nextAlarm(this.viewOf(asset)?.alarms.get(rule), command);
       if (alarm) this.add('alarms', alarm);
@@ -148,10 +161,19 @@ export class Plant extends EventEmitter<PlantEvents> {
 }
 
 function newAssetView(asset: string): AssetView {
-  return { asset, version: 0, sensors: new Map(), alarms: new Map(), faulty: new Map(), inhibit: undefined };
+  return {
+    asset,
+    version: 0,
+    sensors: new Map(),
+    alarms: new Map(),
+    faulty: new Map(),
+    inhibit: undefined,
+    damageIndex: null,
+  };
 }
 
-/** Markers and commands pass through many topics, and count in one. */
+/** Markers and commands pass through many topics, and count in one: a reset among the stages that it ends. */
 function isCopy(topic: string, record: StreamRecord): boolean {
-  return isMarker(record) ? topic !== 'events' : record.kind === 'command' && topic !== 'conditions';
+  if (record.kind === 'command') return topic !== (record.action === 'reset' ? 'stages' : 'conditions');
+  return isMarker(record) && topic !== 'events';
 }

@@ -7,10 +7,12 @@ import {
   conditionsOf,
   diagnosesOf,
   highest,
+  highestProbability,
   isAnnunciated,
   type Level,
   qualityOf,
   type Subject,
+  stagesOf,
   top,
   worstChainOf,
 } from './subjects.ts';
@@ -29,8 +31,8 @@ export interface Point {
   readonly levels: readonly Level[];
   /** What must work for it to be trusted. */
   readonly needs?: 'sensor' | 'pipeline';
-  /** Its first register in a Modbus block. These never change. */
-  readonly register?: number;
+  /** Its first register in a Modbus block, or one for each task where free ones lie apart. These never change. */
+  readonly register?: number | readonly number[];
   read(subject: Subject, nowMs: number): Value | [Keys, Value][];
 }
 
@@ -148,6 +150,11 @@ export const POINTS: readonly Point[] = [
     read: ({ sensors }) => sensors[0].progress?.rmsDb ?? null,
   },
   {
+    path: 'DamageIndex', type: 'float', levels: ['site', 'asset'], needs: 'pipeline', register: 24,
+    doc: "Severe events beyond those of sound material, since the last reset. For the site, its assets' highest.",
+    read: ({ assets }) => highest(assets, ({ damageIndex }) => damageIndex),
+  },
+  {
     path: 'Diagnoses/{task}/Label', type: 'text', ...MEASURED, register: 26,
     doc: "The class of the last event. For an asset, that of its sensors' latest.",
     read: (subject) => diagnosesOf(subject).map(({ task, label }) => [{ task }, label]),
@@ -156,6 +163,24 @@ export const POINTS: readonly Point[] = [
     path: 'Diagnoses/{task}/Probability', type: 'float', ...MEASURED, register: 28,
     doc: 'The probability of that class.',
     read: (subject) => diagnosesOf(subject).map(({ task, probability }) => [{ task }, probability]),
+  },
+  {
+    path: 'Stages/{task}/Label', type: 'text', ...MEASURED, register: 27,
+    doc: "The class of the latest events together. For an asset, that of its sensors' latest.",
+    read: (subject) => stagesOf(subject).map(({ task, label }) => [{ task }, label]),
+  },
+  {
+    path: 'Stages/{task}/Probability', type: 'float', ...MEASURED, register: [38, 198, 8],
+    doc: 'The probability of that stage.',
+    read: (subject) => stagesOf(subject).map(({ task, probability }) => [{ task }, probability]),
+  },
+  {
+    path: 'Stages/{task}/ProbabilityOf/{label}', type: 'float', ...MEASURED,
+    doc: "The probability of each stage. For an asset, its sensors' highest.",
+    read: (subject) =>
+      stagesOf(subject).flatMap(({ task, probabilities }) =>
+        Object.keys(probabilities).map((label): [Keys, Value] => [{ task, label }, highestProbability(subject, task, label)]),
+      ),
   },
   {
     path: 'Transitions/{from}to{to}', type: 'float', ...MEASURED, register: 70,

@@ -1,5 +1,12 @@
 /** What is known of one sensor, and how each record changes that. */
-import type { Condition, DamageState, Diagnosis, Progress, Transition } from '../records/generated.ts';
+import type {
+  Condition,
+  DamageState,
+  Diagnosis,
+  PooledStage,
+  Progress,
+  Transition,
+} from '../records/generated.ts';
 import type { StreamRecord } from '../records/stream.ts';
 import { countEvent, type EventRate, eventsPerMinute, newEventRate } from './event-rate.ts';
 import type { Quality } from './quality.ts';
@@ -31,6 +38,8 @@ export interface SensorView {
   chain: Transition | null;
   /** The last diagnosis of each task. */
   diagnoses: Diagnosis[];
+  /** The last pooled stage of each task. */
+  stages: PooledStage[];
   /** The last judgement of each rule. */
   rules: Condition[];
 }
@@ -57,6 +66,7 @@ export function newSensorView(asset: string, sensor: string): SensorView {
     state: null,
     chain: null,
     diagnoses: [],
+    stages: [],
     rules: [],
   };
 }
@@ -92,10 +102,14 @@ export function hear(view: SensorView, record: SensorRecord, atMs: number): void
   view.eventsPerMinute = eventsPerMinute(view.rate, view.timeUs);
 }
 
-export function learn(view: SensorView, record: DamageState | Transition | Diagnosis | Condition): void {
+export function learn(
+  view: SensorView,
+  record: DamageState | Transition | Diagnosis | PooledStage | Condition,
+): void {
   if (record.kind === 'transition') view.chain = record;
   else if (record.kind === 'diagnosis')
     view.diagnoses = replacing(view.diagnoses, record, ({ task }) => task);
+  else if (record.kind === 'stage') view.stages = replacing(view.stages, record, ({ task }) => task);
   else if (record.kind === 'condition')
     view.rules = replacing(view.rules, record, ({ rule }) => rule).filter(
       ({ status }) => status !== 'retired',

@@ -1,5 +1,5 @@
 /** The site, an asset and a sensor are each a set of sensors and alarms, so one table of points serves all three. */
-import type { Alarm, Condition } from '../records/generated.ts';
+import type { Alarm, Condition, Diagnosis, PooledStage } from '../records/generated.ts';
 import { HEALTH_RULES } from './health-rules.ts';
 import type { AssetView, Plant } from './plant.ts';
 import { type Quality, worstQuality } from './quality.ts';
@@ -13,13 +13,16 @@ export interface Subject {
   readonly names: readonly string[];
   /** The view of its asset, or the site's own. */
   readonly view: AssetView;
+  /** Every asset for the site, else its own. */
+  readonly assets: readonly AssetView[];
   readonly sensors: readonly SensorView[];
   readonly alarms: readonly Alarm[];
 }
 
 export function subjectNamed(plant: Plant, names: readonly string[]): Subject | undefined {
   if (names.length === 0) {
-    return { level: 'site', names, view: plant.site, sensors: plant.sensors, alarms: plant.alarms };
+    const { site, assets, sensors, alarms } = plant;
+    return { level: 'site', names, view: site, assets: [...assets.values()], sensors, alarms };
   }
   const view = plant.assets.get(names[0]);
   if (view && names.length === 1) {
@@ -27,12 +30,13 @@ export function subjectNamed(plant: Plant, names: readonly string[]): Subject | 
       level: 'asset',
       names,
       view,
+      assets: [view],
       sensors: [...view.sensors.values()],
       alarms: [...view.alarms.values()],
     };
   }
   const sensor = view?.sensors.get(names[1]);
-  return view && sensor && { level: 'sensor', names, view, sensors: [sensor], alarms: [] };
+  return view && sensor && { level: 'sensor', names, view, assets: [view], sensors: [sensor], alarms: [] };
 }
 
 /** The site, then each asset followed by its sensors. */
@@ -87,8 +91,22 @@ export function worstChainOf({ sensors }: Subject): SensorView['chain'] {
   return worst ? chainOf(worst) : null;
 }
 
-export function diagnosesOf({ sensors }: Subject): SensorView['diagnoses'] {
-  const oldestFirst = sensors.flatMap(({ diagnoses }) => diagnoses).sort((a, b) => a.timeUs - b.timeUs);
-  const latest = new Map(oldestFirst.map((diagnosis) => [diagnosis.task, diagnosis]));
+export function diagnosesOf({ sensors }: Subject): Diagnosis[] {
+  return latestByTask(sensors.flatMap(({ diagnoses }) => diagnoses));
+}
+
+export function stagesOf({ sensors }: Subject): PooledStage[] {
+  return latestByTask(sensors.flatMap(({ stages }) => stages));
+}
+
+/** The highest probability that any sensor's stage gives to a class, so that a busy sensor cannot hide another. */
+export function highestProbability({ sensors }: Subject, task: string, label: string): number | null {
+  const stages = sensors.flatMap(({ stages }) => stages).filter((stage) => stage.task === task);
+  return highest(stages, ({ probabilities }) => probabilities[label]);
+}
+
+function latestByTask<Verdict extends Diagnosis | PooledStage>(verdicts: readonly Verdict[]): Verdict[] {
+  const oldestFirst = verdicts.toSorted((a, b) => a.timeUs - b.timeUs);
+  const latest = new Map(oldestFirst.map((verdict) => [verdict.task, verdict]));
   return [...latest.values()].sort((a, b) => (a.task < b.task ? -1 : 1));
 }

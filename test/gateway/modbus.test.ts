@@ -7,6 +7,7 @@ import { mapAsCsv } from '../../src/gateway/modbus/map.ts';
 import { serveModbus } from '../../src/gateway/modbus/server.ts';
 import { assignSlots, newSlots } from '../../src/gateway/modbus/slots.ts';
 import { testPlant } from '../support/plant.ts';
+import { stageRecord } from '../support/records.ts';
 
 function request(unit, functionCode, address, count) {
   return Buffer.of(0, 9, 0, 0, 0, 6, unit, functionCode, address >> 8, address, count >> 8, count);
@@ -70,6 +71,7 @@ it('keeps every address when sensors, assets and rules are added, and gives no r
       label: 'x',
       probabilities: { x: 1 },
     });
+    world.plant.add('stages', stageRecord(1, { asset: 'blade', sensor: '5', task }));
   }
   const before = map();
   world.hear('1', { asset: '=anchor' });

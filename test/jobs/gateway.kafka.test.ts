@@ -10,7 +10,7 @@ import { startCrackle } from '../support/background.ts';
 import { scratchFolder } from '../support/command-line.ts';
 import { describeOnKafka, eventually, newNamespace } from '../support/kafka.ts';
 import { conditionRecord } from '../support/plant.ts';
-import { stateRecord } from '../support/records.ts';
+import { damageRecord, stageRecord, stateRecord } from '../support/records.ts';
 
 const GOOD = 1;
 const NO_WORKER = 8;
@@ -100,6 +100,20 @@ describeOnKafka('the gateway', () => {
       'health-silent acknowledged',
       'health-data-lost raised',
     ]);
+  });
+
+  it('follows the damage index and the stages, which export writes too', async () => {
+    const space = newNamespace();
+    const gateway = await startGateway(space);
+    const write = await writerTo(space);
+    const progress = progressAt({ asset: 'coupon', sensor: '1', runId: 'run', timeUs: 0 });
+    await write('damage', damageRecord(3), progress, damageRecord(44));
+    await write('stages', stageRecord(0.75));
+    await write('events', progress);
+    await gateway.shows(0.75, 'sensor_stages_probability_of', 'severe');
+    await gateway.shows(44, 'site_damage_index');
+    expect(await space.exported('damage')).toEqual([damageRecord(3), damageRecord(44)]);
+    expect(await space.exported('stages')).toEqual([stageRecord(0.75)]);
   });
 
   it('skips what is too much to catch up on, and shows no value that this leaves in doubt', async () => {

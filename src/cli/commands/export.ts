@@ -11,7 +11,7 @@ interface Flags {
 
 export const exportCommand = new Command('export')
   .description('write the records that a topic has committed by now to a file')
-  .argument('<topic>', 'such as events, states, transitions, diagnoses or dead-letters')
+  .argument('<topic>', 'such as events, states, transitions, damage, diagnoses, stages or dead-letters')
   .addOption(brokersOption().makeOptionMandatory())
   .addOption(namespaceOption())
   .requiredOption('--out <file>', '.jsonl or .csv, or .avro to keep waveforms and spectra')

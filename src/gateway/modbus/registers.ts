@@ -26,7 +26,8 @@ export function placeOfBlock(block: number): { unit: number; address: number } {
 
 /** Where a reading is in its block. Undefined if Modbus does not carry it, or its key is past the last place. */
 export function registerOf({ point, keys }: Reading, slots: Slots): number | undefined {
-  let { register } = point;
+  if (typeof point.register === 'object') return point.register[slots.task.indexOf(keys.task)];
+  let register: number | undefined = point.register;
   for (const [key, name] of Object.entries(keys)) {
     if (register === undefined) break;
     const { count, stride } = PLACES[key as keyof typeof PLACES];

@@ -27,7 +27,8 @@ export function assignSlots(slots: Slots, plant: Plant): boolean {
     if (subject.level === 'sensor') continue;
     for (const rule of alarmRulesOf(subject)) place(slots.rule, rule);
   }
-  for (const { task, probabilities } of plant.sensors.flatMap(({ diagnoses }) => diagnoses)) {
+  const verdicts = plant.sensors.flatMap(({ diagnoses, stages }) => [...diagnoses, ...stages]);
+  for (const { task, probabilities } of verdicts) {
     place(slots.task, task);
     for (const label of Object.keys(probabilities)) place(slots.label, label);
   }
