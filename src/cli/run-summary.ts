@@ -5,21 +5,25 @@ import { type Cell, percent, table } from './table.ts';
 
 type Column = [title: string, cell: (found: SensorFindings) => Cell];
 
-/** What a run found, one row per sensor. */
-export function describeRun({ models, sensors, notices }: RunSummary): string {
+/** What a run found, one row per sensor, with the worst asset first. */
+export function describeRun({ models, assets, sensors, notices }: RunSummary): string {
+  const damage = new Map(assets.map(({ asset, damageIndex }) => [asset, damageIndex?.toFixed(1)]));
   const columns: Column[] = [
     ['asset', ({ asset }) => asset],
     ['sensor', ({ sensor }) => sensor],
     ['events', ({ events }) => events],
     ['loudest', ({ loudestDb }) => (loudestDb === null ? '-' : `${loudestDb.toFixed(1)} dB`)],
-    ...models.map(
-      ({ task }): Column => [
-        task,
-        (found) => shares(task === 'states' ? found.states : found.diagnoses.get(task)),
-      ],
-    ),
   ];
-  const rows = sensors.map((found) => columns.map(([, cell]) => cell(found)));
+  if (assets.some(({ damageIndex }) => damageIndex !== null))
+    columns.push(['damage index', ({ asset }) => damage.get(asset) ?? '-']);
+  for (const { task } of models) {
+    columns.push([task, (found) => shares(task === 'states' ? found.states : found.diagnoses.get(task))]);
+    if (sensors.some(({ stages }) => stages.has(task)))
+      columns.push([`${task} stage`, (found) => stageText(found, task)]);
+  }
+  const rows = assets
+    .flatMap(({ asset }) => sensors.filter((found) => found.asset === asset))
+    .map((found) => columns.map(([, cell]) => cell(found)));
   const handled = [...notices].map(([what, count]) => `${count} × ${what.replaceAll('_', ' ')}`);
   return [
     table(
@@ -58,6 +62,11 @@ function alarmParagraphs(sensors: readonly SensorFindings[]): string[] {
       : 'No alarm.',
     ...(listed.length > 0 ? [`Not armed at the end: ${listed.join(', ')}.`] : []),
   ];
+}
+
+function stageText({ stages }: SensorFindings, task: string): string {
+  const stage = stages.get(task);
+  return stage ? `${stage.label} (${percent(stage.probability)})` : '-';
 }
 
 function shares(tally: ReadonlyMap<string, number> = new Map()): string {

@@ -1,5 +1,5 @@
 import type { Matrix } from '../models/markov-chain.ts';
-import type { Alarm, Condition } from '../records/generated.ts';
+import type { Alarm, Condition, PooledStage } from '../records/generated.ts';
 import { isData, type StreamRecord, sensorKey } from '../records/stream.ts';
 
 type Tally = Map<string, number>;
@@ -16,15 +16,31 @@ export interface SensorFindings {
   probabilities: Matrix | null;
   /** Events by task, then by label. */
   readonly diagnoses: Map<string, Tally>;
+  /** The pooled stage at the end, by task. */
+  readonly stages: Map<string, Pick<PooledStage, 'label' | 'probability' | 'events'>>;
   /** How each rule stood at the end, by its name. */
   readonly rules: Map<string, Pick<Condition, 'status' | 'learned' | 'needed'>>;
   /** The alarms that this sensor raised, by rule: how often, and the first time. */
   readonly alarms: Map<string, Pick<Alarm, 'priority' | 'timeUs'> & { message: string; count: number }>;
 }
 
+export interface AssetFindings {
+  readonly asset: string;
+  /** At the end. Null for an asset that has none, as in a run without a states model. */
+  readonly damageIndex: number | null;
+}
+
 /** Sums up a run as its records pass, in memory that grows only with the number of sensors. */
 export class Findings {
   readonly #sensors = new Map<string, SensorFindings>();
+  readonly #damage = new Map<string, number>();
+
+  /** Worst first, and equals in the order of the input. */
+  get assets(): AssetFindings[] {
+    return [...new Set(this.sensors.map(({ asset }) => asset))]
+      .map((asset) => ({ asset, damageIndex: this.#damage.get(asset) ?? null }))
+      .sort((a, b) => (b.damageIndex ?? 0) - (a.damageIndex ?? 0));
+  }
 
   get sensors(): SensorFindings[] {
     return [...this.#sensors.values()];
@@ -44,6 +60,11 @@ export class Findings {
     } else if (record.kind === 'diagnosis') {
       const { diagnoses } = this.#at(record);
       diagnoses.set(record.task, count(diagnoses.get(record.task) ?? new Map(), record.label));
+    } else if (record.kind === 'stage') {
+      const { task, label, probability, events } = record;
+      this.#at(record).stages.set(task, { label, probability, events });
+    } else if (record.kind === 'damage') {
+      this.#damage.set(record.asset, record.index);
     } else if (record.kind === 'condition') {
       const { rule, status, learned, needed } = record;
       this.#at(record).rules.set(rule, { status, learned, needed });
@@ -65,6 +86,7 @@ export class Findings {
       states: new Map(),
       probabilities: null,
       diagnoses: new Map(),
+      stages: new Map(),
       rules: new Map(),
       alarms: new Map(),
     };

@@ -6,7 +6,7 @@ import { type Reporter, silent } from '../reporter.ts';
 import { EmbeddedRunner } from '../runtime/embedded-runner.ts';
 import type { Topology } from '../runtime/topology-file.ts';
 import type { Feed } from './feeds.ts';
-import { Findings, type SensorFindings } from './findings.ts';
+import { type AssetFindings, Findings, type SensorFindings } from './findings.ts';
 import { runFeeds } from './run-feeds.ts';
 import { RunFolder, SUMMARY_FILE } from './run-folder.ts';
 import { writeWhole } from './whole-output.ts';
@@ -26,6 +26,8 @@ export interface RunSummary {
   readonly formatVersion: 1;
   readonly topology: string;
   readonly models: readonly Pick<Model, 'id' | 'task'>[];
+  /** Worst first. */
+  readonly assets: readonly AssetFindings[];
   readonly sensors: readonly SensorFindings[];
   /** How often each irregularity in the input was handled. */
   readonly notices: ReadonlyMap<string, number>;
@@ -56,6 +58,7 @@ export function runEmbedded({
       formatVersion: 1,
       topology: topology.name,
       models: models.map(({ id, task }) => ({ id, task })),
+      assets: findings.assets,
       sensors: findings.sensors,
       notices: runner.notices,
     };

@@ -15,7 +15,16 @@ export const SUMMARY_FILE = 'run.json';
 export const SETUP_FILE = 'setup.json';
 
 /** These have a file even when no operator of the topology writes them. */
-const RESULT_TOPICS = ['events', 'states', 'transitions', 'diagnoses', 'locations', 'alarms'];
+const RESULT_TOPICS = [
+  'events',
+  'states',
+  'transitions',
+  'damage',
+  'diagnoses',
+  'stages',
+  'locations',
+  'alarms',
+];
 
 interface Part {
   readonly file: string;

@@ -1,5 +1,5 @@
 /** What only the dashboard shows: the plant as it is now. */
-import type { Alarm, DamageState } from '../records/generated.ts';
+import type { Alarm, DamageState, PooledStage } from '../records/generated.ts';
 import type { RuleReadiness, SensorFigures, SensorSummary, SourceMap } from './views.ts';
 
 export interface Overview {
@@ -17,6 +17,7 @@ export interface Overview {
 
 export interface AssetStatus {
   readonly asset: string;
+  readonly damageIndex: number | null;
   readonly inhibit: { readonly by: string; readonly untilUs: number | null } | null;
   readonly sensors: readonly SensorStatus[];
 }
@@ -30,6 +31,7 @@ export interface SensorStatus extends SensorSummary {
   readonly dataAgeS: number | null;
   /** Of the latest event that had one. */
   readonly state: Pick<DamageState, 'state' | 'stateName' | 'stateCount' | 'severeFrom'> | null;
+  readonly stages: readonly Pick<PooledStage, 'task' | 'label' | 'probability' | 'events'>[];
   readonly severeShare: number | null;
   readonly eventsPerMinute: number | null;
   /** The rules that cannot raise an alarm at present. */

@@ -4,7 +4,7 @@ import type { Manifest } from '../models/folder.ts';
 import type { Point } from '../models/source-position.ts';
 import type { Material } from '../models/states/material.ts';
 import type { StatesManifest } from '../models/states/model.ts';
-import type { AeEvent, Alarm, Condition, Location, Transition } from '../records/generated.ts';
+import type { AeEvent, Alarm, Condition, Damage, Location, Transition } from '../records/generated.ts';
 import type { Curve } from './history/trace.ts';
 
 export interface SensorName {
@@ -142,6 +142,8 @@ export interface RunReport {
   /** How often each irregularity in the input was handled. */
   readonly notices: Readonly<Record<string, number>>;
   readonly sensors: readonly SensorFigures[];
+  /** Each asset that has a damage index, with its last. */
+  readonly damage: readonly Pick<Damage, 'asset' | 'index'>[];
   readonly maps: readonly SourceMap[];
   readonly events: readonly EventDetail[];
   /** The latest occurrences, each as it ended. */

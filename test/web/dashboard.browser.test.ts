@@ -12,6 +12,7 @@ import {
 import { crackle, readJsonLines, scratchFolder } from '../support/command-line.ts';
 import { servePlant, USERS } from '../support/dashboard.ts';
 import { eventRecord } from '../support/events.ts';
+import { damageRecord, stageRecord } from '../support/records.ts';
 
 async function started(...args) {
   const process = startCrackle(...args);
@@ -21,6 +22,18 @@ async function started(...args) {
 }
 
 describeInBrowser('the dashboard', () => {
+  test('shows the damage index and the stage, with the worst asset first', async () => {
+    const { url, plant } = await servePlant();
+    for (const [asset, index] of Object.entries({ fair: 2, worn: 44 })) {
+      plant.add('damage', damageRecord(index, { asset }));
+      plant.add('stages', stageRecord(index / 50, { asset }));
+    }
+    const page = await openPage(url);
+    await expect
+      .poll(() => page.locator('main').innerText())
+      .toMatch(/worn\s+Damage index 44.*severe\s88%.*fair\s+Damage index 2.*minor\s96%/s);
+  });
+
   test("shows the demo's alarm with its evidence, and takes the acknowledgement", async () => {
     const { page, says, stop } = await started('demo', '--stay');
     const [, rule] = await says(/Alarm at.*\n *[\d.]+ s +\w+ +(\S+)[\s\S]*in real time/);

@@ -1,4 +1,4 @@
-import { appendFileSync, cpSync, existsSync } from 'node:fs';
+import { appendFileSync, cpSync, existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { beforeAll, expect, test } from 'vitest';
@@ -13,6 +13,7 @@ import {
 import { crackle, readJsonLines, scratchFolder, tryCrackle } from '../support/command-line.ts';
 import { commandsOf } from '../support/guide.ts';
 import { saveWav } from '../support/recordings.ts';
+import { damageRecord } from '../support/records.ts';
 
 const folder = scratchFolder();
 const [hits, states, classifier, run] = ['hits.npz', 'states', 'classifier', 'run'].map((name) =>
@@ -88,6 +89,20 @@ describeInBrowser('a report', () => {
     const page = await openPage(pathToFileURL(join(lab, 'report.html')).href);
     await page.getByRole('heading', { name: 'second, sensor 1' }).waitFor();
     expect(await figureOf(page, 'Markov chain').count()).toBe(2);
+  });
+
+  test('puts the asset with the highest damage index first, and opens a folder without one', async () => {
+    const lab = scratchFolder();
+    for (const name of ['first', 'second']) cpSync(hits, join(lab, 'in', `${name}.npz`));
+    const out = join(lab, 'out');
+    await crackle('run', '--input', join(lab, 'in'), '--out', out);
+    const summary = async () => figureOf(await openReport(out), 'Sensors, worst first').innerText();
+    const records = [damageRecord(2, { asset: 'first' }), damageRecord(44, { asset: 'second' })];
+    writeFileSync(join(out, 'damage.jsonl'), records.map((record) => JSON.stringify(record)).join('\n'));
+    expect(await summary()).toMatch(/Damage index.*second\s+44\s.*first\s+2\s/s);
+
+    for (const file of ['damage.jsonl', 'stages.jsonl']) rmSync(join(out, file));
+    expect(await summary()).toMatch(/Asset\s+Sensor.*first.*second/s);
   });
 
   test('of a run with no model and no event says so', async () => {

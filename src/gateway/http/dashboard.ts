@@ -73,10 +73,11 @@ export class Dashboard {
     return this.#plant.assets.get(asset)?.sensors.has(sensor) ?? false;
   }
 
-  #assetStatus({ asset, inhibit, sensors }: AssetView, nowMs: number): AssetStatus {
+  #assetStatus({ asset, damageIndex, inhibit, sensors }: AssetView, nowMs: number): AssetStatus {
     const ranked = worstFirst([...sensors.values()], ({ sensor }) => sensor, sensorRank);
     return {
       asset,
+      damageIndex,
       inhibit: inhibit ? { by: inhibit.by, untilUs: inhibit.untilUs } : null,
       sensors: ranked.map((view) => this.#sensorStatus(view, nowMs)),
     };
@@ -89,6 +90,7 @@ export class Dashboard {
       quality: { name: view.quality, trust, meaning },
       dataAgeS: dataAgeS(view, nowMs),
       state: view.state,
+      stages: view.stages,
       severeShare: severeShare(view),
       eventsPerMinute: view.eventsPerMinute,
       unarmed: unarmedOf(view.rules),
@@ -112,12 +114,15 @@ function sensorRank(view: SensorView): number[] {
   ];
 }
 
-function assetRank({ alarms, sensors }: AssetView): number[] {
+/** What needs a person now comes first: an alarm, then bad data. The damage index orders the rest. */
+function assetRank({ alarms, sensors, damageIndex }: AssetView): number[] {
   const ranks = [...sensors.values()].map(sensorRank);
   const highest = (values: number[]): number => Math.max(0, ...values);
   return [
     highest([...alarms.values()].map(urgencyOf)),
-    ...[1, 2].map((i) => highest(ranks.map((rank) => rank[i]))),
+    highest(ranks.map(([, isBad]) => isBad)),
+    damageIndex ?? 0,
+    highest(ranks.map(([, , severeFifths]) => severeFifths)),
   ];
 }
 

@@ -22,6 +22,7 @@ const AFTER_EVENTS: Record<string, Kind> = {
   'states.jsonl': 'state',
   'transitions.jsonl': 'transition',
   'diagnoses.jsonl': 'diagnosis',
+  'damage.jsonl': 'damage',
   'locations.jsonl': 'location',
   'conditions.jsonl': 'condition',
 };
@@ -49,6 +50,7 @@ export async function reportOfRun(folder: string, reporter: Reporter): Promise<O
     topology: summary.topology,
     notices: summary.notices,
     sensors: history.sensors.map((name) => figures.sensor(name, 'all')),
+    damage: [...history.damage].map(([asset, index]) => ({ asset, index })),
     maps: [...history.sources.keys()].flatMap((asset) => figures.map(asset) ?? []),
     events: events.filter((event) => event !== null),
     alarms: history.alarms,

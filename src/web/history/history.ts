@@ -28,6 +28,8 @@ interface Sources {
 export class History {
   alarmsRaised = 0;
   readonly sources = new Map<string, Sources>();
+  /** The last index of each asset. */
+  readonly damage = new Map<string, number>();
   readonly #sensors = new Map<string, { name: SensorName; history: SensorHistory }>();
   readonly #pinned = new LRUCache<string, true>({ max: MAX_PINNED_EVENTS });
   readonly #alarms = new LRUCache<string, Alarm>({ max: MAX_ALARMS });
@@ -49,6 +51,7 @@ export class History {
   add(record: StreamRecord): void {
     if (record.kind === 'location') this.#addLocation(record);
     else if (record.kind === 'alarm') this.#addAlarm(record);
+    else if (record.kind === 'damage') this.damage.set(record.asset, record.index);
     else if (record.kind === 'condition') this.of(record).rules.set(record.rule, record);
     else if (record.kind !== 'command') this.of(record).add(record);
   }

@@ -8,7 +8,7 @@ import { Unarmed } from '../figures/unarmed.tsx';
 import { figure, percent } from '../format.ts';
 import { AlarmCounts, AlarmList } from './alarms.tsx';
 import { linkTo } from './route.ts';
-import { Inhibit, LatestState, Quality } from './status.tsx';
+import { Inhibit, LatestState, Quality, Stages } from './status.tsx';
 
 const FEW_SENSORS = 6;
 
@@ -43,6 +43,11 @@ function Asset({ status, alarms }: { status: AssetStatus; alarms: readonly Alarm
     <section class={`card asset ${worst ? `alarmed ${worst.priority}` : ''}`}>
       <header>
         <h2>{status.asset}</h2>
+        {status.damageIndex !== null && (
+          <span class="damage-index" title="Severe events beyond those of sound material">
+            Damage index <strong>{figure(status.damageIndex)}</strong>
+          </span>
+        )}
         <AlarmCounts alarms={alarms} />
       </header>
       <Table<SensorStatus>
@@ -55,6 +60,7 @@ function Asset({ status, alarms }: { status: AssetStatus; alarms: readonly Alarm
           number('Severe', ({ severeShare }) => percent(severeShare)),
           text('Recent activity', ({ trend }) => <Sparkline {...trend} />),
           number('Events/min', ({ eventsPerMinute }) => figure(eventsPerMinute)),
+          status.sensors.some(({ stages }) => stages.length > 0) && text('Stage', Stages),
           text('Data', Quality),
         ]}
       />

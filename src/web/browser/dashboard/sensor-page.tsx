@@ -10,7 +10,7 @@ import { Unarmed } from '../figures/unarmed.tsx';
 import { decibels, figure, percent, whole } from '../format.ts';
 import { AlarmList } from './alarms.tsx';
 import { loadEvent, usePolled, withQuery } from './api.ts';
-import { Inhibit, LatestState, Quality } from './status.tsx';
+import { Inhibit, LatestState, Quality, Stages } from './status.tsx';
 
 const SPANS: Record<Span, string> = { all: 'Whole history', latest: 'Latest' };
 
@@ -25,6 +25,8 @@ export function SensorPage({ name, overview }: { name: SensorName; overview: Ove
     Data: <Quality {...sensor} />,
     State: sensor.state === null ? null : <LatestState {...sensor} />,
     Severe: sensor.severeShare === null ? null : percent(sensor.severeShare),
+    Stage: sensor.stages.length === 0 ? null : <Stages {...sensor} />,
+    'Damage index of the asset': asset.damageIndex === null ? null : figure(asset.damageIndex),
     'Events/min': figure(sensor.eventsPerMinute),
     Events: whole(sensor.events),
     Loudest: decibels(sensor.loudestDb),

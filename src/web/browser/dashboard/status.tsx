@@ -3,7 +3,7 @@ import type { JSX } from 'preact';
 import type { AssetStatus, SensorStatus } from '../../live-views.ts';
 import { Named } from '../charts/legend.tsx';
 import { looksOf, roleOf } from '../charts/palette.ts';
-import { dateTime, duration, NONE } from '../format.ts';
+import { counted, dateTime, duration, NONE, percent } from '../format.ts';
 
 export function LatestState({ state }: SensorStatus): JSX.Element | string {
   if (state === null) return NONE;
@@ -11,6 +11,19 @@ export function LatestState({ state }: SensorStatus): JSX.Element | string {
     role: roleOf(rank, state.severeFrom),
   }));
   return <Named look={looksOf(states)[state.state]}>{state.stateName}</Named>;
+}
+
+export function Stages({ stages }: SensorStatus): JSX.Element | string {
+  if (stages.length === 0) return NONE;
+  return (
+    <>
+      {stages.map(({ task, label, probability, events }) => (
+        <div key={task} title={`${task}, from the last ${counted(events, 'event')}`}>
+          {label}&nbsp;{percent(probability)}
+        </div>
+      ))}
+    </>
+  );
 }
 
 export function Quality({ quality: { name, trust, meaning }, dataAgeS }: SensorStatus): JSX.Element {

@@ -91,7 +91,7 @@ function EventFigures(event: EventDetail): JSX.Element {
     ...Object.fromEntries(
       event.diagnoses.map((d) => [`Diagnosis (${d.task})`, `${d.label}, ${percent(d.probability)}`]),
     ),
-    Amplitude: `${decibels(event.amplitudeDb)}${event.saturated ? ', saturated' : ''}`,
+    Amplitude: `${decibels(event.amplitudeDb)}${event.saturated ? ', saturated' : ''}${event.interference ? ', interference' : ''}`,
     'Peak frequency': figure(event.peakFrequencyHz / 1000, 'kHz'),
     Energy: figure(event.energyEu, 'eu'),
     'Rise time': figure(event.riseTimeUs, 'µs'),

@@ -14,13 +14,16 @@ const OPEN_AT_FIRST = 12;
 
 export function RunSections({ run, hasModels }: { run: RunReport; hasModels: boolean }): JSX.Element {
   const [event, setEvent] = useState<EventName>();
-  const sensors = run.sensors.toSorted(worstFirst);
+  const damage = new Map(run.damage.map(({ asset, index }) => [asset, index]));
+  const sensors = run.sensors.toSorted(
+    (a, b) => (damage.get(b.asset) ?? 0) - (damage.get(a.asset) ?? 0) || worstFirst(a, b),
+  );
   const load: LoadEvent = async ({ eventId }) => run.events.find((held) => held.eventId === eventId) ?? null;
   if (sensors.length === 0) return <Empty title="No events">The run found no sensor with a burst.</Empty>;
   return (
     <>
       <section class="stack">
-        <Summary run={run} sensors={sensors} hasModels={hasModels} />
+        <Summary run={run} sensors={sensors} damage={damage} hasModels={hasModels} />
         <AlarmLog run={run} load={load} />
       </section>
       {run.maps.map((map) => (

@@ -13,10 +13,12 @@ import { dateTime, decibels, duration, figure, percent, timeZoneAt, whole } from
 interface Props {
   run: RunReport;
   sensors: readonly SensorFigures[];
+  /** The damage index by asset. */
+  damage: ReadonlyMap<string, number>;
   hasModels: boolean;
 }
 
-export function Summary({ run, sensors, hasModels }: Props): JSX.Element {
+export function Summary({ run, sensors, damage, hasModels }: Props): JSX.Element {
   const startS = Math.min(...sensors.filter(({ rangeS }) => rangeS[1] > 0).map(({ rangeS }) => rangeS[0]));
   const { categories } = sensors.find((sensor) => hasStates(sensor.categories)) ?? { categories: [] };
   const looks = looksOf(categories);
@@ -40,6 +42,7 @@ export function Summary({ run, sensors, hasModels }: Props): JSX.Element {
   );
   const notes = [
     !hasModels && categories.length === 0 && 'The run had no model, so its events have no states.',
+    damage.size > 0 && "The damage index counts an asset's severe events beyond those of sound material.",
     sensors.some(({ calibrated }) => !calibrated) &&
       'Where the input gave no scale or gain, decibels and energies are only relative.',
     notices.length > 0 && `Irregularities handled: ${notices.join(', ')}.`,
@@ -56,6 +59,7 @@ export function Summary({ run, sensors, hasModels }: Props): JSX.Element {
           rows={sensors}
           columns={[
             text('Asset', ({ asset }, index) => <a href={`#sensor-${index}`}>{asset}</a>),
+            damage.size > 0 && number('Damage index', ({ asset }) => figure(damage.get(asset) ?? null)),
             text('Sensor', ({ sensor }) => sensor),
             number('Length', ({ rangeS }) => duration(rangeS[1] - rangeS[0])),
             number('Events', ({ events }) => whole(events)),

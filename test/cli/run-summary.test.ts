@@ -1,0 +1,34 @@
+import { expect, test } from 'vitest';
+import { describeRun } from '../../src/cli/run-summary.ts';
+import { Findings } from '../../src/jobs/findings.ts';
+import { damageRecord, diagnosisRecord, endRecord, stageRecord } from '../support/records.ts';
+
+function cellsOf(records, models = []) {
+  const findings = new Findings();
+  for (const record of records) findings.add(record);
+  const text = describeRun({
+    models,
+    assets: findings.assets,
+    sensors: findings.sensors,
+    notices: new Map(),
+  });
+  return text.split('\n').map((line) => line.split(/ {2,}/));
+}
+
+test('has the last index and stage, with the worst asset first', () => {
+  const records = [
+    endRecord({ asset: 'sound' }),
+    damageRecord(9, { asset: 'sound' }),
+    damageRecord(0, { asset: 'sound', sensor: '' }),
+    ...[diagnosisRecord(0.6), stageRecord(0.2), stageRecord(0.93), damageRecord(44.25)],
+  ];
+  expect(cellsOf(records, [{ task: 'severity' }])).toEqual([
+    ['asset', 'sensor', 'events', 'loudest', 'damage index', 'severity', 'severity stage'],
+    ['coupon', '1', '0', '-', '44.3', '100% severe', 'severe (93%)'],
+    ['sound', '1', '0', '-', '0.0', '-', '-'],
+  ]);
+});
+
+test('has no column for what the run did not compute', () => {
+  expect(cellsOf([endRecord()])[0]).toEqual(['asset', 'sensor', 'events', 'loudest']);
+});
