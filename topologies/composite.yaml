@@ -22,6 +22,7 @@ operators:
     operator: densenet
     of: segments
     stage: diagnosis
+  pool:
   diagnosis-cutover:
     operator: cutover
     of: diagnoses

@@ -6,7 +6,7 @@ import type { RecordOf } from '../../records/stream.ts';
 import { skewSeconds } from '../asset-clock.ts';
 import { budget } from './budget.ts';
 
-export type WatchedKind = 'event' | 'activity' | 'state' | 'transition' | 'diagnosis' | 'damage';
+export type WatchedKind = 'event' | 'activity' | 'state' | 'transition' | 'diagnosis' | 'damage' | 'stage';
 
 export interface Judgement {
   readonly status: RuleStatus;

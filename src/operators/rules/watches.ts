@@ -5,6 +5,7 @@ import { level } from './level.ts';
 import { activityLimit, damageLimit, severeRate, stateEntry } from './limits.ts';
 import { loudHit } from './loud-hit.ts';
 import { diagnosisShare, novelShare, severeShare } from './shares.ts';
+import { stage } from './stage.ts';
 import { surge } from './surge.ts';
 import type { Watch, WatchedKind } from './watch.ts';
 
@@ -21,6 +22,7 @@ const WATCHES = [
   activityLimit,
   diagnosisShare,
   novelShare,
+  stage,
 ] as const;
 
 const [first, ...others] = WATCHES.map(({ settings }) => settings);
