@@ -9,7 +9,7 @@ operators:
     stage: states
   assign:
   markov:
-  damage:
+  damage: { optional: true }
   cutover:
   activity:
     stage: states
@@ -22,7 +22,7 @@ operators:
     operator: densenet
     of: segments
     stage: diagnosis
-  pool:
+  pool: { optional: true }
   diagnosis-cutover:
     operator: cutover
     of: diagnoses
@@ -32,7 +32,7 @@ operators:
   surge: { operator: rule, watch: surge, stage: states }
   level: { operator: rule, watch: level, stage: states }
   drift: { operator: rule, watch: drift }
-  chain-change: { operator: rule, watch: chain-change }
+  chain-change: { operator: rule, watch: chain-change, optional: true }
   severe-share: { operator: rule, watch: severe-share }
   novel-share: { operator: rule, watch: novel-share }
   severe-diagnoses: { operator: rule, watch: diagnosis-share }

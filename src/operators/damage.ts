@@ -21,6 +21,9 @@ const YEAR_S = 365 * 86_400;
 /** Hits that reach several sensors within this time are one event of the asset. */
 const SAME_WAVE_US = 1000;
 
+/** An index that stands is told again this often while events come, for a reader that has missed it. */
+const REPEAT_US = 60_000_000;
+
 const settings = z.strictObject({ skewSeconds });
 
 type Origin = Omit<Damage, 'kind' | 'index'>;
@@ -107,12 +110,13 @@ function stepOf(asset: Asset, record: DamageState, context: DamageContext): Step
     saved?.origin.modelId === record.modelId
       ? saved
       : { chain: newSensorChain(), origin, previous: null, wasReset: false };
-  const isFirst = saved?.origin.runId !== record.runId;
+  const periodOf = ({ runId, timeUs }: Origin): string => `${runId} ${Math.floor(timeUs / REPEAT_US)}`;
+  const isDue = !saved || periodOf(saved.origin) !== periodOf(origin);
   sensor.origin = origin;
   context.state.set(sensorKey(record), sensor);
   const counts = !isInhibited(asset, record.timeUs) && !record.inhibited && isCounted(record);
   const gain = counts ? gainOf(sensor, record, context) : 0;
-  return { kind: 'state', ...origin, gain: gain > 0 || isFirst ? gain : null };
+  return { kind: 'state', ...origin, gain: gain > 0 || isDue ? gain : null };
 }
 
 function gainOf(sensor: Sensor, record: DamageState, { models }: DamageContext): number {

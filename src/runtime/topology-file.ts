@@ -27,6 +27,10 @@ export const operatorEntry = z.looseObject({
   stage: name.optional().describe('Default: the stage of the operator that writes its input.'),
   reads: name.optional().describe('Default: the usual topic for the data that it reads.'),
   writes: name.optional().describe('Default: the usual topic for the data that it writes.'),
+  optional: z
+    .boolean()
+    .optional()
+    .describe('Leaves it out where nothing writes its input, which is otherwise an error.'),
 });
 
 export const topologyFile = z.strictObject({
@@ -108,11 +112,11 @@ function readWithBases(path: string, depth: number): TopologyFile {
 }
 
 async function declare(name: string, entry: Entry): Promise<Declaration> {
-  const { operator: type = name, stage, reads, writes, ...given } = entry;
+  const { operator: type = name, stage, reads, writes, optional, ...given } = entry;
   const operator = await findOperator(type, `operators.${name}`);
   const settings = operator.settings.safeParse(given, { error: plainMessage });
   if (!settings.success) throw new Error(describeIssue(settings.error, ['operators', name]));
-  return { name, operator, settings: settings.data, stage, reads, writes };
+  return { name, operator, settings: settings.data, stage, reads, writes, optional };
 }
 
 async function findOperator(type: string, at: string): Promise<AnyOperator> {

@@ -11,10 +11,12 @@ export interface Declaration {
   readonly stage?: string;
   readonly reads?: string;
   readonly writes?: string;
+  /** It is left out if nothing writes its input. */
+  readonly optional?: boolean;
 }
 
 /** An operator in its place in the dataflow. */
-export interface Node extends Required<Declaration> {
+export interface Node extends Required<Omit<Declaration, 'optional'>> {
   /** The readers of its output, when that topic is fused away. Empty when the topic is written. */
   readonly fused: readonly Node[];
 }
@@ -114,6 +116,7 @@ function inFlowOrder(declarations: readonly Declaration[]): OpenNode[] {
     const [next] = waiting.splice(ready, 1);
     const writer = nodes.find(({ writes }) => writes === next.reads);
     if (!writer && !ENTRY_TOPICS.has(next.reads)) {
+      if (next.optional) continue;
       refuse(
         `operators.${next.name}`,
         `it reads "${next.reads}", which no operator writes. Add one that does.`,

@@ -27,7 +27,7 @@ test('a single state gives its asset an index', async () => {
 });
 
 test.each([0, 3])('it stays at 0 on a sound structure heard %d dB louder', async (gainDb) => {
-  expect(await indices(await statesOf([5000, { gainDb }]))).toHaveLength(1);
+  expect(await indexOf(await statesOf([5000, { gainDb }]))).toBe(0);
 });
 
 test('it grows by about the severe events beyond the baseline, and never falls', async () => {
@@ -104,5 +104,5 @@ test('a reset of one sensor, or of one rule, repairs nothing', async () => {
 test('after a reset, a sensor that is merely loud stops adding to it', async () => {
   const states = await statesOf([3000, { gainDb: 9 }]);
   const series = await indices(states.toSpliced(100, 0, commandRecord('reset', { asset }, 100)));
-  expect(series.at(-1).timeUs).toBeLessThan(700e6);
+  expect(series.find(({ timeUs }) => timeUs > 700e6).index).toBe(series.at(-1).index);
 });

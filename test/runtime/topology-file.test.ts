@@ -18,6 +18,14 @@ test('composite has a topic after every operator, in three stages', async () => 
   for (const { writes } of topology.nodes) expect(topology.topics.has(writes)).toBe(true);
 });
 
+test('a topology of 0.1.0 that removes a branch also loses what has been added to it since', async () => {
+  const gone = ['encode', 'assign', 'markov', 'cutover', 'drift', 'severe-share', 'novel-share'];
+  const alsoGone = ['densenet', 'densenet-segments', 'diagnosis-cutover', 'severe-diagnoses'];
+  const removals = [...gone, ...alsoGone].map((name) => `${name}: false`).join(', ');
+  const { topics } = await load(`extends: composite\noperators: { ${removals} }`);
+  expect(['damage', 'stages', 'alarms'].map((topic) => topics.has(topic))).toEqual([false, false, true]);
+});
+
 test('high-rate passes spectra and latents in memory', async () => {
   const topology = await loadTopology('high-rate');
   expect(['spectra', 'latents', 'events'].map((topic) => topology.topics.has(topic))).toEqual([

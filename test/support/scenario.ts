@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { crackle, readJsonLines, scratchFolder } from './command-line.ts';
 import { differences } from './same-records.ts';
 
-const TOPICS = ['events', 'states', 'transitions', 'diagnoses'];
+const TOPICS = ['events', 'states', 'transitions', 'damage', 'diagnoses', 'stages'];
 
 export async function simulatedScenario() {
   const folder = scratchFolder();

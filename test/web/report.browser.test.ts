@@ -43,7 +43,7 @@ describeInBrowser('a report', () => {
     expect(await titlesOf(page)).toEqual(
       expect.arrayContaining([
         'Amplitude',
-        'Peak frequency, over the CFRP bands',
+        'Peak frequency',
         'Magnitude against peak frequency',
         'Accumulated frequency content',
         'Markov chain',

@@ -27,7 +27,7 @@ export const FOLLOWED: readonly Followed[] = [
   { ...dataTopic('transitions', 'transition'), most: 120_000, forgets: { chain: null } },
   { ...dataTopic('diagnoses', 'diagnosis'), most: 120_000, forgets: { diagnoses: [] } },
   { ...dataTopic('stages', 'stage'), most: 120_000, forgets: { stages: [] } },
-  // An index is written only when it changes, so one that was forgotten might stay unknown for months.
+  // An index comes only with an event, so one that was forgotten might stay unknown for months.
   { ...dataTopic('damage', 'damage'), most: 120_000 },
   { ...dataTopic('locations', 'location'), most: 12_000 },
   { ...dataTopic('conditions', 'condition'), most: Number.POSITIVE_INFINITY },

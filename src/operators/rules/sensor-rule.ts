@@ -86,7 +86,7 @@ export function takeRecord(
     if (!state.isHeld) watch.tick?.(state.memory, record, settings, moment);
   } else if (watch.observe) {
     if ('modelId' in record) {
-      state.task = record.kind === 'diagnosis' ? record.task : STATES_TASK;
+      state.task = 'task' in record ? record.task : STATES_TASK;
       followModel(state, record.modelId, watch);
     }
     if (!state.isHeld && watch.observe(state.memory, record, settings, moment) && 'eventId' in record) {
