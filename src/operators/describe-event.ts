@@ -3,6 +3,7 @@ import type { AeEvent, HitFeatures, OpenAeFeatures, Signal, Trigger } from '../r
 import { bytesOf, samplesOf } from '../records/samples.ts';
 import { eventIdOf } from '../records/stream.ts';
 import { decibelsOf, voltsOf } from '../signal/decibels.ts';
+import { hasFlatTop } from '../signal/flat-top.ts';
 import { magnitudesOnGrid } from '../signal/grid-spectrum.ts';
 import { type Hit, type HitRule, triggeringHit, withLouderSound } from '../signal/hit.ts';
 import { pickOnset } from '../signal/onset.ts';
@@ -11,7 +12,7 @@ import { type SpectralParameters, spectralFeatures, timeFeatures } from '../sign
 import { Trace } from '../signal/trace.ts';
 
 const DEFAULT_HDT_US = 150;
-const EU_PER_VOLT_SQUARED_SECOND = 1e14;
+export const EU_PER_VOLT_SQUARED_SECOND = 1e14;
 /** The onset is sought this long before the first crossing, with this much of the hit to compare. */
 const ONSET_BEFORE_US = 100;
 const ONSET_AFTER_US = 20;
@@ -113,7 +114,7 @@ export function describeEvent(burst: Burst, settings: EventSettings): AeEvent {
     crossingOffsetUs: offsetUs(first.firstCrossing),
     onsetOffsetUs: offsetUs(onset),
     triggeringHit: hit === first ? null : featuresOf(first, signal),
-    saturated: isSaturated(trace, hit, signal),
+    saturated: reachesRange(trace, from, signal) || hasFlatTop(trace, from),
     calibrated: signal.calibrated,
     inhibited: false,
     interference: false,
@@ -166,12 +167,12 @@ function onsetOf(trace: Trace, { firstCrossing: start }: Hit, periodUs: number):
   return picked === 0 ? start : Math.min(start, from + picked);
 }
 
-function isSaturated(trace: Trace, { start, end, totals }: Hit, signal: Signal): boolean {
+function reachesRange(trace: Trace, from: number, signal: Signal): boolean {
   const formatLimit = signal.format === 'int16' ? 32_767 : Number.POSITIVE_INFINITY;
   const stated = signal.fullScaleVolts ?? Number.POSITIVE_INFINITY;
   const limit = SATURATED_SHARE * Math.min(formatLimit, stated / Math.abs(signal.voltsPerCount));
-  if (totals.peak + Math.abs(trace.offset) < limit) return false;
-  return trace.samples(start, end).some((count) => Math.abs(count + trace.offset) >= limit);
+  if (trace.whole.peak + Math.abs(trace.offset) < limit) return false;
+  return trace.samples(from).some((count) => Math.abs(count + trace.offset) >= limit);
 }
 
 function openAeFeatures(

@@ -9,6 +9,8 @@ const scans = kernels<{
   lastReaching(from: number, to: number, level: number): number;
   upwardCrossings(from: number, to: number, level: number): number;
   leastVariance(from: number, to: number, blockBytes: number): number;
+  highest(from: number, to: number, sign: number): number;
+  countNear(from: number, to: number, top: number, bands: number, counts: number): void;
 }>();
 
 /** Under this share of the peak (0.2 dB) a mean is the burst's own, and is left as an instrument leaves it. */
@@ -20,6 +22,7 @@ const NOISE_BLOCK = 64;
 const MARGIN_BYTES = 16;
 
 const floats = new Scratch();
+const bandCounts = new Scratch();
 const results = new Scratch().reserve(32);
 
 export interface Totals {
@@ -81,6 +84,18 @@ export class Trace {
   /** How many samples reach `level` from below. */
   upwardCrossings(level: number, start: number, end: number): number {
     return scans.upwardCrossings(this.#at(start - 1), this.#at(end), level);
+  }
+
+  /** The highest sample from `start` on, or for a `sign` of −1 the lowest. It is 0 if none has that sign. */
+  extreme(sign: 1 | -1, start: number): number {
+    return sign * scans.highest(this.#at(start), this.#at(this.length), sign);
+  }
+
+  /** How many samples from `start` on are within a half of `extreme`, within a quarter of it, and so on. A view. */
+  countsNear(extreme: number, bands: number, start: number): Float64Array {
+    const counts = bandCounts.reserve(8 * bands);
+    scans.countNear(this.#at(start), this.#at(this.length), extreme, bands, counts);
+    return doublesAt(counts, bands);
   }
 
   /** The deviation of the quietest block. A constant block is padding or clipping, not noise. */

@@ -251,6 +251,12 @@ describe('the features of a hit', () => {
     expect(measure(clipped(20_000, -5000)).saturated).toBe(false);
   });
 
+  it('flag a hit that clips well inside the range', () => {
+    const clipped = (peak) =>
+      Int16Array.from(record([{ atUs: 20, peak }]), (x) => Math.max(-8192, Math.min(x, 8191)));
+    expect([7000, 30_000].map((peak) => measure(clipped(peak)).saturated)).toEqual([false, true]);
+  });
+
   it('include OpenAE on request', () => {
     const tone = new Float32Array(1000).map((_, i) => 1000 * Math.cos((2 * Math.PI * 150 * i) / 1000));
     const { openae } = measure(tone, {

@@ -118,3 +118,32 @@ export function leastVariance(from: usize, to: usize, blockBytes: usize): f32 {
   }
   return least;
 }
+
+/** The largest of the floats times `sign`, and at least 0. */
+export function highest(from: usize, to: usize, sign: f32): f32 {
+  let tops = f32x4.splat(0);
+  for (; from + 16 <= to; from += 16) tops = f32x4.pmax(tops, f32x4.mul(v128.load(from), f32x4.splat(sign)));
+  tops = f32x4.pmax(tops, v128.shuffle<i64>(tops, tops, 1, 0));
+  let top = max(f32x4.extract_lane(tops, 0), f32x4.extract_lane(tops, 1));
+  for (; from < to; from += 4) top = max(top, sign * load<f32>(from));
+  return top;
+}
+
+/** Stores as many doubles as there are `bands`. Number k counts the floats that are within 2⁻ᵏ⁻¹ × `top` of `top`. */
+export function countNear(from: usize, to: usize, top: f32, bands: i32, counts: usize): void {
+  memory.fill(counts, 0, 8 * bands);
+  const share = f32x4.splat(1 / top);
+  for (; from < to; from += 16) {
+    let near = i32x4.bitmask(f32x4.gt(f32x4.mul(v128.load(from), share), f32x4.splat(0.5)));
+    for (; near !== 0; near &= near - 1) {
+      const at = from + 4 * ctz(near);
+      if (at >= to) break;
+      const exponent = (reinterpret<i32>((top - load<f32>(at)) / top) >> 23) & 255;
+      const count = counts + 8 * max(0, min(125 - exponent, bands - 1));
+      store<f64>(count, load<f64>(count) + 1);
+    }
+  }
+  for (let count = counts + 8 * (bands - 1); count > counts; count -= 8) {
+    store<f64>(count - 8, load<f64>(count - 8) + load<f64>(count));
+  }
+}
