@@ -25,7 +25,7 @@ export interface EventOptions extends InputOptions {
   reporter?: Reporter;
 }
 
-/** The events in recordings, run folders, exports and a namespace's history, one at a time. */
+/** The events in recordings, run folders, exports and a namespace's history, one at a time. Interference is left out. */
 export async function* readEvents(
   inputs: readonly string[],
   options: EventOptions = {},
@@ -50,14 +50,17 @@ export async function* eventsIn(feeds: readonly Feed[], options: EventOptions): 
     ...(kafka ? [eventsOnKafka(kafka, selection, reporter)] : []),
   ];
   let inhibited = 0;
+  let interference = 0;
   for (const source of sources) {
     for await (const event of source) {
       if (!isSelected(event, selection)) continue;
-      if (event.inhibited && !includeInhibited) inhibited++;
+      if (event.interference) interference++;
+      else if (event.inhibited && !includeInhibited) inhibited++;
       else yield event;
     }
   }
   if (inhibited > 0) reporter.info(`Left out ${inhibited} inhibited events. --include-inhibited keeps them.`);
+  if (interference > 0) reporter.info(`Left out ${interference} events that are interference.`);
 }
 
 export async function* eventsOf(

@@ -51,7 +51,7 @@ export const activity = defineOperator<'event', 'activity', Settings, Tally>({
         state.set(key, tally);
       }
       if (record.kind !== 'event') output.push(record);
-      else if (!isUnderInhibit(record, state)) count(record, tally, settings);
+      else if (!isUnderInhibit(record, state) && !record.interference) count(record, tally, settings);
     }
     return output;
   },

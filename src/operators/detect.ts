@@ -1,8 +1,10 @@
 import { commandError } from '../records/commands.ts';
 import type { AeEvent, Spectra } from '../records/generated.ts';
 import { assetKey, type Stream, sensorKey } from '../records/stream.ts';
+import { isSpent } from './asset-clock.ts';
 import { type Cutter, cutPiece, holdProgress, newCutter } from './detection/cutter.ts';
 import { type DetectSettings, detectSettings } from './detection/detectors.ts';
+import { type InterferenceWatch, newWatch, releaseAll, screen } from './detection/interference.ts';
 import {
   eventOfRecord,
   isPart,
@@ -18,11 +20,17 @@ interface Sensor {
   partial: PartialRecord | null;
 }
 
-type DetectContext = Context<DetectSettings, Sensor | Inhibitable>;
+interface Asset extends Inhibitable {
+  /** Absent until the asset's first record. */
+  watch?: InterferenceWatch;
+}
+
+type DetectContext = Context<DetectSettings, Sensor | Asset>;
 type Output = Stream<AeEvent>[];
 
 export const detect = defineOperator({
-  description: 'Makes one event of each burst in a continuous signal, and of each triggered record.',
+  description:
+    'Makes one event of each burst in a continuous signal, and of each triggered record, and marks interference.',
   reads: 'spectra',
   writes: 'event',
   settings: detectSettings,
@@ -37,23 +45,41 @@ export const detect = defineOperator({
       if (sensor.cutter || sensor.partial) context.state.set(key, sensor);
       else context.state.delete(key);
     }
-    for (const record of output) if (record.kind === 'event') tagIfInhibited(record, context);
-    return output;
+    return countInterference(
+      output.flatMap((record) => tagged(record, context)),
+      context,
+    );
   },
 
-  obey(command, { state }: DetectContext) {
-    const asset = (state.get(assetKey(command)) as Inhibitable | undefined) ?? { inhibit: null };
+  obey(command, context: DetectContext) {
+    const asset = assetOf(command, context);
     if (commandError(command) === null) obeyInhibit(asset, command);
-    state.set(assetKey(command), asset);
-    return [command];
+    // An inhibit must not overtake the events from before it, as it covers those that follow it.
+    return [...countInterference(asset.watch ? releaseAll(asset.watch) : [], context), command];
   },
 });
 
-function tagIfInhibited(event: AeEvent, { state }: DetectContext): void {
-  const asset = state.get(assetKey(event)) as Inhibitable | undefined;
-  if (!asset?.inhibit) return;
-  event.inhibited = isInhibited(asset, event.timeUs);
-  state.set(assetKey(event), asset);
+function assetOf(record: { asset: string }, { state }: DetectContext): Asset {
+  const key = assetKey(record);
+  const asset = (state.get(key) as Asset | undefined) ?? { inhibit: null };
+  state.set(key, asset);
+  return asset;
+}
+
+/** Tags an event as inhibited or as interference. The second may take later records, so these come out later too. */
+function tagged(record: Stream<AeEvent>, context: DetectContext): Output {
+  const asset = assetOf(record, context);
+  if (record.kind === 'event') record.inhibited = isInhibited(asset, record.timeUs);
+  asset.watch ??= newWatch();
+  const due = screen(asset.watch, record);
+  if (isSpent(asset.watch.clock) && !asset.inhibit) context.state.delete(assetKey(record));
+  return due;
+}
+
+function countInterference(output: Output, context: DetectContext): Output {
+  for (const record of output)
+    if (record.kind === 'event' && record.interference) context.notice('interference_event');
+  return output;
 }
 
 function takePart(sensor: Sensor, part: PartialRecord, context: DetectContext, output: Output): void {

@@ -6,6 +6,7 @@ import type { Context } from './operator.ts';
 /**
  * Shares events out among the live models of one kind. Where a promoted model does not fit a sensor, the one
  * before it stays, so that a promotion never leaves a sensor unwatched. An event that fits none is refused.
+ * Interference goes to no model.
  */
 export function eventsByModel<Kind extends Model>(
   records: readonly Stream<AeEvent>[],
@@ -18,6 +19,7 @@ export function eventsByModel<Kind extends Model>(
     if (!byModel.get(model)?.push(event)) byModel.set(model, [event]);
   };
   for (const event of records.filter(isData)) {
+    if (event.interference) continue;
     for (const live of models.live(event.asset).filter(isKind)) {
       const error = live.misfit(event);
       if (!error) {

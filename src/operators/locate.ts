@@ -39,7 +39,7 @@ export const locate = defineOperator({
     for (const record of records) {
       if (!layouts.has(record.asset)) layouts.set(record.asset, layoutOf(record.asset, context.settings));
       const layout = layouts.get(record.asset);
-      if (!layout) continue;
+      if (!layout || (record.kind === 'event' && record.interference)) continue;
       if (layout.positions.has(record.sensor)) take(record, layout, context, output);
       else if (record.kind === 'event') context.notice('hit_without_position');
     }

@@ -9,11 +9,12 @@ import { resonantEvents } from '../support/states.ts';
 const path = join(scratchFolder(), 'events.avro');
 const file = createRecordFile(path, 'event');
 await file.write(
-  ['a', 'b'].flatMap((asset) =>
+  ['a', 'b', 'interference'].flatMap((asset) =>
     resonantEvents(3, [150_000], { asset }).map((event, i) => ({
       ...event,
       sensor: `${i}`,
       inhibited: i === 1,
+      interference: asset === 'interference',
     })),
   ),
 );
