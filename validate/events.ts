@@ -1,10 +1,12 @@
 /** What an event says of its waveform: the loudest sound, clipping and interference, through the default topology. */
+
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { percent } from '../src/cli/table.ts';
 import { openFeeds } from '../src/jobs/feeds.ts';
 import { fixedCatalog } from '../src/models/catalog.ts';
 import type { AeEvent, Alarm, Waveform } from '../src/records/generated.ts';
+import { loudestDbOf } from '../src/records/loudest.ts';
 import { float32Of, packSamples, type Samples, samplesOf } from '../src/records/samples.ts';
 import type { StreamRecord } from '../src/records/stream.ts';
 import { silent } from '../src/reporter.ts';
@@ -219,7 +221,7 @@ async function runEach(inputs: StreamRecord[][], topology: Topology): Promise<Ou
 }
 
 function ruptures({ events }: Outcome): AeEvent[] {
-  return events.filter(({ amplitudeDb }) => amplitudeDb > RUPTURE_DB);
+  return events.filter((event) => loudestDbOf(event) > RUPTURE_DB);
 }
 
 /** Whether the first rupture hit trips `loud-hit`, or finds it tripped. */

@@ -58,7 +58,6 @@ show(
   'energies within 1 dB',
   within(1, pla, ([event, hit]) => 10 * Math.log10(event.energyEu / hit.energy)),
 );
-showLouder(pla);
 const plaBlind = await vallenPairs(dataFiles('pla', '.tradb'), UNKNOWN);
 show(
   'amplitudes within 0.5 dB, with threshold, pre-trigger and HDT hidden',
@@ -68,9 +67,7 @@ vallenae.close();
 
 section("CFRP coupons, against AEwin's hit tables");
 const cfrpAmplitude = ([event, hit]: Pair): number => event.amplitudeDb - hit.AMP;
-const cfrpBlind = await aewinPairs();
-checkShare('97% of amplitudes within 3 dB', 0.97, within(3, cfrpBlind, cfrpAmplitude));
-showLouder(cfrpBlind);
+checkShare('97% of amplitudes within 3 dB', 0.97, within(3, await aewinPairs(), cfrpAmplitude));
 const cfrp = await aewinPairs({ thresholdDb: 45, hdtUs: 150, pdtUs: 35, sumsToLastCrossing: true });
 show("with AEwin's settings, amplitudes within 3 dB", within(3, cfrp, cfrpAmplitude));
 show(
@@ -111,11 +108,6 @@ check(
   `${results.filter(Boolean).length} of ${results.length}`,
 );
 
-/** An instrument measures the hit that triggered a record, and leaves out any louder sound after it. */
-function asInstrument(event: AeEvent): AeEvent {
-  return { ...event, ...event.triggeringHit };
-}
-
 /** The events of a recording, as if its instrument had said `told` of each record. */
 async function eventsIn(path: string, told: Partial<Trigger> = {}): Promise<AeEvent[]> {
   const [feed] = await openFeeds([path], {}, silent);
@@ -139,7 +131,7 @@ async function pairUp(
     const [events, rows] = [await eventsIn(path, told), await references(path)];
     if (events.length !== rows.length)
       throw new Error(`${path}: ${events.length} events for ${rows.length} hits`);
-    for (const [i, row] of rows.entries()) if (row) pairs.push([asInstrument(events[i]), row]);
+    for (const [i, row] of rows.entries()) if (row) pairs.push([events[i], row]);
   }
   return pairs;
 }
@@ -182,13 +174,6 @@ function shareOf(passes: boolean[]): [share: number, text: string] {
 
 function show(name: string, passes: boolean[]): void {
   figure(name, shareOf(passes)[1]);
-}
-
-function showLouder(pairs: Pair[]): void {
-  show(
-    'records with a louder sound than the hit that triggered them',
-    pairs.map(([event]) => event.triggeringHit !== null),
-  );
 }
 
 function checkShare(claim: string, least: number, passes: boolean[]): void {

@@ -1,4 +1,5 @@
 /** What is known of one sensor, and how each record changes that. */
+import { isCounted } from '../models/states/ranks.ts';
 import type {
   Condition,
   DamageState,
@@ -114,7 +115,7 @@ export function learn(
     view.rules = replacing(view.rules, record, ({ rule }) => rule).filter(
       ({ status }) => status !== 'retired',
     );
-  else if (record.flag === 'ok') view.state = record;
+  else if (isCounted(record)) view.state = record;
 }
 
 /** The list with this item in place of the one of the same name, sorted by name. */

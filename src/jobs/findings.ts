@@ -1,5 +1,6 @@
 import type { Matrix } from '../models/markov-chain.ts';
 import type { Alarm, Condition, PooledStage } from '../records/generated.ts';
+import { loudestDbOf } from '../records/loudest.ts';
 import { isData, type StreamRecord, sensorKey } from '../records/stream.ts';
 
 type Tally = Map<string, number>;
@@ -52,7 +53,8 @@ export class Findings {
     if (record.kind === 'event') {
       const found = this.#at(record);
       found.events++;
-      found.loudestDb = Math.max(found.loudestDb ?? record.amplitudeDb, record.amplitudeDb);
+      if (!record.interference)
+        found.loudestDb = Math.max(found.loudestDb ?? Number.NEGATIVE_INFINITY, loudestDbOf(record));
     } else if (record.kind === 'state') {
       count(this.#at(record).states, record.flag === 'ok' ? record.stateName : record.flag);
     } else if (record.kind === 'transition') {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { bValue, MIN_B_VALUE_HITS } from '../models/activity.ts';
 import type { Activity, AeEvent, RunEnd } from '../records/generated.ts';
+import { loudestDbOf } from '../records/loudest.ts';
 import { originOf, type Stream, sensorKey } from '../records/stream.ts';
 import { followInhibit, isUnderInhibit } from './inhibit.ts';
 import { defineOperator } from './operator.ts';
@@ -72,7 +73,7 @@ function count(event: AeEvent, { open, amplitudesDb }: Tally, { bValueHits }: Se
   open.cumulativeHits++;
   open.energyEu += event.energyEu;
   open.cumulativeEnergyEu += event.energyEu;
-  open.maxAmplitudeDb = Math.max(open.maxAmplitudeDb ?? event.amplitudeDb, event.amplitudeDb);
+  open.maxAmplitudeDb = Math.max(open.maxAmplitudeDb ?? Number.NEGATIVE_INFINITY, loudestDbOf(event));
   open.calibrated = event.calibrated;
   open.load = event.load;
   amplitudesDb.push(event.amplitudeDb);

@@ -76,6 +76,6 @@ function diagnosisOf(
     label: classes[best],
     probability: probabilities[best],
     probabilities: Object.fromEntries(classes.map((label, i) => [label, probabilities[i]])),
-    inhibited: subject.kind === 'event' && (subject.inhibited || subject.interference),
+    inhibited: subject.kind === 'event' && subject.inhibited,
   };
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { AeEvent, HitFeatures, OpenAeFeatures, Signal, Trigger } from '../records/generated.ts';
+import type { AeEvent, OpenAeFeatures, Signal, Trigger } from '../records/generated.ts';
 import { bytesOf, samplesOf } from '../records/samples.ts';
 import { eventIdOf } from '../records/stream.ts';
 import { decibelsOf, voltsOf } from '../signal/decibels.ts';
@@ -83,7 +83,8 @@ export function describeEvent(burst: Burst, settings: EventSettings): AeEvent {
   const rule = hitRule(burst, trace.length, settings);
   const first = triggeringHit(trace, rule);
   const from = burst.ownsPretrigger ? 0 : (rule.trigger ?? 0);
-  const hit = withLouderSound(trace, first, from, rule) ?? first;
+  const loudest = withLouderSound(trace, first, from, rule) ?? first;
+  const hit = loudest !== first && isCutShort(trace, first, burst, settings) ? loudest : first;
   const pretriggerSamples = rule.trigger ?? first.firstCrossing;
   const onset = trigger ? onsetOf(trace, first, periodUs) : pretriggerSamples;
   const offsetUs = (index: number): number =>
@@ -93,7 +94,9 @@ export function describeEvent(burst: Burst, settings: EventSettings): AeEvent {
   const spectrum = onsetSpectrum(trace, { onset, from }, signal, { bins: settings.spectrumBins, binHz });
 
   const peakVolts = hit.totals.peak * voltsPerCount;
-  const { amplitudeDb, energyEu, riseTimeUs, durationUs, counts } = featuresOf(hit, signal);
+  const riseTimeUs = (hit.riseEnd - hit.firstCrossing) * periodUs;
+  const durationUs = peakVolts > 0 ? (hit.lastCrossing - hit.firstCrossing) * periodUs : 0;
+  const { peak, sumOfSquares, sumOfSizes } = loudest.totals;
   return {
     kind: 'event',
     asset,
@@ -101,19 +104,19 @@ export function describeEvent(burst: Burst, settings: EventSettings): AeEvent {
     runId,
     timeUs,
     eventId: eventIdOf(burst, burst.sampleIndex),
-    amplitudeDb,
-    energyEu,
+    amplitudeDb: decibelsOf(peakVolts),
+    louderDb: peak > hit.totals.peak ? decibelsOf(peak * voltsPerCount) : null,
+    energyEu: ((sumOfSquares * voltsPerCount ** 2) / sampleRateHz) * EU_PER_VOLT_SQUARED_SECOND,
     peakFrequencyHz: peakBin(spectrum) * binHz,
     riseTimeUs,
     durationUs,
-    counts,
-    signalStrengthNvs: ((hit.totals.sumOfSizes * voltsPerCount) / sampleRateHz) * 1e9,
+    counts: hit.counts,
+    signalStrengthNvs: ((sumOfSizes * voltsPerCount) / sampleRateHz) * 1e9,
     raMsPerVolt: peakVolts > 0 ? riseTimeUs / 1000 / peakVolts : 0,
-    averageFrequencyHz: durationUs > 0 ? (counts / durationUs) * 1e6 : 0,
+    averageFrequencyHz: durationUs > 0 ? (hit.counts / durationUs) * 1e6 : 0,
     thresholdDb: decibelsOf(hit.threshold * voltsPerCount),
     crossingOffsetUs: offsetUs(first.firstCrossing),
     onsetOffsetUs: offsetUs(onset),
-    triggeringHit: hit === first ? null : featuresOf(first, signal),
     saturated: reachesRange(trace, from, signal) || hasFlatTop(trace, from),
     calibrated: signal.calibrated,
     inhibited: false,
@@ -128,16 +131,11 @@ export function describeEvent(burst: Burst, settings: EventSettings): AeEvent {
   };
 }
 
-function featuresOf(hit: Hit, { sampleRateHz, voltsPerCount }: Signal): HitFeatures {
-  const periodUs = 1e6 / sampleRateHz;
-  const peakVolts = hit.totals.peak * Math.abs(voltsPerCount);
-  return {
-    amplitudeDb: decibelsOf(peakVolts),
-    energyEu: ((hit.totals.sumOfSquares * voltsPerCount ** 2) / sampleRateHz) * EU_PER_VOLT_SQUARED_SECOND,
-    riseTimeUs: (hit.riseEnd - hit.firstCrossing) * periodUs,
-    durationUs: peakVolts > 0 ? (hit.lastCrossing - hit.firstCrossing) * periodUs : 0,
-    counts: hit.counts,
-  };
+/** Whether the instrument's own hit reaches a louder sound, which the topology's threshold has cut off. */
+function isCutShort(trace: Trace, hit: Hit, burst: Burst, settings: EventSettings): boolean {
+  if (settings.thresholdDb === undefined || burst.trigger?.thresholdDb == null) return false;
+  const instruments = hitRule(burst, trace.length, { ...settings, thresholdDb: undefined });
+  return triggeringHit(trace, instruments).totals.peak > hit.totals.peak;
 }
 
 /** The topology's values come before the instrument's. */

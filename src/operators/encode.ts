@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { StatesModel } from '../models/states/model.ts';
 import { meanFrequencyContent, normalised } from '../models/states/spectra.ts';
 import type { AeEvent, Latent } from '../records/generated.ts';
+import { loudestDbOf } from '../records/loudest.ts';
 import { bytesOf } from '../records/samples.ts';
 import { originOf } from '../records/stream.ts';
 import { eventsByModel } from './live-models.ts';
@@ -19,13 +20,13 @@ export const encode = defineOperator({
       const rows = events.map((event) => normalised(event, model.band));
       const encodings = await model.encode(rows);
       for (const [i, event] of events.entries()) {
-        const { eventId, amplitudeDb, energyEu, peakFrequencyHz, load, inhibited, calibrated } = event;
+        const { eventId, energyEu, peakFrequencyHz, load, inhibited, calibrated } = event;
         const latent: Latent = {
           kind: 'latent',
           ...originOf(event),
           eventId,
           modelId: model.id,
-          amplitudeDb,
+          amplitudeDb: loudestDbOf(event),
           energyEu,
           peakFrequencyHz,
           load,

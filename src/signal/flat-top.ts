@@ -21,6 +21,8 @@ const WIDE_TOP = { samples: 4, leastBendSpread: 40 };
 const MAX_SHORT_CYCLE_SAMPLES = 8;
 /** A wave swings at least this far the other way. A square pulse, which is flat of itself, does not. */
 const LEAST_SWING = 1 / 4;
+/** A signal rests at a level if it stays this near for this long. */
+const RESTING = { shareOfLevel: 1 / 4, shareOfLength: 1 / 8 };
 /** The coarsest step near a crest, as a share of it, where the steps grow with the value: that of three digits. */
 const COARSEST_STEP = 1 / 100;
 
@@ -45,12 +47,20 @@ function isFlatAt(trace: Trace, from: number, crest: number): boolean {
     step ??= stepNear(trace.samples(), crest);
     if (thickness < step) return false;
     const samples = trace.samples(from);
+    if (restsAt(samples, crest)) return false;
     const runs = runsNear(samples, crest, thickness);
     const isWide = runs.some((run) => run.length >= WIDE_TOP.samples);
     const leastSpread = (isWide ? WIDE_TOP.leastBendSpread : LEAST_BEND_SPREAD) * thickness;
     if (bendSpread(samples, runs) > leastSpread || ringsDown(samples, runs, crest)) return true;
   }
   return false;
+}
+
+/** Whether the signal starts or ends by staying near this level, as it does on either side of a step. */
+function restsAt(samples: Float32Array, level: number): boolean {
+  const length = Math.ceil(RESTING.shareOfLength * samples.length);
+  const isNear = (x: number): boolean => Math.abs(x / level - 1) < RESTING.shareOfLevel;
+  return samples.subarray(0, length).every(isNear) || samples.subarray(-length).every(isNear);
 }
 
 /** Minus the logarithm of Chernoff's bound on the chance of `count` or more, where `expected` are due. */

@@ -33,10 +33,10 @@ test('gives each event a diagnosis per task, and leaves markers in place', async
   expect(probabilities).toEqual({ minor: probability, severe: expect.closeTo(1 - probability, 9) });
 });
 
-test('marks the diagnosis of interference, so that no rule acts on it', async () => {
+test('gives interference no diagnosis', async () => {
   const events = toneEvents(2).map((event, at) => ({ ...event, interference: at === 1 }));
   const { output } = await drive({ densenet: {} }, events, { models: [severity] });
-  expect(output.map(({ inhibited }) => inhibited)).toEqual([false, true]);
+  expect(output).toMatchObject([{ eventId: events[0].eventId }]);
 });
 
 test('passes only markers for an asset with no classifier', async () => {

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { describeEvent, eventSettings } from '../../src/operators/describe-event.ts';
+import { loudestDbOf } from '../../src/records/loudest.ts';
 import { float32Of, packSamples } from '../../src/records/samples.ts';
 import { Random } from '../../src/signal/random.ts';
 
@@ -86,8 +87,8 @@ describe('the triggering hit', () => {
     ['the burst was cut from a stream', { told: null, pretriggerSamples: 100 }, 80],
   ])('of two is found when %s', (_, given, amplitudeDb) => {
     const event = measure(TWO_HITS, given);
-    expect((event.triggeringHit ?? event).amplitudeDb).toBeCloseTo(amplitudeDb, 1);
-    expect(event.amplitudeDb).toBeCloseTo(80, 1);
+    expect(event.amplitudeDb).toBeCloseTo(amplitudeDb, 1);
+    expect(loudestDbOf(event)).toBeCloseTo(80, 1);
   });
 
   it('is the same at any gain when no threshold is given', () => {
@@ -119,7 +120,7 @@ describe('a louder sound in the record', () => {
           told: { pretriggerSamples: 100 },
           settings: { thresholdDb, hdtUs },
         });
-        expect(event.amplitudeDb).toBeCloseTo(alone.amplitudeDb, 1);
+        expect(loudestDbOf(event)).toBeCloseTo(alone.amplitudeDb, 1);
         expect(event.energyEu / alone.energyEu).toBeGreaterThan(0.5);
         expect(levelOf(event) / levelOf(alone)).toBeGreaterThan(0.7);
         expect(Math.abs(event.peakFrequencyHz - loud.hz)).toBeLessThan(3000);
@@ -131,12 +132,27 @@ describe('a louder sound in the record', () => {
     const told = { thresholdDb: 40, pretriggerSamples: 100 };
     const plain = measure(record([faint]), { told });
     const event = measure(record([faint, { ...loud, atUs: 1100 }]), { told });
-    expect(plain).toMatchObject({ ...event.triggeringHit, triggeringHit: null });
+    const { amplitudeDb, riseTimeUs, durationUs, counts, onsetOffsetUs, crossingOffsetUs } = plain;
     expect(event).toMatchObject({
-      onsetOffsetUs: plain.onsetOffsetUs,
-      crossingOffsetUs: plain.crossingOffsetUs,
+      amplitudeDb,
+      riseTimeUs,
+      durationUs,
+      counts,
+      onsetOffsetUs,
+      crossingOffsetUs,
     });
-    expect(event.triggeringHit.amplitudeDb).toBe(plain.amplitudeDb);
+    expect([plain.louderDb, event.louderDb]).toEqual([null, expect.closeTo(alone.amplitudeDb, 1)]);
+  });
+
+  it("is the hit itself where the instrument's hit reached it, at any threshold of the topology's", () => {
+    const samples = new Int16Array(10_000).map(
+      (_, i) => (i % 2 ? 1 : -1) * (i < 100 ? 0 : i < 200 ? 300 : i < 6000 ? 110 : 20_000),
+    );
+    const event = measure(samples, {
+      told: { thresholdDb: 40, pretriggerSamples: 100 },
+      settings: { thresholdDb: 45 },
+    });
+    expect(event).toMatchObject({ amplitudeDb: expect.closeTo(86, 0), louderDb: null });
   });
 
   it('is found by its energy behind a spike with a higher peak', () => {
@@ -159,8 +175,8 @@ describe('a louder sound in the record', () => {
       { ...faint, atUs: 500 },
     ]);
     const told = { pretriggerSamples: 2500 };
-    expect(measure(samples, { told, ownsPretrigger: true }).amplitudeDb).toBeCloseTo(alone.amplitudeDb, 1);
-    expect(measure(samples, { told }).amplitudeDb).toBeLessThan(50);
+    expect(measure(samples, { told, ownsPretrigger: true }).louderDb).toBeCloseTo(alone.amplitudeDb, 1);
+    expect(loudestDbOf(measure(samples, { told }))).toBeLessThan(50);
   });
 
   it('is in the spectrum of a long burst from a stream', () => {
@@ -175,7 +191,7 @@ describe('a louder sound in the record', () => {
         { atUs: 1200, peak: 20_000 },
       ]),
     );
-    expect(event).toMatchObject({ energyEu: alone.energyEu, spectrum: alone.spectrum, triggeringHit: null });
+    expect(event).toMatchObject({ energyEu: alone.energyEu, spectrum: alone.spectrum, louderDb: null });
   });
 });
 
@@ -217,10 +233,10 @@ describe('the features of a hit', () => {
       noise[random.below(noise.length)] = 30_000;
       const padded = Int16Array.from([...noise, ...new Int16Array(random.below(4) + 2000)]);
       const above = [...noise.keys()].filter((i) => Math.abs(noise[i]) >= 1000.5);
-      const endOfFirst = above.find((at, i) => !(above[i + 1] - at <= hdtUs));
-      const last = noise.indexOf(30_000) > endOfFirst ? above.at(-1) : endOfFirst;
+      const last = above.find((at, i) => !(above[i + 1] - at <= hdtUs));
+      const lastSummed = noise.indexOf(30_000) > last ? above.at(-1) : last;
       const hit = [...noise.subarray(above[0], last + 1)];
-      const withTail = noise.subarray(above[0], last + hdtUs + 1);
+      const withTail = noise.subarray(above[0], lastSummed + hdtUs + 1);
       const thresholdDb = 20 * Math.log10(1000.5);
       expect(measure(padded, { sampleRateHz: 1e6, told: { thresholdDb, hdtUs } })).toMatchObject({
         pretriggerSamples: above[0],

@@ -237,7 +237,9 @@ describe('triggered records', () => {
     const result = await run([...first, first[1], ...first, ...second], {}, { batchSize: 1 });
     expect(timesOf(result)).toEqual([500, 90_000]);
     expect(lengthsOf(result)).toEqual([5000, 5000]);
-    expect(result.changelogs.detect.every(({ value }) => value === null)).toBe(true);
+    expect(result.changelogs.detect.filter(({ value }) => value).map(({ key }) => key)).toEqual([
+      '["coupon"]',
+    ]);
   });
 
   test('keep their start when a later part is lost, and make no event without it', async () => {

@@ -1,5 +1,6 @@
 import { CrackleError } from '../../errors.ts';
 import type { DamageState } from '../../records/generated.ts';
+import { loudestDbOf } from '../../records/loudest.ts';
 import { bytesOf } from '../../records/samples.ts';
 import { fileOf } from '../folder.ts';
 import { Session } from '../network/session.ts';
@@ -51,7 +52,8 @@ export async function evaluateStates(
     for await (const event of events) {
       const error = model.misfit(event);
       if (error) throw error;
-      const { amplitudeDb, calibrated, peakFrequencyHz } = event;
+      const { calibrated, peakFrequencyHz } = event;
+      const amplitudeDb = loudestDbOf(event);
       waiting.push({ row: normalised(event, model.band), amplitudeDb, calibrated, peakFrequencyHz });
       if (waiting.length === BATCH_EVENTS) await score(waiting.splice(0));
     }

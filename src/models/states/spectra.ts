@@ -20,6 +20,7 @@ export type SpectralEvent = Pick<
   | 'runId'
   | 'timeUs'
   | 'amplitudeDb'
+  | 'louderDb'
   | 'calibrated'
   | 'load'
   | 'peakFrequencyHz'
@@ -68,7 +69,10 @@ export function misfit(event: SpectralEvent, needed: Band): CrackleError | undef
 }
 
 /** The band's magnitudes as shares of the largest, so that gain and distance from the source drop out. */
-export function normalised({ spectrum }: SpectralEvent, { bins, maskedBins = [] }: Band): Float32Array {
+export function normalised(
+  { spectrum }: Pick<SpectralEvent, 'spectrum'>,
+  { bins, maskedBins = [] }: Band,
+): Float32Array {
   const row = float32Of(spectrum).slice(0, bins);
   const peak = largest(row);
   if (peak > 0) for (let bin = 0; bin < bins; bin++) row[bin] /= peak;

@@ -1,5 +1,7 @@
 /** Gathers the spectra to train on, in bounded memory, and sets some aside for scoring. */
+
 import { CrackleError } from '../../errors.ts';
+import { loudestDbOf } from '../../records/loudest.ts';
 import type { Random } from '../../signal/random.ts';
 import { Lives } from './lives.ts';
 import {
@@ -19,7 +21,10 @@ export const MAX_EVENTS = 20_000;
 const MIN_BINS = 8;
 const HELD_OUT_SHARE = 0.2;
 
-export interface Example extends Omit<SpectralEvent, 'spectrum' | 'spectrumBinHz'> {
+/** `amplitudeDb` is that of the event's loudest sound. */
+type Features = Omit<SpectralEvent, 'spectrum' | 'spectrumBinHz' | 'louderDb'>;
+
+export interface Example extends Features {
   readonly row: Float32Array;
   /** How many of its sensor's events came before it. */
   readonly ordinal: number;
@@ -41,7 +46,7 @@ export async function gatherTrainingSet(
   events: AsyncIterable<SpectralEvent> | Iterable<SpectralEvent>,
   random: Random,
 ): Promise<TrainingSet> {
-  const kept: (SpectralEvent & { position: number; ordinal: number })[] = [];
+  const kept: { features: Features; spectrum: Buffer; position: number; ordinal: number }[] = [];
   const lives = new Lives();
   let band: Band | undefined;
   let widestHz = 0;
@@ -49,12 +54,13 @@ export async function gatherTrainingSet(
   for await (const event of events) {
     band = sharedBand(band ?? bandOf(event), event);
     widestHz = Math.max(widestHz, topHz(bandOf(event)));
-    const ordinal = lives.add(event);
+    const features = featuresOf(event);
+    const ordinal = lives.add(features);
     // Reservoir sampling. The spectrum is copied, or it would keep the whole record in memory.
     const slot = position < MAX_EVENTS ? position : random.below(position + 1);
     if (slot < MAX_EVENTS) {
       const spectrum = Buffer.from(new Uint8Array(event.spectrum).buffer);
-      kept[slot] = { ...featuresOf(event), spectrumBinHz: event.spectrumBinHz, spectrum, position, ordinal };
+      kept[slot] = { features, spectrum, position, ordinal };
     }
     position++;
   }
@@ -66,11 +72,14 @@ export async function gatherTrainingSet(
   }
   const examples = kept
     .sort((a, b) => a.position - b.position)
-    .map((event): Example => {
-      const { ordinal } = event;
-      const life = lives.shareAt(event, ordinal);
-      return { ...featuresOf(event), row: normalised(event, band), ordinal, life };
-    });
+    .map(
+      ({ features, spectrum, ordinal }): Example => ({
+        ...features,
+        row: normalised({ spectrum }, band),
+        ordinal,
+        life: lives.shareAt(features, ordinal),
+      }),
+    );
   return { band, examples, widestHz, eventsRead: position };
 }
 
@@ -116,9 +125,9 @@ export function holdOut(
   };
 }
 
-function featuresOf(event: SpectralEvent): Omit<SpectralEvent, 'spectrum' | 'spectrumBinHz'> {
-  const { asset, sensor, runId, timeUs, amplitudeDb, calibrated, load, peakFrequencyHz } = event;
-  return { asset, sensor, runId, timeUs, amplitudeDb, calibrated, load, peakFrequencyHz };
+function featuresOf(event: SpectralEvent): Features {
+  const { asset, sensor, runId, timeUs, calibrated, load, peakFrequencyHz } = event;
+  return { asset, sensor, runId, timeUs, amplitudeDb: loudestDbOf(event), calibrated, load, peakFrequencyHz };
 }
 
 function sharedBand(band: Band, event: SpectralEvent): Band {

@@ -2,7 +2,9 @@
  * Marks the impulses that reach all of an asset's sensors at the same instant. An impulse waits until the
  * asset's clock has passed it, and its sensor's later records wait behind it. No other record waits.
  */
+
 import type { AeEvent } from '../../records/generated.ts';
+import { loudestDbOf } from '../../records/loudest.ts';
 import { sampleCount, samplesOf } from '../../records/samples.ts';
 import type { Stream } from '../../records/stream.ts';
 import { voltsOf } from '../../signal/decibels.ts';
@@ -88,7 +90,7 @@ export function releaseAll(watch: InterferenceWatch): Stream<AeEvent>[] {
 function impulseOf(event: AeEvent): Impulse | null {
   const { sensor, eventId, timeUs, signal, pretriggerSamples } = event;
   // Most events have too much energy for their peak, which saves a look at their samples.
-  const peakSampleEu = (voltsOf(event.amplitudeDb) ** 2 / signal.sampleRateHz) * EU_PER_VOLT_SQUARED_SECOND;
+  const peakSampleEu = (voltsOf(loudestDbOf(event)) ** 2 / signal.sampleRateHz) * EU_PER_VOLT_SQUARED_SECOND;
   const mostSamples = MAX_CORE_SAMPLES + 2 + sampleCount(signal) / LEAST_PEAK_OVER_NOISE ** 2;
   if (event.energyEu > mostSamples * peakSampleEu) return null;
   const index = impulseIn(new Trace(samplesOf(signal)), signal.sampleRateHz);

@@ -9,6 +9,7 @@ import type {
   Progress,
   Transition,
 } from '../../records/generated.ts';
+import { loudestDbOf } from '../../records/loudest.ts';
 import { float32Of } from '../../records/samples.ts';
 import type { StreamRecord } from '../../records/stream.ts';
 import { decibelsOf } from '../../signal/decibels.ts';
@@ -91,7 +92,7 @@ export class SensorHistory {
     this.#bin(timeUs, 'events', 'sum', 1);
     this.calibrated = event.calibrated;
     this.energyEu += event.energyEu;
-    this.loudestDb = Math.max(this.loudestDb ?? event.amplitudeDb, event.amplitudeDb);
+    this.loudestDb = Math.max(this.loudestDb ?? Number.NEGATIVE_INFINITY, loudestDbOf(event));
     const hit = this.#admit(event, timeUs);
     if (!hit) return;
     hit.magnitudeDb = decibelsOf(peakOf(float32Of(event.spectrum)));
@@ -135,11 +136,11 @@ export class SensorHistory {
   }
 
   #admit(record: AeEvent | DamageState, timeUs: number): Hit | undefined {
-    const { eventId, amplitudeDb, peakFrequencyHz, load } = record;
+    const { eventId, peakFrequencyHz, load } = record;
     const hit = {
       eventId,
       timeUs,
-      amplitudeDb,
+      amplitudeDb: record.kind === 'event' ? loudestDbOf(record) : record.amplitudeDb,
       peakFrequencyHz,
       load,
       magnitudeDb: null,

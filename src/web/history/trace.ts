@@ -1,5 +1,7 @@
 /** An event with its waveform cut down to what a figure can show. */
+
 import type { AeEvent } from '../../records/generated.ts';
+import { loudestDbOf } from '../../records/loudest.ts';
 import { samplesOf } from '../../records/samples.ts';
 import type { Sampled } from './event-sample.ts';
 
@@ -21,7 +23,7 @@ export interface Trace extends Sampled {
 }
 
 export function traceOf(event: AeEvent, timeUs: number): Trace {
-  const { eventId, amplitudeDb, signal } = event;
+  const { eventId, signal } = event;
   const samples = samplesOf(signal);
   const sampleUs = 1e6 / signal.sampleRateHz;
   const values = samples.length > MAX_VALUES ? extremes(samples) : samples;
@@ -33,7 +35,13 @@ export function traceOf(event: AeEvent, timeUs: number): Trace {
   // A copy of its own, so that it does not keep a whole message or block of a file alive.
   const spectrum = Buffer.from(new Uint8Array(event.spectrum).buffer);
   const waveform = { ...curve, perLevel: curve.perLevel * signal.voltsPerCount };
-  return { eventId, timeUs, amplitudeDb, event: { ...event, signal: null, spectrum }, waveform };
+  return {
+    eventId,
+    timeUs,
+    amplitudeDb: loudestDbOf(event),
+    event: { ...event, signal: null, spectrum },
+    waveform,
+  };
 }
 
 export function curveOf(values: ArrayLike<number>, start: number, step: number): Curve {

@@ -92,6 +92,7 @@ function EventFigures(event: EventDetail): JSX.Element {
       event.diagnoses.map((d) => [`Diagnosis (${d.task})`, `${d.label}, ${percent(d.probability)}`]),
     ),
     Amplitude: `${decibels(event.amplitudeDb)}${event.saturated ? ', saturated' : ''}${event.interference ? ', interference' : ''}`,
+    'Louder sound in the record': event.louderDb === null ? null : decibels(event.louderDb),
     'Peak frequency': figure(event.peakFrequencyHz / 1000, 'kHz'),
     Energy: figure(event.energyEu, 'eu'),
     'Rise time': figure(event.riseTimeUs, 'µs'),
