@@ -25,9 +25,10 @@ operators:
     operator: cutover
     of: diagnoses
 
-  # Each rule is an alarm of this name. The first three need no model.
+  # Each rule is an alarm of this name. The first four need no model.
   loud-hit: { operator: rule, watch: loud-hit, stage: states }
   surge: { operator: rule, watch: surge, stage: states }
+  growth: { operator: rule, watch: growth, stage: states }
   level: { operator: rule, watch: level, stage: states }
   drift: { operator: rule, watch: drift }
   severe-share: { operator: rule, watch: severe-share }
@@ -36,7 +37,7 @@ operators:
   lifecycle:
     stage: states
 
-# Set these for your site: the limits of drift and surge follow from them.
+# Set these for your site: the limits of loud-hit, surge, growth and drift follow from them.
 budget:
   falseAlarmsPerMonth: 30
   sensors: 8

@@ -14,8 +14,12 @@ import { EmbeddedRunner } from '../src/runtime/embedded-runner.ts';
 import { loadTopology } from '../src/runtime/topology-file.ts';
 import { chunksOf, noise, quantised, runEnd } from '../test/support/continuous-signals.ts';
 import { collect } from '../test/support/drive.ts';
+import { cfrpCoupons } from './lib/cfrp.ts';
 import { check, dataFiles, dataPath, figure, section } from './lib/checks.ts';
 import { healthyDay } from './lib/healthy-site.ts';
+
+/** The PLA coupons whose hits quicken for seconds before the break. */
+const WITH_PRECURSORS = ['P0_A1', 'P0_A2', 'P45_3'];
 
 const topology = await loadTopology();
 
@@ -39,14 +43,15 @@ for (const scaled of [false, true]) {
       breakS - ((alarm?.timeUs ?? Number.POSITIVE_INFINITY) - startUs) / 1e6;
     const highLeadS = leadOf(raised.find(({ priority }) => priority === 'high'));
     const lengthS = (records[records.length - 1].timeUs - startUs) / 1e6;
-    coupons.push({ name, raised, leadS: leadOf(raised[0]), isEarly: breakS - highLeadS < lengthS / 2 });
+    const leadS = leadOf(raised.find(({ priority }) => priority !== 'low'));
+    const leadsS = raised.map(leadOf);
+    coupons.push({ name, raised, leadS, leadsS, breakS, isEarly: breakS - highLeadS < lengthS / 2 });
   }
-  const rows = coupons.map(({ name, raised, leadS }) => [
+  const rows = coupons.map(({ name, raised, leadsS }) => [
     name,
-    leadS.toFixed(3),
-    raised.map(({ rule }) => rule).join(', '),
+    raised.map(({ rule }, i) => `${rule} ${leadsS[i].toFixed(3)}`).join(', '),
   ]);
-  console.log(table(['coupon', 'lead on the first hit over 90 dB, s', 'alarms'], rows));
+  console.log(table(['coupon', 'alarms, and their lead on the first hit over 90 dB, s'], rows));
   const latestS = Math.min(...coupons.map(({ leadS }) => leadS));
   const most = Math.max(...coupons.map(({ raised }) => raised.length));
   const calm = coupons.filter(({ isEarly }) => !isEarly).length;
@@ -61,7 +66,27 @@ for (const scaled of [false, true]) {
     calm >= 0.8 * coupons.length,
     `${calm} of ${coupons.length}`,
   );
+  const warned = coupons.filter(({ leadS }) => leadS >= 5).map(({ name }) => name);
+  check(
+    `${WITH_PRECURSORS.join(', ')} get an alarm of medium priority or higher 5 s or more ahead`,
+    WITH_PRECURSORS.every((name) => warned.includes(name)),
+    warned.join(', '),
+  );
+  const early = coupons.filter(({ leadS, breakS }) => leadS > breakS / 4).length;
+  check('at most two get one in the first three quarters of the time to the break', early <= 2, `${early}`);
 }
+
+section('CFRP coupons, with no model');
+const cfrpRows = [];
+for (const { name, file, peakMpa, events, stressMpa } of await cfrpCoupons()) {
+  const [source] = await openInputs([file], {}, silent);
+  const alarms = (await annunciations(await collect(source.records()))).map(({ rule, timeUs }) => {
+    const hit = events.findLast((event) => event.timeUs <= timeUs);
+    return `${rule} at ${stressMpa(hit.load).toFixed(0)} MPa${hit.saturated ? ' (saturated)' : ''}`;
+  });
+  cfrpRows.push([name, `${peakMpa}`, alarms.join(', ') || 'none']);
+}
+console.log(table(['coupon', 'peak, MPa', 'alarms'], cfrpRows));
 
 section('Simulated continuous emission that rises 1 dB a second after a quiet minute');
 function* rising(): Generator<StreamRecord> {

@@ -1,8 +1,11 @@
 import { z } from 'zod';
 
-export const SECONDS_PER_MONTH = 30 * 86_400;
-/** A statistical rule may spend this share of the budget. The rest is left for the rules with fixed limits. */
+export const SECONDS_PER_DAY = 86_400;
+export const SECONDS_PER_MONTH = 30 * SECONDS_PER_DAY;
+/** `loud-hit`, `surge`, `growth` and `drift` may each spend this share of the budget. */
 const SHARE_PER_RULE = 1 / 4;
+/** A baseline younger than this takes more risk, or a test of a few minutes could never raise an alarm. */
+const YOUNG_SECONDS = 7200;
 
 export const budget = z.strictObject({
   falseAlarmsPerMonth: z
@@ -13,7 +16,21 @@ export const budget = z.strictObject({
   sensors: z.int().min(1).default(8).describe('How many sensors share them.'),
 });
 
+type Budget = z.infer<typeof budget>;
+
 /** How long one rule must run on one healthy sensor for each false alarm. */
-export function secondsPerFalseAlarm({ falseAlarmsPerMonth, sensors }: z.infer<typeof budget>): number {
+export function secondsPerFalseAlarm({ falseAlarmsPerMonth, sensors }: Budget): number {
   return (SECONDS_PER_MONTH * sensors) / (SHARE_PER_RULE * falseAlarmsPerMonth);
+}
+
+/**
+ * How far into an exponential tail a limit must lie, in multiples of the tail's mean. The tail is known from
+ * `samples` values, which took `seconds` to come.
+ *
+ * A baseline is renewed as its history doubles, and each young one spends the budget of `YOUNG_SECONDS`.
+ * The fewer the samples, the more the mean may be understated, which the last step allows for (Lomax's law).
+ */
+export function tailMultiple(given: Budget, samples: number, seconds: number): number {
+  const samplesPerFalseAlarm = (samples * secondsPerFalseAlarm(given)) / Math.max(seconds, YOUNG_SECONDS);
+  return samples * Math.expm1(Math.log(Math.max(samplesPerFalseAlarm, Math.E)) / samples);
 }

@@ -1,15 +1,24 @@
 import { z } from 'zod';
-import { SECONDS_PER_MONTH, secondsPerFalseAlarm } from './budget.ts';
+import { tailMultiple } from './budget.ts';
+import { LEVELS } from './hit-level.ts';
+import {
+  FIRST_HITS,
+  type Law,
+  type Learner,
+  lawFrom,
+  lawValues,
+  learnHit,
+  newLearner,
+} from './loudness-law.ts';
+import { lap, newStopwatch, type Stopwatch } from './stopwatch.ts';
 import { armed, defineWatch, learning, ruleSettings } from './watch.ts';
 
-/** The first hits arm the rule. The rest of its baseline is taken at intervals, so that no one burst fills it. */
-const ARMING_HITS = 5;
-const BASELINE_HITS = 50;
-const INTERVAL_US = 100_000;
 /** A loud hit counts as a breach for this long. */
 const LASTS_US = 1_000_000;
-/** Until a sensor has shown its own, it is taken to have a b-value of 1. */
-const PRIOR_TAIL = { hits: 5, meanDb: 20 / Math.LN10 };
+/** Hits have grown when the odds that one is in the law's tail are this many times what they were. */
+const GROWN_ODDS = 8;
+/** The log-likelihood ratio that shows it, which chance reaches once in millions of hits. */
+const GROWN_EVIDENCE = 15;
 
 const settings = z.strictObject({
   watch: z.literal('loud-hit').describe("A hit far over the sensor's usual ones, or one that saturates it."),
@@ -22,7 +31,7 @@ const settings = z.strictObject({
   overLoudestDb: z
     .number()
     .default(6)
-    .describe('And at least how far over the loudest that did not trip it.'),
+    .describe('And at least how far over the loudest of its baseline, counted up to `overTypicalDb`.'),
   saturated: z.boolean().default(true).describe('Whether a saturated hit trips it in any case.'),
   ...ruleSettings('high'),
 });
@@ -30,24 +39,18 @@ const settings = z.strictObject({
 type Settings = z.infer<typeof settings>;
 
 interface Memory {
-  /** The levels that the median is taken from. Null once there are enough. */
-  sample: number[] | null;
-  sampledUs: number;
-  loudestDb: number;
-  /** The hits over the median, and their mean excess. */
-  tail: { hits: number; meanDb: number };
-  /** The median, the loudest, and that mean excess. */
-  baseline: number[] | null;
+  readonly stopwatch: Stopwatch;
+  readonly learner: Learner;
+  /** A CUSUM of the evidence that hits have grown past the law. */
+  evidence: number;
   /** The latest hit or, during a breach, the latest loud one. */
   hit: { levelDb: number; saturated: boolean; loudUs: number | null } | null;
 }
 
-const start = (): Memory => ({
-  sample: [],
-  sampledUs: 0,
-  loudestDb: Number.NEGATIVE_INFINITY,
-  tail: { ...PRIOR_TAIL },
-  baseline: null,
+const start = (values: number[] | null = null): Memory => ({
+  stopwatch: newStopwatch(),
+  learner: newLearner(values && lawFrom(values)),
+  evidence: 0,
   hit: null,
 });
 
@@ -55,83 +58,74 @@ const start = (): Memory => ({
 export const loudHit = defineWatch({
   reads: 'event',
   settings,
-  start,
-  observe(memory, { amplitudeDb, energyEu, saturated, timeUs }, settings, { active }) {
-    const levelDb =
-      settings.measure === 'amplitude' ? amplitudeDb : 10 * Math.log10(Math.max(energyEu, 1e-12));
-    const isLoud =
-      (saturated && settings.saturated) ||
-      (memory.baseline !== null && levelDb >= limitOf(memory.baseline, settings));
+  start: () => start(),
+  upgrade(saved) {
+    const { baseline, sample, hit } = saved as Pick<Memory, 'hit'> & Record<string, number[] | null>;
+    const memory = { ...start(baseline), hit };
+    if (baseline) memory.learner.sample = sample;
+    else for (const levelDb of sample ?? []) learnHit(memory.learner, levelDb, 0, Number.POSITIVE_INFINITY);
+    return memory;
+  },
+  observe(memory, event, settings, { active }) {
+    const { saturated, timeUs } = event;
+    const { law } = memory.learner;
+    const levelDb = LEVELS[settings.measure].of(event);
+    const seconds = lap(memory.stopwatch, event) ?? 0;
+    if (law) memory.evidence = weighed(memory.evidence, levelDb, law);
+    const limitDb = limitOf(memory, settings);
+    const isLoud = (saturated && settings.saturated) || (limitDb !== null && levelDb >= limitDb);
     if (isLoud || !isBreached(memory, timeUs))
       memory.hit = { levelDb, saturated, loudUs: isLoud ? timeUs : null };
-    if (!isLoud && !active) learn(memory, levelDb, timeUs, settings);
+    if (!isLoud && !active && memory.evidence < GROWN_EVIDENCE / 2)
+      learnHit(memory.learner, levelDb, seconds, settings.overTypicalDb);
     return isLoud;
   },
   judge(memory, _settings, { timeUs, active }) {
     const breached = isBreached(memory, timeUs);
-    return memory.baseline || breached || active
-      ? armed(breached)
-      : learning(memory.sample?.length ?? 0, ARMING_HITS);
+    const { law, hits } = memory.learner;
+    return law || breached || active ? armed(breached) : learning(hits, FIRST_HITS);
   },
-  explain({ hit, baseline }, settings) {
-    const unit = settings.measure === 'amplitude' ? 'dB' : 'dB re 1 eu';
+  explain(memory, settings) {
+    const { hit } = memory;
+    const { law } = memory.learner;
+    const { unit } = LEVELS[settings.measure];
     const what = hit
       ? `A hit of ${hit.levelDb.toFixed(1)} ${unit}${hit.saturated ? ' saturated the input' : ' came'}.`
       : 'No hit has come.';
-    const usual = baseline
-      ? ` The typical one is ${baseline[0].toFixed(1)}, and the loudest was ${baseline[1].toFixed(1)}.`
+    const usual = law
+      ? ` The typical one is ${law[0].toFixed(1)}, and the loudest was ${law[1].toFixed(1)}.`
       : '';
-    const limit = baseline && limitOf(baseline, settings);
+    const grown = memory.evidence >= GROWN_EVIDENCE ? ' Loud hits have become more frequent.' : '';
     return {
-      message: what + usual,
+      message: what + usual + grown,
       value: hit?.levelDb ?? null,
-      baseline: baseline?.[0] ?? null,
-      limit,
+      baseline: law?.[0] ?? null,
+      limit: limitOf(memory, settings),
       unit,
     };
   },
-  baseline: {
-    values: z.array(z.number()).length(3),
-    save: ({ baseline }) => baseline,
-    load: (baseline) => ({
-      ...start(),
-      sample: null,
-      loudestDb: baseline[1],
-      tail: { hits: BASELINE_HITS, meanDb: baseline[2] },
-      baseline,
-    }),
-  },
+  baseline: { values: lawValues, save: ({ learner }) => learner.law, load: start },
 });
 
-function learn(memory: Memory, levelDb: number, timeUs: number, { overTypicalDb }: Settings): void {
-  const { sample, baseline, tail } = memory;
-  if (baseline && levelDb > baseline[0]) tail.meanDb += (levelDb - baseline[0] - tail.meanDb) / ++tail.hits;
-  memory.loudestDb = Math.max(memory.loudestDb, levelDb);
-  let typicalDb = baseline?.[0];
-  if (sample && (!baseline || Math.abs(timeUs - memory.sampledUs) >= INTERVAL_US)) {
-    memory.sampledUs = timeUs;
-    const count = sample.push(levelDb);
-    if (count % (3 * ARMING_HITS) === ARMING_HITS) {
-      typicalDb = sample.toSorted((a, b) => a - b)[count >> 1];
-    }
-    // A knock or a pencil-lead break among the first hits must not set the record.
-    if (!baseline && typicalDb !== undefined && memory.loudestDb >= typicalDb + overTypicalDb)
-      memory.loudestDb = typicalDb;
-    if (count >= BASELINE_HITS) memory.sample = null;
-  }
-  if (typicalDb === undefined || (typicalDb === baseline?.[0] && memory.loudestDb < baseline[1] + 1)) return;
-  memory.baseline = [typicalDb, memory.loudestDb, tail.meanDb];
+/** Page's test. The evidence is capped, so that hits that are back to normal are soon seen to be. */
+function weighed(evidence: number, levelDb: number, [, , , tailFromDb, tailHits, hits]: Law): number {
+  // The tail's true share may be three standard errors more than the law has seen.
+  const share = Math.min((tailHits + 3 * Math.sqrt(tailHits)) / hits, 1);
+  const ratio = (levelDb > tailFromDb ? GROWN_ODDS : 1) / (1 + (GROWN_ODDS - 1) * share);
+  return Math.min(Math.max(0, evidence + Math.log(ratio)), 2 * GROWN_EVIDENCE);
 }
 
 /**
- * Amplitudes follow a power law, so a healthy sensor beats its own record by x dB about exp(-x / tail) times a month.
- * A budget of under one a month raises the limit by three times that, to allow for a busy sensor and for
- * a tail that its history has shown only roughly.
+ * A sound sensor has a very loud hit now and then, so the limit lies as far along its law as the budget asks.
+ * Once hits have grown, the law no longer excuses one.
  */
-function limitOf([typicalDb, loudestDb, tailDb]: number[], settings: Settings): number {
-  const budgetedDb = 3 * tailDb * Math.log(secondsPerFalseAlarm(settings.budget) / SECONDS_PER_MONTH);
-  const leastDb = Math.max(typicalDb + settings.overTypicalDb, loudestDb + settings.overLoudestDb);
-  return leastDb + Math.max(0, budgetedDb);
+function limitOf({ learner: { law }, evidence }: Memory, settings: Settings): number | null {
+  if (!law) return null;
+  const [typicalDb, loudestDb, tailDb, tailFromDb, tailHits, , seconds] = law;
+  const overTypicalDb = typicalDb + settings.overTypicalDb;
+  const leastDb = Math.max(overTypicalDb, Math.min(loudestDb, overTypicalDb) + settings.overLoudestDb);
+  if (evidence >= GROWN_EVIDENCE) return leastDb;
+  return Math.max(leastDb, tailFromDb + tailDb * tailMultiple(settings.budget, tailHits, seconds));
 }
 
 function isBreached({ hit }: Memory, timeUs: number): boolean {

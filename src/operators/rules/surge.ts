@@ -1,61 +1,73 @@
 import { z } from 'zod';
-import { secondsPerFalseAlarm } from './budget.ts';
+import { tailMultiple } from './budget.ts';
 import { addToReference, newReference, type Reference, referenceValues } from './reference.ts';
+import { lap, newStopwatch, type Stopwatch } from './stopwatch.ts';
 import { armed, defineWatch, learning, type Moment, ruleSettings } from './watch.ts';
 
 const MIN_WINDOWS = 5;
+/** The variance of so many clusters is often only half of the true one. */
+const SETTLING_WINDOWS = 10;
+/** The window slides in this many steps, so that no surge is cut in two. */
+const SLICES = 5;
 
 const settings = z.strictObject({
   watch: z.literal('surge').describe("A burst of hits beyond the sensor's usual rate and burstiness."),
   windowSeconds: z.number().positive().default(5).describe('Hits are counted in windows this long.'),
   factor: z.number().min(1).default(3).describe('The least multiple of the usual count that trips it.'),
-  learnEvents: z.int().min(10).default(1000).describe('The hits that arm the rule, in five windows or more.'),
+  learnEvents: z.int().min(1).default(5).describe('The hits that arm the rule, in five windows or more.'),
   ...ruleSettings('medium'),
 });
 
 type Settings = z.infer<typeof settings>;
 
 interface Memory {
-  window: number | null;
-  hits: number;
-  /** In the window before this one, so that a lasting surge is one unbroken breach. */
-  hitsBefore: number;
-  /** Of hits per second in a window. */
+  readonly stopwatch: Stopwatch;
+  /** The hits in each slice of the window, oldest first. */
+  readonly slices: number[];
+  /** How much of the newest slice has passed, from 0 to 1. */
+  phase: number;
+  /** Slices that have left the window, from one with a hit on. They are learned once they fill a window. */
+  past: number[];
+  /** Of hits per second. Only windows with a hit count, so neither silence nor a gap passes for calm. */
   readonly reference: Reference;
 }
 
-const start = (adopted: number[] | null = null): Memory => ({
-  window: null,
-  hits: 0,
-  hitsBefore: 0,
-  reference: newReference(adopted),
+const start = (reference = newReference(), hits = 0): Memory => ({
+  stopwatch: newStopwatch(),
+  slices: [...Array(SLICES - 1).fill(0), hits],
+  phase: 0,
+  past: [],
+  reference,
 });
 
 export const surge = defineWatch({
   reads: 'event',
   settings,
   start: () => start(),
-  observe(memory, _event, settings, moment) {
-    enterWindow(memory, settings, moment);
-    memory.hits++;
+  upgrade(saved) {
+    const { reference, hits, hitsBefore } = saved as Pick<Memory, 'reference'> & Record<string, number>;
+    return start(reference, Math.max(hits, hitsBefore));
+  },
+  observe(memory, event, settings, moment) {
+    slide(memory, lap(memory.stopwatch, event), settings, moment);
+    memory.slices[SLICES - 1]++;
     return true;
   },
-  tick: (memory, _progress, settings, moment) => enterWindow(memory, settings, moment),
-  judge({ hits, hitsBefore, reference: { adopted, mean, count } }, settings, { active }) {
+  tick: (memory, progress, settings, moment) =>
+    slide(memory, lap(memory.stopwatch, progress), settings, moment),
+  judge({ slices, past, reference: { adopted, mean, count } }, settings, { active }) {
     const { learnEvents, windowSeconds } = settings;
-    if (!adopted)
-      return learning(
-        Math.min(Math.round(mean * count * windowSeconds) + hits, learnEvents - 1),
-        learnEvents,
-      );
-    const limit = limitOf(adopted, settings);
+    if (!adopted) {
+      const hits = Math.round(mean * count * windowSeconds) + sum(past) + sum(slices);
+      return learning(Math.min(hits, learnEvents - 1), learnEvents);
+    }
+    const limitHz = limitOf(adopted, settings);
     // It clears once windows stay under half way back to the usual rate.
-    return armed(Math.max(hits, hitsBefore) / windowSeconds >= (active ? (limit + adopted[0]) / 2 : limit));
+    return armed(sum(slices) / windowSeconds >= (active ? (limitHz + adopted[0]) / 2 : limitHz));
   },
-  explain(memory, settings) {
-    const { adopted } = memory.reference;
-    const hits = Math.max(memory.hits, memory.hitsBefore);
+  explain({ slices, reference: { adopted } }, settings) {
     const { windowSeconds } = settings;
+    const hits = sum(slices);
     const usual = adopted ? `, against a usual ${Number((adopted[0] * windowSeconds).toPrecision(2))}` : '';
     return {
       message: `${hits} hits came within ${windowSeconds} s${usual}.`,
@@ -65,35 +77,56 @@ export const surge = defineWatch({
       unit: '1/s',
     };
   },
-  baseline: { values: referenceValues, save: ({ reference }) => reference.adopted, load: start },
+  baseline: {
+    values: referenceValues,
+    save: ({ reference }) => reference.adopted,
+    load: (values) => start(newReference(values)),
+  },
 });
 
-/** Only windows in which the sensor was heard from are learned, so a gap does not pass for calm. */
-function enterWindow(
-  memory: Memory,
-  { windowSeconds, learnEvents }: Settings,
-  { timeUs, active }: Moment,
-): void {
-  const window = Math.floor(timeUs / 1e6 / windowSeconds);
-  if (window === memory.window) return;
-  if (memory.window !== null && !active) {
-    const isEnough = ({ mean, count }: Reference): boolean =>
-      count >= MIN_WINDOWS && mean * count * windowSeconds >= learnEvents;
-    addToReference(memory.reference, memory.hits / windowSeconds, isEnough);
+/** Hits are learned only after they have left the window, so the start of a surge is not held against it. */
+function slide(memory: Memory, seconds: number | null, settings: Settings, { active }: Moment): void {
+  // Two windows empty both `slices` and `past`, as a clock that starts again must.
+  const passed = memory.phase + SLICES * Math.min(seconds === null ? 2 : seconds / settings.windowSeconds, 2);
+  memory.phase = passed % 1;
+  for (let step = 1; step <= passed; step++) {
+    const hits = memory.slices.shift() ?? 0;
+    memory.slices.push(0);
+    if (hits > 0 || memory.past.length > 0) memory.past.push(hits);
+    if (memory.past.length < SLICES) continue;
+    if (!active) learn(memory.reference, sum(memory.past), settings);
+    memory.past = [];
   }
-  memory.hitsBefore = window - 1 === memory.window ? memory.hits : 0;
-  memory.window = window;
-  memory.hits = 0;
+}
+
+function learn(reference: Reference, hits: number, settings: Settings): void {
+  const { windowSeconds, learnEvents } = settings;
+  const rateHz = hits / windowSeconds;
+  if (reference.adopted && rateHz >= limitOf(reference.adopted, settings)) return;
+  const isEnough = ({ mean, count }: Reference): boolean =>
+    count >= MIN_WINDOWS && Math.round(mean * count * windowSeconds) >= learnEvents;
+  addToReference(reference, rateHz, isEnough);
 }
 
 /**
- * Hits come in clusters, whose size shows in the variance over the mean. Bernstein's bound on such a sum gives
- * the rate that a healthy window reaches as seldom as the budget allows. Its cluster size is doubled, as the
- * history may not have shown the largest.
+ * The rate that a sound window reaches as seldom as the budget allows. Its count is taken to be a sum of clusters
+ * of geometric size: about normal where they are many, and with the exponential tail of one where they are few.
  */
-function limitOf([meanHz, variance]: number[], { windowSeconds, factor, budget }: Settings): number {
-  const rarity = Math.log(Math.max(secondsPerFalseAlarm(budget) / windowSeconds, Math.E));
-  const spread = Math.max(variance, meanHz / windowSeconds);
-  const clusterHz = Math.max(meanHz > 0 ? variance / meanHz : 0, 1 / windowSeconds);
-  return Math.max(factor * meanHz, meanHz + Math.sqrt(2 * spread * rarity) + clusterHz * rarity);
+function limitOf(
+  [meanHz, varianceHz2, count]: number[],
+  { windowSeconds, factor, budget }: Settings,
+): number {
+  const [mean, seen] = [meanHz * windowSeconds, varianceHz2 * windowSeconds ** 2];
+  // A baseline from Crackle 0.1.0 counts empty windows too.
+  const windows = Math.max(MIN_WINDOWS, count * Math.min(mean, 1));
+  // A short history may not have shown the large clusters: allow for them, up to one cluster for a whole window.
+  const variance = Math.max(seen, Math.min(seen * (1 + SETTLING_WINDOWS / windows), mean * (mean - 1)));
+  const clusterTail = 0.5 + (mean > 0 ? variance / mean : 0);
+  const multiple = tailMultiple(budget, windows, count * windowSeconds);
+  const excess = Math.hypot(Math.sqrt(2 * variance * multiple), clusterTail * multiple);
+  return Math.max(factor * mean, mean + excess) / windowSeconds;
+}
+
+function sum(values: readonly number[]): number {
+  return values.reduce((total, value) => total + value, 0);
 }

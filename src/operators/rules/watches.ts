@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { drift } from './drift.ts';
+import { growth } from './growth.ts';
 import { level } from './level.ts';
 import { activityLimit, severeRate, stateEntry } from './limits.ts';
 import { loudHit } from './loud-hit.ts';
@@ -14,6 +15,7 @@ const WATCHES = [
   stateEntry,
   loudHit,
   surge,
+  growth,
   level,
   activityLimit,
   diagnosisShare,
