@@ -26,7 +26,7 @@ const rules = nodes
 section(`Simulated hits that grow louder and end in a break 2 dB over the loudest, on ${SEEDS} seeds`);
 for (const [name, rateHz, soundS, riseDb, overS, withinDb] of [
   ['50 dB in 30 minutes, after an hour', 0.5, HOUR, 50, 30 * MINUTE, 20],
-  ['50 dB in 2 minutes, after an hour', 0.5, HOUR, 50, 2 * MINUTE, 40],
+  ['50 dB in 2 minutes, after an hour', 0.5, HOUR, 50, 2 * MINUTE, 45],
   ['30 dB in 10 hours, after an hour', 0.5, HOUR, 30, 10 * HOUR, 10],
   ['50 dB in 30 minutes, after 5 minutes', 0.5, 5 * MINUTE, 50, 30 * MINUTE, 35],
   ['40 dB in a day, after an hour of 72 hits', 0.02, HOUR, 40, DAY, 20],

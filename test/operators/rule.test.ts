@@ -226,12 +226,19 @@ describe('without a model', () => {
     expect(changesOf(await judge({ watch: 'loud-hit' }, records))).toEqual(['raised 70']);
   });
 
-  test("a large site's budget raises the limit of loud hits", async () => {
-    const { output } = await judge({ watch: 'loud-hit', budget: { sensors: 480 } }, [
-      ...usualHits(),
-      hit(70, 90),
+  test('a break is heard after a handful of hits', async () => {
+    expect(changesOf(await judge({ watch: 'loud-hit' }, [...usualHits(6), hit(7, 95)]))).toEqual([
+      'raised 7',
     ]);
-    expect(output).toEqual([]);
+  });
+
+  test("a large site's budget raises the limit of loud hits", async () => {
+    const random = new Random(1);
+    const records = [...series(400, (i) => hit(i, 40 + random.exponential(5.8))), hit(400, 130)];
+    const [few, many] = await Promise.all(
+      [8, 480].map((sensors) => judge({ watch: 'loud-hit', budget: { sensors } }, records)),
+    );
+    expect([changesOf(few), changesOf(many)]).toEqual([['raised 400'], []]);
   });
 
   test('a saturated hit trips even if it is the first, and silence clears it', async () => {

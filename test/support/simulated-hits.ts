@@ -1,4 +1,5 @@
 /** Simulated hits of one sensor, and the alarms that the rules without a model make of them. */
+import { fixedCatalog } from '../../src/models/catalog.ts';
 import { newSensorRule, takeRecord } from '../../src/operators/rules/sensor-rule.ts';
 import { ruleSchema } from '../../src/operators/rules/watches.ts';
 import type { AeEvent, Condition, Progress } from '../../src/records/generated.ts';
@@ -77,12 +78,15 @@ export function ramp(seconds: number, from: number, length: number): number {
   return Math.min(Math.max((seconds - from) / length, 0), 1);
 }
 
-/** The conditions at which a rule trips or clears. Each rule is given by its settings, and named for its kind. */
+/** A rule with these settings, named for its kind. */
+export function ruleOf(given: object) {
+  const settings = ruleSchema.parse(given);
+  return { name: settings.watch, settings, models: fixedCatalog([]) };
+}
+
+/** The conditions at which the rules with these settings trip or clear. */
 export function changesOf(rules: readonly object[], records: Iterable<Heard>): Condition[] {
-  const running = rules.map((given) => {
-    const settings = ruleSchema.parse(given);
-    return { name: settings.watch, settings, state: newSensorRule(settings) };
-  });
+  const running = rules.map(ruleOf).map((rule) => ({ ...rule, state: newSensorRule(rule.settings) }));
   const changes: Condition[] = [];
   for (const record of records) {
     for (const rule of running) {

@@ -16,7 +16,7 @@ export const budget = z.strictObject({
   sensors: z.int().min(1).default(8).describe('How many sensors share them.'),
 });
 
-type Budget = z.infer<typeof budget>;
+export type Budget = z.infer<typeof budget>;
 
 /** How long one rule must run on one healthy sensor for each false alarm. */
 export function secondsPerFalseAlarm({ falseAlarmsPerMonth, sensors }: Budget): number {
@@ -25,12 +25,13 @@ export function secondsPerFalseAlarm({ falseAlarmsPerMonth, sensors }: Budget): 
 
 /**
  * How far into an exponential tail a limit must lie, in multiples of the tail's mean. The tail is known from
- * `samples` values, which took `seconds` to come.
+ * `samples` values, which took `seconds` to come, and from earlier knowledge worth `priorSamples`.
  *
  * A baseline is renewed as its history doubles, and each young one spends the budget of `YOUNG_SECONDS`.
  * The fewer the samples, the more the mean may be understated, which the last step allows for (Lomax's law).
  */
-export function tailMultiple(given: Budget, samples: number, seconds: number): number {
+export function tailMultiple(given: Budget, samples: number, seconds: number, priorSamples = 0): number {
+  const known = samples + priorSamples;
   const samplesPerFalseAlarm = (samples * secondsPerFalseAlarm(given)) / Math.max(seconds, YOUNG_SECONDS);
-  return samples * Math.expm1(Math.log(Math.max(samplesPerFalseAlarm, Math.E)) / samples);
+  return known * Math.expm1(Math.log(Math.max(samplesPerFalseAlarm, Math.E)) / known);
 }

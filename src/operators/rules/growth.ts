@@ -1,14 +1,6 @@
 import { z } from 'zod';
 import { SECONDS_PER_DAY, secondsPerFalseAlarm } from './budget.ts';
-import {
-  addHit,
-  addTime,
-  type Batch,
-  isFull,
-  MIN_BATCH_SECONDS,
-  newBatch,
-  runningSeconds,
-} from './hit-batch.ts';
+import { addHit, addTime, type Batch, isFull, MIN_BATCH_SECONDS, newBatch } from './hit-batch.ts';
 import { LEVELS } from './hit-level.ts';
 import { addToReference, newReference, type Reference, referenceValues } from './reference.ts';
 import { lap, newStopwatch, type Stopwatch } from './stopwatch.ts';
@@ -128,18 +120,19 @@ export const growth = defineWatch({
 });
 
 function closeBatch(memory: Memory, settings: Settings, active: boolean): void {
-  const { batch, trends } = memory;
-  // A silence before any other batch is all that is known of the sensor, and so is its baseline.
-  const seconds = trends[0].reference.count === 0 ? batch.seconds : runningSeconds(batch);
-  const levelsDb = [
-    10 * Math.log10(batch.hits / Math.max(seconds, 1)),
-    batch.amplitudeSumDb / batch.hits,
-    batch.energySumDb / batch.hits,
-  ];
+  const { hits, seconds, longestSilenceSeconds, amplitudeSumDb, energySumDb } = memory.batch;
+  const [rate] = memory.trends;
+  const rateDb = 10 * Math.log10(hits / Math.max(seconds, 1));
+  // A batch that one silence has made slow holds a stop of the plant or the DAQ, and says nothing of the rate.
+  const hasStop =
+    longestSilenceSeconds > seconds / 2 && rate.reference.count > 0 && rateDb < rate.reference.mean;
+  const levelsDb = [hasStop ? rate.reference.mean : rateDb, amplitudeSumDb / hits, energySumDb / hits];
   memory.batch = newBatch();
-  memory.lastBatchSeconds = seconds;
-  for (const [i, trend] of trends.entries()) weigh(trend, levelsDb[i], settings, active);
-  if (!active) learn(memory, levelsDb, Math.max(seconds, MIN_BATCH_SECONDS), settings);
+  memory.lastBatchSeconds = Math.max(hasStop ? seconds - longestSilenceSeconds : seconds, MIN_BATCH_SECONDS);
+  for (const [i, trend] of memory.trends.entries()) {
+    if (trend !== rate || !hasStop) weigh(trend, levelsDb[i], settings, active);
+  }
+  if (!active) learn(memory, levelsDb, settings);
 }
 
 /** Page's test. Its threshold keeps to the budget while a sound figure stays within half of `riseDb`. */
@@ -155,12 +148,7 @@ function weigh(trend: Trend, levelDb: number, settings: Settings, active: boolea
 }
 
 /** A batch that has risen by half of `riseDb` is not learned, so the baseline cannot follow a rise. */
-function learn(
-  memory: Memory,
-  levelsDb: number[],
-  seconds: number,
-  { riseDb, learnSeconds }: Settings,
-): void {
+function learn(memory: Memory, levelsDb: number[], { riseDb, learnSeconds }: Settings): void {
   const references = memory.trends.map(({ reference }) => reference);
   const before = references[0].adopted;
   const isFinal = before && before[2] >= FINAL_BATCHES && (memory.baseline?.[0] ?? 0) >= SECONDS_PER_DAY;
@@ -168,7 +156,7 @@ function learn(
     ({ adopted }, i) => adopted && levelsDb[i] > highestMeanDb(adopted) + riseDb / 2,
   );
   if (isFinal || hasRisen) return;
-  memory.learnedSeconds += seconds;
+  memory.learnedSeconds += memory.lastBatchSeconds;
   for (const [i, reference] of references.entries())
     addToReference(reference, levelsDb[i], () => memory.learnedSeconds >= learnSeconds);
   if (references[0].adopted !== before)

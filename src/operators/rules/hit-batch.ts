@@ -56,8 +56,3 @@ export function addHit(batch: Batch, event: AeEvent): void {
   batch.amplitudeSumDb += LEVELS.amplitude.of(event);
   batch.energySumDb += LEVELS.energy.of(event);
 }
-
-/** Its length, of which one silence may be half at most: a longer one is a stop of the plant or the DAQ. */
-export function runningSeconds({ seconds, longestSilenceSeconds }: Batch): number {
-  return Math.min(seconds, 2 * (seconds - longestSilenceSeconds));
-}

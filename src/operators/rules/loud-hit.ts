@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { tailMultiple } from './budget.ts';
 import { LEVELS } from './hit-level.ts';
 import {
   FIRST_HITS,
@@ -9,6 +8,7 @@ import {
   lawValues,
   learnHit,
   newLearner,
+  rareLevelDb,
 } from './loudness-law.ts';
 import { lap, newStopwatch, type Stopwatch } from './stopwatch.ts';
 import { armed, defineWatch, learning, ruleSettings } from './watch.ts';
@@ -63,7 +63,7 @@ export const loudHit = defineWatch({
     const { baseline, sample, hit } = saved as Pick<Memory, 'hit'> & Record<string, number[] | null>;
     const memory = { ...start(baseline), hit };
     if (baseline) memory.learner.sample = sample;
-    else for (const levelDb of sample ?? []) learnHit(memory.learner, levelDb, 0, Number.POSITIVE_INFINITY);
+    else for (const levelDb of sample ?? []) learnHit(memory.learner, levelDb, 0);
     return memory;
   },
   observe(memory, event, settings, { active }) {
@@ -77,7 +77,7 @@ export const loudHit = defineWatch({
     if (isLoud || !isBreached(memory, timeUs))
       memory.hit = { levelDb, saturated, loudUs: isLoud ? timeUs : null };
     if (!isLoud && !active && memory.evidence < GROWN_EVIDENCE / 2)
-      learnHit(memory.learner, levelDb, seconds, settings.overTypicalDb);
+      learnHit(memory.learner, levelDb, seconds);
     return isLoud;
   },
   judge(memory, _settings, { timeUs, active }) {
@@ -121,11 +121,10 @@ function weighed(evidence: number, levelDb: number, [, , , tailFromDb, tailHits,
  */
 function limitOf({ learner: { law }, evidence }: Memory, settings: Settings): number | null {
   if (!law) return null;
-  const [typicalDb, loudestDb, tailDb, tailFromDb, tailHits, , seconds] = law;
+  const [typicalDb, loudestDb] = law;
   const overTypicalDb = typicalDb + settings.overTypicalDb;
   const leastDb = Math.max(overTypicalDb, Math.min(loudestDb, overTypicalDb) + settings.overLoudestDb);
-  if (evidence >= GROWN_EVIDENCE) return leastDb;
-  return Math.max(leastDb, tailFromDb + tailDb * tailMultiple(settings.budget, tailHits, seconds));
+  return evidence >= GROWN_EVIDENCE ? leastDb : Math.max(leastDb, rareLevelDb(law, settings.budget));
 }
 
 function isBreached({ hit }: Memory, timeUs: number): boolean {

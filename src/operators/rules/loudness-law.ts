@@ -1,15 +1,17 @@
 /** How loud a sound sensor's hits get: their median, and the power law (Gutenberg and Richter's) of the loudest. */
 import { z } from 'zod';
-import { SECONDS_PER_DAY } from './budget.ts';
+import { type Budget, SECONDS_PER_DAY, tailMultiple } from './budget.ts';
 
 export const FIRST_HITS = 5;
 /** The median is taken from so many hits, at intervals, so that no one burst decides it. */
-const MEDIAN_HITS = 50;
+const MEDIAN_HITS = 80;
 const INTERVAL_SECONDS = 0.1;
 /** The law is fitted to so many of the loudest hits, or to the louder half while there are fewer. */
 const TAIL_HITS = 32;
 /** Until a sensor has shown its own, it is taken to have a b-value of 1.5. */
 const PRIOR = { hits: 3, meanDb: 20 / Math.LN10 / 1.5 };
+/** b-values lie from about 1 to 2, which bounds the error of a law as well as this many hits would. */
+const B_VALUE_HITS = 8;
 /** A law from a day and this many hits is final. */
 const FINAL_HITS = 500;
 /** A longer silence may be a stop of the plant, and counts as this long. */
@@ -32,9 +34,21 @@ export const lawValues = z.union([
   z.tuple([db, db, db]),
 ]);
 
-/** Crackle 0.1.0 saved three values, and its tail was all hits over the median. */
 export function lawFrom(values: number[]): Law {
-  return (values.length > 3 ? values : [...values, values[0], MEDIAN_HITS / 2, MEDIAN_HITS, 0]) as Law;
+  if (values.length > 3) return values as Law;
+  // Crackle 0.1.0 saved three values. Its tail began at the median, and was often still a guess, which the loudest bounds.
+  const [typicalDb, loudestDb, guessDb] = values;
+  const [hits, tailHits] = [50, 25];
+  const tailDb = Math.min(guessDb, Math.max(0, loudestDb - typicalDb) / Math.log(tailHits));
+  return [typicalDb, loudestDb, tailDb, typicalDb, tailHits, hits, 0];
+}
+
+/**
+ * The level that a sound sensor reaches as seldom as the budget allows. Hits are taken to come twice as fast as
+ * they did, as the law may have been learned at a calm time.
+ */
+export function rareLevelDb([, , tailDb, tailFromDb, tailHits, , seconds]: Law, budget: Budget): number {
+  return tailFromDb + tailDb * tailMultiple(budget, tailHits, seconds / 2, B_VALUE_HITS);
 }
 
 export interface Learner {
@@ -52,11 +66,8 @@ export function newLearner(law: Law | null = null): Learner {
   return { law, hits: 0, seconds: 0, sample: law ? null : [], sampledSeconds: 0, loudest: [] };
 }
 
-/**
- * The law is renewed only each time the hits have doubled, so that a rise is held against the time before it.
- * One of the first hits that is `knockDb` over their median is left out, as a knock or a pencil-lead break.
- */
-export function learnHit(learner: Learner, levelDb: number, sinceSeconds: number, knockDb: number): void {
+/** The law is renewed only each time the hits have doubled, so that a rise is held against the time before it. */
+export function learnHit(learner: Learner, levelDb: number, sinceSeconds: number): void {
   const { law, sample, loudest } = learner;
   const [, , , , , lawHits = 0, lawSeconds = 0] = law ?? [];
   if (lawHits >= FINAL_HITS && lawSeconds >= SECONDS_PER_DAY) return;
@@ -71,15 +82,19 @@ export function learnHit(learner: Learner, levelDb: number, sinceSeconds: number
   if (++learner.hits < Math.max(FIRST_HITS, 2 * lawHits)) return;
   const typicalDb = sample?.toSorted((a, b) => a - b)[sample.length >> 1] ?? law?.[0] ?? levelDb;
   if (sample?.length === MEDIAN_HITS) learner.sample = null;
-  if (!law) learner.loudest = learner.loudest.filter((level) => level < typicalDb + knockDb);
   learner.law = fitted(learner, typicalDb);
 }
 
-/** Hill's estimate: the mean excess of the loudest hits over the next one. */
+/**
+ * Hill's estimate: the mean excess of the loudest hits over the next one. The very loudest counts only as the second,
+ * so that one knock or pencil-lead break does not deafen the sensor.
+ */
 function fitted({ loudest, hits, seconds }: Learner, typicalDb: number): Law {
-  const tailHits = Math.min(loudest.length - 1, hits >> 1);
+  const tailHits = Math.min(TAIL_HITS, hits >> 1);
   const fromDb = loudest[tailHits];
-  const excessDb = loudest.slice(0, tailHits).reduce((sum, level) => sum + level - fromDb, 0);
-  const tailDb = (excessDb + PRIOR.hits * PRIOR.meanDb) / (tailHits + PRIOR.hits);
+  const excessDb = loudest
+    .slice(0, tailHits)
+    .reduce((sum, level) => sum + Math.min(level, loudest[1]) - fromDb, 0);
+  const tailDb = (excessDb + PRIOR.hits * PRIOR.meanDb) / (tailHits - 1 + PRIOR.hits);
   return [typicalDb, loudest[0], tailDb, fromDb, tailHits, hits, seconds];
 }
