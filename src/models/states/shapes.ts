@@ -4,16 +4,16 @@ import type { Random } from '../../signal/random.ts';
 import { nearest } from './centroids.ts';
 import { cluster } from './clusters.ts';
 import { describeState } from './describe-state.ts';
-import { trendOf } from './evidence.ts';
+import { isEvidence, trendOf } from './evidence.ts';
 import { allAlike } from './fit.ts';
 import type { Material } from './material.ts';
-import { SEVERE_LEAD, SEVERE_SHARE, type State } from './ranks.ts';
+import { isSevereByBands, type State } from './ranks.ts';
 import type { Band } from './spectra.ts';
 import type { Example } from './training-set.ts';
 
 const SHAPE_COUNTS = [2, 3, 4, 5];
 /** A shape that is this common in sound material cannot stand for damage, however it rises. */
-const MOST_SOUND_SHARE = 1 / 3;
+const MOST_SOUND_SHARE = 0.4;
 
 export interface Encoded extends Example {
   readonly point: number[];
@@ -54,9 +54,11 @@ export function findShapes(
   const shapes = clusters
     .sort((a, b) => a.severeShare - b.severeShare || a.peakHz - b.peakHz)
     .map(({ centroid, severeShare, trend }): Shapes['shapes'][number] => {
-      if (severeShare >= Math.max(SEVERE_SHARE, mildest + SEVERE_LEAD))
-        return { centroid, evidence: 'bands' };
-      return { centroid, evidence: shapeTells && trend && trend.rise.from < MOST_SOUND_SHARE ? trend.rise : null };
+      if (isSevereByBands(severeShare, mildest)) return { centroid, evidence: 'bands' };
+      return {
+        centroid,
+        evidence: shapeTells && isEvidence(trend) && trend.rise.from < MOST_SOUND_SHARE ? trend.rise : null,
+      };
     })
     .sort((a, b) => Number(a.evidence !== null) - Number(b.evidence !== null));
   // Alarms follow the move out of the mild states, so there must be one.
