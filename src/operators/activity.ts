@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { bValue, MIN_B_VALUE_HITS } from '../models/activity.ts';
 import type { Activity, AeEvent, RunEnd } from '../records/generated.ts';
+import { loudestDbOf } from '../records/loudest.ts';
 import { originOf, type Stream, sensorKey } from '../records/stream.ts';
 import { followInhibit, isUnderInhibit } from './inhibit.ts';
 import { defineOperator } from './operator.ts';
@@ -51,7 +52,7 @@ export const activity = defineOperator<'event', 'activity', Settings, Tally>({
         state.set(key, tally);
       }
       if (record.kind !== 'event') output.push(record);
-      else if (!isUnderInhibit(record, state)) count(record, tally, settings);
+      else if (!isUnderInhibit(record, state) && !record.interference) count(record, tally, settings);
     }
     return output;
   },
@@ -72,7 +73,7 @@ function count(event: AeEvent, { open, amplitudesDb }: Tally, { bValueHits }: Se
   open.cumulativeHits++;
   open.energyEu += event.energyEu;
   open.cumulativeEnergyEu += event.energyEu;
-  open.maxAmplitudeDb = Math.max(open.maxAmplitudeDb ?? event.amplitudeDb, event.amplitudeDb);
+  open.maxAmplitudeDb = Math.max(open.maxAmplitudeDb ?? Number.NEGATIVE_INFINITY, loudestDbOf(event));
   open.calibrated = event.calibrated;
   open.load = event.load;
   amplitudesDb.push(event.amplitudeDb);
