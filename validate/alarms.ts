@@ -14,6 +14,7 @@ import { EmbeddedRunner } from '../src/runtime/embedded-runner.ts';
 import { loadTopology } from '../src/runtime/topology-file.ts';
 import { chunksOf, noise, quantised, runEnd } from '../test/support/continuous-signals.ts';
 import { collect } from '../test/support/drive.ts';
+import { lifeEvents, statesModel } from '../test/support/states.ts';
 import { cfrpCoupons } from './lib/cfrp.ts';
 import { check, dataFiles, dataPath, figure, section } from './lib/checks.ts';
 import { healthyDay } from './lib/healthy-site.ts';
@@ -102,7 +103,8 @@ check('an alarm before it has risen 10 dB', risenDb > 0 && risenDb < 10, `${firs
 
 section('A simulated healthy day of 480 sensors with bursty events, on a budget of 30 false alarms a month');
 const budget = { falseAlarmsPerMonth: 30, sensors: 480 };
-const { raised, events, armed } = healthyDay(topology, budget);
+const model = await statesModel(lifeEvents([[600], [600, { gainDb: 10 }]]), { material: undefined });
+const { raised, events, armed } = await healthyDay(topology, budget, model);
 check(
   'within the budget of one a day',
   raised.length <= 1,

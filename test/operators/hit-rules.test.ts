@@ -65,6 +65,11 @@ describe('surge', () => {
 });
 
 describe('loud-hit', () => {
+  test('goes by the loudest sound in a record', () => {
+    const records = [...hits(MINUTE, 1), { ...hitAt(MINUTE, 48), louderDb: 100 }];
+    expect(changesOf([LOUD_HIT], records)).toMatchObject([{ reason: { value: 100 } }]);
+  });
+
   test('is not walked upward by hits that grow', () => {
     const records = louder(hits(2 * HOUR, 0.5), (seconds) => 50 * ramp(seconds, HOUR, HOUR));
     const [raised, ...others] = changesOf([LOUD_HIT], records);
