@@ -85,6 +85,11 @@ describe('loud-hit', () => {
     expect(limitOf(walked)).toBe(limitOf([...sound, hitAt(3 * DAY, 200)]));
   });
 
+  test('excuses no loud hit in a short test', () => {
+    const pulled = hits(MINUTE, 10, { amplitudeDb: powerLaw(new Random(1), 2) });
+    expect(changesOf([LOUD_HIT], [...pulled, hitAt(MINUTE, 93)])).toMatchObject([{ reason: { value: 93 } }]);
+  });
+
   test('excuses a rare loud hit on a power law, but not once all hits have grown', () => {
     const sound = hits(HOUR, 0.5, { amplitudeDb: powerLaw(new Random(1), 1.5) });
     const grown = later(

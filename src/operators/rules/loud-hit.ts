@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { SECONDS_PER_MONTH, secondsPerFalseAlarm } from './budget.ts';
 import { LEVELS } from './hit-level.ts';
 import {
   FIRST_HITS,
@@ -15,6 +16,8 @@ import { armed, defineWatch, learning, ruleSettings } from './watch.ts';
 
 /** A loud hit counts as a breach for this long. */
 const LASTS_US = 1_000_000;
+/** A sensor that has been heard for less than this may be on a coupon that is pulled until it breaks. */
+const SHORT_TEST_SECONDS = 120;
 /** Hits have grown when the odds that one is in the law's tail are this many times what they were. */
 const GROWN_ODDS = 8;
 /** The log-likelihood ratio that shows it, which chance reaches once in millions of hits. */
@@ -117,14 +120,19 @@ function weighed(evidence: number, levelDb: number, [, , , tailFromDb, tailHits,
 
 /**
  * A sound sensor has a very loud hit now and then, so the limit lies as far along its law as the budget asks.
- * Once hits have grown, the law no longer excuses one.
+ * Once hits have grown, the law no longer excuses one. In a short test, only a large site's budget does.
  */
-function limitOf({ learner: { law }, evidence }: Memory, settings: Settings): number | null {
+function limitOf({ learner: { law, seconds }, evidence }: Memory, settings: Settings): number | null {
   if (!law) return null;
-  const [typicalDb, loudestDb] = law;
+  const [typicalDb, loudestDb, tailDb, , , , lawSeconds] = law;
   const overTypicalDb = typicalDb + settings.overTypicalDb;
   const leastDb = Math.max(overTypicalDb, Math.min(loudestDb, overTypicalDb) + settings.overLoudestDb);
-  return evidence >= GROWN_EVIDENCE ? leastDb : Math.max(leastDb, rareLevelDb(law, settings.budget));
+  if (evidence >= GROWN_EVIDENCE) return leastDb;
+  if (Math.max(seconds, lawSeconds) >= SHORT_TEST_SECONDS)
+    return Math.max(leastDb, rareLevelDb(law, settings.budget));
+  // Three times what the law asks for a budget of under one a month, as so short a history shows it only roughly.
+  const months = secondsPerFalseAlarm(settings.budget) / SECONDS_PER_MONTH;
+  return leastDb + 3 * tailDb * Math.log(Math.max(months, 1));
 }
 
 function isBreached({ hit }: Memory, timeUs: number): boolean {
