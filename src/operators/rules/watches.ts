@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { chainChange } from './chain-change.ts';
 import { drift } from './drift.ts';
+import { growth } from './growth.ts';
 import { level } from './level.ts';
 import { activityLimit, damageLimit, severeRate, stateEntry } from './limits.ts';
 import { loudHit } from './loud-hit.ts';
@@ -18,6 +19,7 @@ const WATCHES = [
   stateEntry,
   loudHit,
   surge,
+  growth,
   level,
   activityLimit,
   diagnosisShare,
