@@ -5,18 +5,21 @@ import { table } from '../src/cli/table.ts';
 import { withSqlite } from '../src/daq/formats/sqlite.ts';
 import { readPrimary } from '../src/daq/formats/vallen-primary.ts';
 import { openInputs } from '../src/daq/inputs.ts';
-import { fixedCatalog } from '../src/models/catalog.ts';
-import type { Alarm } from '../src/records/generated.ts';
+import { readEvents } from '../src/jobs/read-events.ts';
+import { StatesModel } from '../src/models/states/model.ts';
+import { isCounted, isSevere } from '../src/models/states/ranks.ts';
+import { trainStatesModel } from '../src/models/states/train.ts';
+import type { Alarm, DamageState } from '../src/records/generated.ts';
 import { packSamples, samplesOf } from '../src/records/samples.ts';
 import type { StreamRecord } from '../src/records/stream.ts';
 import { silent } from '../src/reporter.ts';
-import { EmbeddedRunner } from '../src/runtime/embedded-runner.ts';
 import { loadTopology } from '../src/runtime/topology-file.ts';
 import { chunksOf, noise, quantised, runEnd } from '../test/support/continuous-signals.ts';
 import { collect } from '../test/support/drive.ts';
 import { lifeEvents, statesModel } from '../test/support/states.ts';
 import { cfrpCoupons } from './lib/cfrp.ts';
 import { check, dataFiles, dataPath, figure, section } from './lib/checks.ts';
+import { follow, heard } from './lib/follow.ts';
 import { healthyDay } from './lib/healthy-site.ts';
 
 /** The PLA coupons whose hits quicken for seconds before the break. */
@@ -30,15 +33,26 @@ const breaks = new Map(
     .map((line) => line.split(','))
     .map(([specimen, , seconds]) => [specimen, Number(seconds)]),
 );
-for (const scaled of [false, true]) {
-  section(`PLA coupons${scaled ? ', with the samples scaled by −20 dB' : ''}`);
+const files = dataFiles('pla', '.tradb');
+const hits = await Promise.all(files.map((file) => collect(readEvents([file]))));
+for (const { title, scaled, trained } of [
+  { title: 'with no model' },
+  { title: 'with the samples scaled by −20 dB', scaled: true },
+  { title: 'each with a model that was trained on the others', trained: true },
+]) {
+  section(`PLA coupons, ${title}`);
   const coupons = [];
-  for (const file of dataFiles('pla', '.tradb')) {
+  const ruptures: DamageState[] = [];
+  for (const [i, file] of files.entries()) {
+    const models = trained
+      ? [await StatesModel.open(await trainStatesModel(hits.toSpliced(i, 1).flat()))]
+      : [];
     const name = basename(file, '.tradb');
     const { startUs } = withSqlite(file.replace(/tradb$/, 'pridb'), readPrimary);
     const [source] = await openInputs([file], {}, silent);
     const records: StreamRecord[] = await collect(source.records());
-    const raised = await annunciations(scaled ? records.map(weaker) : records);
+    const { raised, states } = await follow('waveforms', scaled ? records.map(weaker) : records, models);
+    ruptures.push(...states.filter(({ amplitudeDb }) => amplitudeDb > 90));
     const breakS = breaks.get(name) ?? Number.NaN;
     const leadOf = (alarm?: Alarm): number =>
       breakS - ((alarm?.timeUs ?? Number.POSITIVE_INFINITY) - startUs) / 1e6;
@@ -75,13 +89,19 @@ for (const scaled of [false, true]) {
   );
   const early = coupons.filter(({ leadS, breakS }) => leadS > breakS / 4).length;
   check('at most two get one in the first three quarters of the time to the break', early <= 2, `${early}`);
+  if (!trained) continue;
+  const severe = ruptures.filter((hit) => isCounted(hit) && isSevere(hit.state, hit.severeFrom)).length;
+  check(
+    '95% of the hits over 90 dB are in a severe state',
+    severe > 0 && severe >= 0.95 * ruptures.length,
+    `${severe} of ${ruptures.length}`,
+  );
 }
 
 section('CFRP coupons, with no model');
 const cfrpRows = [];
 for (const { name, file, peakMpa, events, stressMpa } of await cfrpCoupons()) {
-  const [source] = await openInputs([file], {}, silent);
-  const alarms = (await annunciations(await collect(source.records()))).map(({ rule, timeUs }) => {
+  const alarms = (await heard(file)).raised.map(({ rule, timeUs }) => {
     const hit = events.findLast((event) => event.timeUs <= timeUs);
     return `${rule} at ${stressMpa(hit.load).toFixed(0)} MPa${hit.saturated ? ' (saturated)' : ''}`;
   });
@@ -97,7 +117,7 @@ function* rising(): Generator<StreamRecord> {
   }
   yield runEnd(75e6);
 }
-const [first] = await annunciations(rising());
+const [first] = (await follow('waveforms', rising())).raised;
 const risenDb = first?.timeUs / 1e6 - 60;
 check('an alarm before it has risen 10 dB', risenDb > 0 && risenDb < 10, `${first?.rule} at ${risenDb} dB`);
 
@@ -111,15 +131,6 @@ check(
   `${raised.length} in ${events} events ${raised.join(', ')}`,
 );
 figure('sensors on which each rule was armed', armed);
-
-async function annunciations(records: Iterable<StreamRecord>): Promise<Alarm[]> {
-  const raised: Alarm[] = [];
-  for await (const output of new EmbeddedRunner(topology, fixedCatalog([])).run('waveforms', records)) {
-    for (const record of output.records)
-      if (record.kind === 'alarm' && record.change === 'raised') raised.push(record);
-  }
-  return raised;
-}
 
 function weaker(record: StreamRecord): StreamRecord {
   if (record.kind !== 'waveform') return record;

@@ -1,10 +1,13 @@
 /** The drift rule on simulated chains, beside a plain threshold on the share of severe events in a window. */
 import { table } from '../src/cli/table.ts';
 import { fixedCatalog } from '../src/models/catalog.ts';
+import { CFRP } from '../src/models/states/material.ts';
 import { drift } from '../src/operators/rules/drift.ts';
 import { Random } from '../src/signal/random.ts';
 import { DRIFTED_CHAIN, PAPER_CHAIN, step, transitionRecord } from '../test/support/rule-inputs.ts';
+import { lifeEvents, statesModel } from '../test/support/states.ts';
 import { check, section } from './lib/checks.ts';
+import { follow } from './lib/follow.ts';
 
 const BASELINES = 200;
 const HEALTHY_EVENTS = 100_000;
@@ -114,3 +117,29 @@ console.log(table(['false alarms per 100,000 / delay', ...titles], rows));
 const { falseRate, delay } = results[0][0];
 check('at most one false alarm per 100,000 events', falseRate <= 1, falseRate.toFixed(2));
 check('the move is seen within 150 events on average', delay <= 150, delay.toFixed(0));
+
+section(
+  "The paper's chain from simulated spectra, trained with --material cfrp, through the default topology",
+);
+const model = await statesModel(lifeEvents([[2000]]), { material: CFRP });
+const [up, stay] = model.upperStates(true).prior.sound;
+check(
+  'the model has two states, and their chain within 0.05',
+  model.outputs.states.length === 2 &&
+    Math.abs(up - PAPER_CHAIN.up) < 0.05 &&
+    Math.abs(1 - stay - PAPER_CHAIN.down) < 0.05,
+  `${up.toFixed(3)} up, ${(1 - stay).toFixed(3)} down`,
+);
+for (const soundEvents of [2000, 0]) {
+  const delays: number[] = [];
+  for (let seed = 2; seed < 22; seed++) {
+    const events = lifeEvents([[soundEvents], [1500, { chain: DRIFTED_CHAIN }]], { seed });
+    const { raised } = await follow('events', events, [model]);
+    delays.push(raised.find(({ rule }) => rule === 'drift')?.timeUs / 1e6 - soundEvents);
+  }
+  check(
+    `drift follows the move after ${soundEvents} sound events, on 20 seeds`,
+    delays.every((events) => events > 0),
+    `after ${Math.round(delays.reduce((sum, events) => sum + events) / delays.length)} events on average`,
+  );
+}

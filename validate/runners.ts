@@ -10,9 +10,14 @@ import { check, dataFiles, section } from './lib/checks.ts';
 const broker = await startLocalBroker({ port: 0, data: scratchFolder(), reporter: silent });
 try {
   section('States: trained on every second CFRP coupon, run on the others');
-  await compare('states', dataFiles('cfrp', '.npz'), ['events', 'states', 'transitions']);
+  await compare('states', dataFiles('cfrp', '.npz'), ['events', 'states', 'transitions', 'damage', 'alarms']);
   section('Diagnoses: trained for 10 epochs on every second plate-depth file, run on the others');
-  await compare('classifier', dataFiles('plate-depth', '.npz'), ['events', 'diagnoses'], ['--epochs', '10']);
+  await compare(
+    'classifier',
+    dataFiles('plate-depth', '.npz'),
+    ['events', 'diagnoses', 'stages'],
+    ['--epochs', '10'],
+  );
 } finally {
   await broker.stop();
 }
@@ -44,7 +49,10 @@ async function compare(
       do await crackle('export', topic, '--out', out, ...onKafka);
       while (readJsonLines(out).length < embedded.length && Date.now() < deadline);
 
-      if (topic !== 'transitions') {
+      if (topic === 'alarms') {
+        const drifting = embedded.filter(({ rule }) => rule === 'drift').map(({ asset }) => asset);
+        check('drift sounds', drifting.length > 0, drifting.join(', '));
+      } else if (topic !== 'transitions' && topic !== 'damage') {
         const ids = new Set(embedded.map(({ eventId }) => eventId));
         check(
           `${topic}, one per hit`,

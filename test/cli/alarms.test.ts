@@ -11,9 +11,11 @@ test('a run shows its alarms, and its saved baselines arm the next run from its 
   await saveCoupon(coupon, [...Array(20).fill(100), 20_000]);
   const summary = await crackle('run', '--input', coupon, '--out', first);
   expect(summary).toMatch(/loud-hit +high +20\.000 s +1 +A hit of 86\.0 dB/);
-  expect(summary).toContain('Not armed at the end: surge (learning) on 1 of 1 sensors.');
+  expect(summary).toContain(
+    'Not armed at the end: surge (learning) on 1 of 1 sensors, growth (learning) on 1 of 1 sensors.',
+  );
   expect(await crackle('alarms', '--run', first)).toMatch(/coupon +loud-hit +high +unacknowledged/);
-  expect(await crackle('alarms', 'rules', '--run', first)).toMatch(/surge +learning \(\d+ of 1000\)/);
+  expect(await crackle('alarms', 'rules', '--run', first)).toMatch(/surge +learning \(\d+ of 5\)/);
 
   await crackle('alarms', 'save', '--run', first, '--out', saved);
   await saveCoupon(coupon, [20_000]);

@@ -11,7 +11,10 @@ const topology = await loadTopology();
 
 /** All that follows from records in a topic. */
 export async function follow(topic: string, records: Iterable<StreamRecord>, models: Model[] = []) {
-  const outputs = await collect(new EmbeddedRunner(topology, fixedCatalog(models)).run(topic, records));
+  const outputs = [];
+  for await (const output of new EmbeddedRunner(topology, fixedCatalog(models)).run(topic, records)) {
+    if (!['waveforms', 'spectra'].includes(output.topic)) outputs.push(output);
+  }
   const all = <Kind extends StreamRecord['kind']>(topic: string, kind: Kind): RecordOf<Kind>[] =>
     outputs
       .flatMap((output) => (output.topic === topic ? output.records : []))

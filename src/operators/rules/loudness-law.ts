@@ -7,7 +7,7 @@ export const FIRST_HITS = 5;
 const MEDIAN_HITS = 80;
 const INTERVAL_SECONDS = 0.1;
 /** The law is fitted to so many of the loudest hits, or to the louder half while there are fewer. */
-const TAIL_HITS = 32;
+const TAIL_HITS = 128;
 /** Until a sensor has shown its own, it is taken to have a b-value of 1.5. */
 const PRIOR = { hits: 3, meanDb: 20 / Math.LN10 / 1.5 };
 /** b-values lie from about 1 to 2, which bounds the error of a law as well as this many hits would. */
