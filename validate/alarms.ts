@@ -34,7 +34,8 @@ const breaks = new Map(
     .map(([specimen, , seconds]) => [specimen, Number(seconds)]),
 );
 const files = dataFiles('pla', '.tradb');
-const hits = await Promise.all(files.map((file) => collect(readEvents([file]))));
+const hits = [];
+for (const file of files) hits.push(await collect(readEvents([file])));
 for (const { title, scaled, trained } of [
   { title: 'with no model' },
   { title: 'with the samples scaled by −20 dB', scaled: true },

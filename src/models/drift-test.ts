@@ -5,6 +5,8 @@
 
 const SHIFTS = [0.4, 0.9, 1.8];
 const MIN_THRESHOLD = 6;
+/** In log-odds. */
+const MAX_MARGIN = 3;
 
 /** Counts of the transitions 0→0, 0→1, 1→0 and 1→1. */
 export type ChainCounts = readonly number[];
@@ -36,20 +38,23 @@ export function upperChances(counts: ChainCounts): Chances {
 /** The steps of each CUSUM in the bank. */
 export function stepsOf({ baseline, ceiling, floor, eventsPerFalseAlarm, tolerance }: Bar): number[][] {
   const own = upperChances(baseline);
-  const visits = [baseline[0] + baseline[1] + 1, baseline[2] + baseline[3] + 1];
-  const information = visits[0] * own[0] * (1 - own[0]) + visits[1] * own[1] * (1 - own[1]);
-  const bounded = (margin: number): Chances =>
-    own.map((chance, from) =>
-      Math.max(floor?.[from] ?? 0, Math.min(shifted(chance, margin), ceiling?.[from] ?? 1)),
-    );
+  const [lower, upper] = own.map(
+    (chance, from) => (baseline[2 * from] + baseline[2 * from + 1] + 1) * chance * (1 - chance),
+  );
+  // The errors of the two chances offset each other, unless a ceiling takes the margin of one away.
+  const information = ceiling ? [lower, upper] : [lower + upper, lower + upper];
+  const bounded = (chance: number, from: number): number =>
+    Math.max(floor?.[from] ?? 0, Math.min(chance, ceiling?.[from] ?? 1));
 
   return SHIFTS.map((shift) => {
     // A CUSUM runs for about exp(threshold) / divergence events before a false alarm (Siegmund).
     const events = SHIFTS.length * eventsPerFalseAlarm;
-    const threshold = Math.max(MIN_THRESHOLD, Math.log(events * divergence(bounded(0), shift)));
-    // The baseline has an error of variance 1 / information. Averaged over it, this margin restores the false rate.
-    const margin = Math.min(threshold / (information * shift), 3);
-    const sound = bounded(margin).map((chance) => shifted(chance, tolerance));
+    const threshold = Math.max(MIN_THRESHOLD, Math.log(events * divergence(own.map(bounded), shift)));
+    const sound = own.map((chance, from) => {
+      // The baseline has an error of variance 1 / information. Averaged over it, this margin restores the false rate.
+      const margin = Math.min(threshold / (information[from] * shift), MAX_MARGIN);
+      return shifted(bounded(shifted(chance, margin), from), tolerance);
+    });
     return logRatios(sound, shift).map((ratio) => ratio / threshold);
   });
 }

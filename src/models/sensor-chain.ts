@@ -8,13 +8,14 @@ import {
   type Chances,
   type Cusum,
   evidenceOf,
+  shifted,
   stepsOf,
   upperChances,
 } from './drift-test.ts';
 
 /** The baseline is first taken from this many transitions, and renewed at each doubling. */
 const FIRST_TRANSITIONS = 16;
-/** From this many on, the baseline is the sensor's own, and the model has no say. */
+/** From this many on, the baseline is the sensor's own. */
 const OWN_TRANSITIONS = 500;
 export const LEARN_TRANSITIONS = 2000;
 const MIN_EVENTS_PER_FALSE_ALARM = 100_000;
@@ -33,7 +34,16 @@ export interface SensorChain {
   madeFor: number[];
 }
 
-interface Terms extends Pick<Bar, 'ceiling' | 'floor' | 'tolerance'> {
+/** A model's chain of sound material, and by how many log-odds a sound sensor may lie over it. */
+export interface Prior {
+  readonly sound: Chances;
+  readonly spread: number;
+}
+
+export interface Terms extends Pick<Bar, 'floor' | 'tolerance'> {
+  readonly prior: Prior | null;
+  /** A person's word that the structure is sound, so that the sensor learns whatever it hears. */
+  readonly isSound: boolean;
   readonly learnEvents: number;
   readonly secondsPerFalseAlarm: number;
   /** In place of that. */
@@ -69,13 +79,12 @@ export function excessOf(chain: SensorChain, kind: number, terms: Terms): number
   return Math.max(...weigh(chain, kind, terms, 1).map(inEvents));
 }
 
-/** Counts a transition toward the baseline. `isSound` is a person's word, which overrules the evidence. */
+/** Counts a transition toward the baseline. */
 export function learn(
   chain: SensorChain,
   kind: number,
   timeUs: number,
-  learnEvents: number,
-  isSound = false,
+  { learnEvents, isSound }: Terms,
 ): void {
   const { tally, baseline } = chain;
   if (!tally) return;
@@ -107,17 +116,25 @@ function bankFor(chain: SensorChain, terms: Terms): Cusum[] {
   const eventsPerFalseAlarm = terms.eventsPerFalseAlarm ?? budgeted;
   const madeFor = [total(baseline), eventsPerFalseAlarm, tolerance];
   if (chain.bank.length === 0 || madeFor.some((value, i) => value !== chain.madeFor[i])) {
-    const bar = { baseline, ceiling: refined(terms, baseline), floor, eventsPerFalseAlarm, tolerance };
+    const bar = { baseline, ceiling: ceilingOf(terms, baseline), floor, eventsPerFalseAlarm, tolerance };
     chain.bank = stepsOf(bar).map((steps, i) => ({ steps, evidence: chain.bank[i]?.evidence ?? 0 }));
     chain.madeFor = madeFor;
   }
   return chain.bank;
 }
 
-/** A sensor that is a little over the model's ceiling from the start lifts it, step by step. */
-function refined({ ceiling, learnEvents }: Terms, baseline: ChainCounts): Chances | null {
+/**
+ * The most that counts as sound starts one spread over the model's chain. It gives way to the sensor's own chain step
+ * by step, unless that is over two spreads: no coupling explains that, so it is damage that was there from the start.
+ */
+function ceilingOf({ prior, isSound, learnEvents }: Terms, baseline: ChainCounts): Chances | null {
+  if (!prior) return null;
+  const [ceiling, [mostUp, mostStay]] = [1, 2].map((spreads) =>
+    prior.sound.map((chance) => shifted(chance, spreads * prior.spread)),
+  );
+  const [lower, up, down, stay] = baseline;
+  if (up + stay > (lower + up) * mostUp + (down + stay) * mostStay && !isSound) return ceiling;
   const weight = total(baseline) / Math.min(OWN_TRANSITIONS, learnEvents);
-  if (!ceiling || weight >= 1) return null;
   const own = upperChances(baseline);
-  return ceiling.map((chance, from) => chance + weight * Math.max(0, own[from] - chance));
+  return weight < 1 ? ceiling.map((chance, from) => chance + weight * Math.max(0, own[from] - chance)) : null;
 }

@@ -6,6 +6,7 @@ import {
   learn,
   newSensorChain,
   type SensorChain,
+  type Terms,
 } from '../models/sensor-chain.ts';
 import { isCounted } from '../models/states/ranks.ts';
 import { commandError } from '../records/commands.ts';
@@ -125,15 +126,17 @@ function gainOf(sensor: Sensor, record: DamageState, { models }: DamageContext):
   const upper = upperStatesOf(record, record.stateCount, models);
   if (!upper || previous === null) return 0;
   const kind = kindOf(previous, record.state, upper.from);
-  const gain = excessOf(chain, kind, {
-    ceiling: upper.prior?.ceiling ?? null,
+  const terms: Terms = {
+    prior: upper.prior,
+    isSound: wasReset,
     // Quiet hits, as of rain, must not lower the bar until the ordinary ones pass for damage.
     floor: upper.prior?.sound ?? null,
     learnEvents: LEARN_TRANSITIONS,
     tolerance: 0,
     secondsPerFalseAlarm: YEAR_S,
-  });
-  learn(chain, kind, record.timeUs, LEARN_TRANSITIONS, wasReset);
+  };
+  const gain = excessOf(chain, kind, terms);
+  learn(chain, kind, record.timeUs, terms);
   return gain;
 }
 

@@ -54,6 +54,17 @@ describe("drift, from the model's chain of sound material", async () => {
   });
 });
 
+test("a chain that differs from the model's in shape alone, from its first event, is never learned as sound", async () => {
+  const models = [await statesModel(lifeEvents([[1000]]))];
+  const steps = { encode: {}, assign: {}, markov: {}, rule: { watch: 'drift' }, lifecycle: {} };
+  const alarmsOf = async (chain, seed) =>
+    (await drive(steps, ended(lifeEvents([[1500, { chain }]], { seed })), { models, batchSize: 500 })).output;
+  for (const seed of [2, 3, 4, 5, 6]) {
+    expect(await alarmsOf(DRIFTED_CHAIN, seed)).toMatchObject([{ change: 'raised' }]);
+    expect(await alarmsOf({ up: 0.25, down: 0.42 }, seed)).toEqual([]);
+  }
+});
+
 describe('chain-change', () => {
   const alarmsOf = async (watch, ...parts) =>
     (

@@ -35,7 +35,7 @@ export async function healthyDay(
   const armed = new Map<string, number>();
   let events = 0;
   for (let sensor = 0; sensor < budget.sensors; sensor++) {
-    const topics = sensorDay(new Random(sensor), model, shapes);
+    const topics = sensorDay(new Random(sensor), -3 + (6 * sensor) / (budget.sensors - 1), model, shapes);
     events += topics.transitions.length;
     for (const { name, reads, settings } of rules.filter(({ reads }) => reads in topics)) {
       const rule = { name, models, settings: { ...(settings as RuleSettings), budget } };
@@ -73,6 +73,7 @@ async function shapesOf(model: StatesModel) {
 
 function sensorDay(
   random: Random,
+  couplingDb: number,
   model: StatesModel,
   shapes,
 ): Record<string, Parameters<typeof takeRecord>[1][]> {
@@ -81,7 +82,6 @@ function sensorDay(
   const clusterHz = (3000 * 10 ** random.uniform()) / clusterSize / DAY_S;
   const phase = random.uniform(0, 2 * Math.PI);
   const swing = (seconds: number): number => Math.sin(phase + (2 * Math.PI * seconds) / DAY_S);
-  const couplingDb = random.uniform(-3, 3);
   const counts = model.outputs.states.map((_, __, states) => states.map(() => 0));
   let [seconds, progressS, shape, state] = [0, 0, 0, 0];
   for (let index = 0; ; index++) {

@@ -1,11 +1,12 @@
 /** The Markov chain of sound material, as training saw it. It is each sensor's baseline until that has its own. */
 import { z } from 'zod';
 import { sensorKey } from '../../records/stream.ts';
-import { type Chances, logOdds, shifted } from '../drift-test.ts';
+import { logOdds } from '../drift-test.ts';
+import type { Prior } from '../sensor-chain.ts';
 import type { Example } from './training-set.ts';
 
 /** Sensors differ by at least this many log-odds, even in states that their coupling does not touch. */
-const LEAST_SPREAD = 0.4;
+const LEAST_SPREAD = 0.25;
 const ONE_SIDED_95 = 1.645;
 /** A state's own transitions are mixed with this many that follow the overall share, as it may have few. */
 const SMOOTHING = 30;
@@ -27,12 +28,6 @@ export interface UpperStates {
   readonly prior: Prior | null;
 }
 
-/** The chances of an upper state in sound material, and the highest that a sound sensor may have. */
-interface Prior {
-  readonly sound: Chances;
-  readonly ceiling: Chances;
-}
-
 interface Ranked extends Pick<Example, 'asset' | 'sensor' | 'ordinal'> {
   readonly rank: number;
   readonly louderRank: number;
@@ -51,7 +46,7 @@ export function soundChainOf(sound: readonly Ranked[], stateCount: number): Soun
   return chain;
 }
 
-/** The ceiling allows for what coupling may do, and for the chain's own error. */
+/** The spread allows for what coupling may do, and for the chain's own error. */
 export function priorOf({ events, louderEvents, transitions }: SoundChain, upperFrom: number): Prior {
   const upperShare = (counts: number[]): number => (sum(counts.slice(upperFrom)) + 0.5) / (sum(counts) + 1);
   const share = upperShare(events);
@@ -63,7 +58,7 @@ export function priorOf({ events, louderEvents, transitions }: SoundChain, upper
     return (upper + SMOOTHING * share) / (sum(rows.flat()) + SMOOTHING);
   };
   const sound = [after(transitions.slice(0, upperFrom)), after(transitions.slice(upperFrom))];
-  return { sound, ceiling: sound.map((chance) => shifted(chance, spread)) };
+  return { sound, spread };
 }
 
 /** `order` lists the present ranks in their new order. */

@@ -14,7 +14,7 @@ import { type Example, gatherTrainingSet, holdOut, masked } from './training-set
 const MAX_STATES = 12;
 const MAX_TRIALS = 200;
 /** An event is novel when it lies `NOVELTY_MARGIN` times as far out as this share of known events do. */
-const FAMILIAR_SHARE = 0.99;
+const FAMILIAR_SHARE = 0.98;
 const NOVELTY_MARGIN = 1.2;
 
 export interface StatesOptions extends StateChoices {

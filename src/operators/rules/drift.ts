@@ -23,8 +23,8 @@ const TELLING_TRANSITIONS = 100;
 interface Memory extends SensorChain {
   /** False where the upper states go by a level that cannot be compared with this sensor's. */
   canRise: boolean;
-  /** After a reset, the person's word counts and not the model's. */
-  wasReset: boolean;
+  /** After a reset, or with a baseline that was given, the model's chain has no say. */
+  isOwn: boolean;
   /** The chance of entering an upper state in the model's sound material, and of late on this sensor. */
   soundEntry: number | null;
   recentEntry: number | null;
@@ -33,7 +33,7 @@ interface Memory extends SensorChain {
 const start = (baseline: number[] | null = null): Memory => ({
   ...newSensorChain(baseline),
   canRise: true,
-  wasReset: false,
+  isOwn: baseline !== null,
   soundEntry: null,
   recentEntry: baseline && upperChances(baseline)[0],
 });
@@ -63,7 +63,7 @@ export const drift = defineWatch({
     ...ruleSettings('high'),
   }),
   start: () => start(),
-  reset: () => ({ ...start(), wasReset: true }),
+  reset: () => ({ ...start(), isOwn: true }),
   upgrade(saved) {
     const { tally, baseline, bank, madeFor, recentEntry } = saved as Memory;
     return { ...start(), tally, baseline, bank, madeFor, recentEntry };
@@ -74,7 +74,7 @@ export const drift = defineWatch({
     memory.canRise = upper !== null;
     if (!upper) return false;
     const kind = kindOf(transition.from, transition.to, upper.from);
-    const prior = memory.wasReset ? null : upper.prior;
+    const prior = memory.isOwn ? null : upper.prior;
     memory.soundEntry = prior?.sound[0] ?? null;
     if (kind < 2) {
       const before = memory.recentEntry ?? memory.soundEntry ?? kind;
@@ -82,7 +82,8 @@ export const drift = defineWatch({
     }
     const { learnEvents, tolerance, eventsPerFalseAlarm, budget } = settings;
     const terms = {
-      ceiling: prior?.ceiling ?? null,
+      prior,
+      isSound: false,
       floor: null,
       learnEvents,
       tolerance,
@@ -90,7 +91,7 @@ export const drift = defineWatch({
       secondsPerFalseAlarm: secondsPerFalseAlarm(budget),
     };
     weigh(memory, kind, terms, MAX_EVIDENCE);
-    if (!active) learn(memory, kind, transition.timeUs, learnEvents);
+    if (!active) learn(memory, kind, transition.timeUs, terms);
     return transition.to >= upper.from;
   },
 

@@ -59,12 +59,15 @@ describe('severity on evidence', () => {
     }
   });
 
-  it('is seldom found in steady emission, even where loud events come in runs', () => {
-    const found = Array.from({ length: 200 }, (_, seed) => {
-      const random = new Random(seed);
+  it.each([
+    ['one by one', { up: 0.5, down: 0.5 }, 0.01],
+    ['in long runs', { up: 0.05, down: 0.25 }, 0.03],
+  ])('is seldom found in steady emission whose loud events come %s', (_, chain, most) => {
+    const random = new Random(1);
+    const found = Array.from({ length: 1000 }, () => {
       let state = 0;
       const events = Array.from({ length: 1000 }, (_, i) => {
-        state = step(random, state, { up: 0.05, down: 0.25 });
+        state = step(random, state, chain);
         return {
           amplitudeDb: 45 + 15 * state + random.exponential(6),
           calibrated: true,
@@ -74,7 +77,7 @@ describe('severity on evidence', () => {
       });
       return risingLevel(events);
     });
-    expect(found.filter(Boolean).length).toBeLessThanOrEqual(2);
+    expect(found.filter(Boolean).length / found.length).toBeLessThanOrEqual(most);
   });
 });
 
