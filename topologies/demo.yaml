@@ -1,5 +1,6 @@
 # The simulated coupon of `crackle demo`, whose two sensors are known well enough to locate its sources.
 extends: composite
+profile: cfrp
 
 operators:
   locate:

@@ -42,7 +42,7 @@ export async function runDemo(options: DemoOptions): Promise<void> {
   reporter.info('Learning damage states from a simulated coupon.');
   const states = await trainStatesModel(
     eventsOf([feedOf(earlier.source)], topology, reporter),
-    { seed },
+    { seed, material: topology.profile },
     reporter,
   );
   options.onStatesModel(states);

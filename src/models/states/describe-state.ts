@@ -34,7 +34,7 @@ export function describeState(
     .sort((a, b) => b.share - a.share);
   const severeShareOf = severeShareMeter(band, material);
   return {
-    name: nameOf(modes, peakHz),
+    name: nameOf(modes, members),
     peakHz,
     severeShare: rows.reduce((sum, row) => sum + severeShareOf(row), 0) / rows.length,
     modes,
@@ -60,11 +60,12 @@ function accumulated(members: readonly Member[]): number[] {
   return forCharts(steps);
 }
 
-/** After the one or two modes in which two thirds of its events peak. */
-function nameOf([first, second, third]: State['modes'], peakHz: number): string {
+/** After the one or two modes in which two thirds of its events peak, or else where the median one does. */
+function nameOf([first, second, third]: State['modes'], members: readonly Member[]): string {
   if (first?.share >= 2 / 3) return first.name;
   if (first?.share + second?.share >= 2 / 3) return `${first.name} or ${second.name}`;
-  return third ? 'mixed modes' : `near ${kilohertz(peakHz)}`;
+  const peaksHz = Float64Array.from(members, ({ peakFrequencyHz }) => peakFrequencyHz).sort();
+  return third ? 'mixed modes' : `near ${kilohertz(Number(peaksHz[peaksHz.length >> 1].toPrecision(2)))}`;
 }
 
 function severeShareMeter({ binHz, bins }: Band, material: Material | null): (row: Float32Array) => number {

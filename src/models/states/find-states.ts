@@ -131,10 +131,10 @@ function planStates(
   const found = shapesUnder(rising?.level ?? null, count);
   if (shapeOnly) return { ...found, level: null, loudState: null };
 
-  // A chain whose shapes tell the damage keeps its number of states, unless level tells it too.
+  // Where shapes tell the damage, a wide state of loud events would only blur them.
   const hasSevereShape = found.shapes.some(({ evidence }) => evidence !== null);
-  if (hasSevereShape && (count !== undefined || !rising))
-    return { ...found, level: rising?.level ?? levelBeyond(events), loudState: null };
+  if (hasSevereShape && (found.shapeTells || !rising))
+    return { ...found, level: levelBeyond(events), loudState: null };
   const level = rising?.level ?? steadyLevel(events);
   const shapes = rising && count === undefined ? found : shapesUnder(level, count && count - 1);
   return { ...shapes, level, loudState: { evidence: rising?.rise ?? null } };

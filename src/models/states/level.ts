@@ -68,10 +68,10 @@ export function steadyLevel(events: readonly Heard[]): Level {
   return { loudOverDb: Math.max(exceededBy(1 / 10), exceededBy(1 / 2) + 2 * COUPLING_DB), calibrated };
 }
 
-/** A level that no sound like these events reaches. */
+/** A level that few events like these reach, however well they are coupled. */
 export function levelBeyond(events: readonly Heard[]): Level {
   const { exceededBy, calibrated } = amplitudesOf(events);
-  return { loudOverDb: exceededBy(1 / 1000) + COUPLING_DB, calibrated };
+  return { loudOverDb: exceededBy(1 / 100) + COUPLING_DB, calibrated };
 }
 
 /** Of the calibrated events or of the others, whichever are more. */

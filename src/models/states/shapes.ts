@@ -24,6 +24,8 @@ export interface Shapes {
   /** Those with evidence come last. */
   readonly shapes: (Pick<State, 'evidence'> & { centroid: number[] })[];
   readonly silhouettes: { k: number; silhouette: number }[];
+  /** Whether the rise of some shape is clearer than that of the loud events. */
+  readonly shapeTells: boolean;
 }
 
 interface Background {
@@ -47,7 +49,9 @@ export function findShapes(
     const isMember = (event: Encoded): boolean => places.get(event) === index;
     if (!events.some(isMember)) return [];
     const { severeShare, peakHz } = describeState(events.filter(isMember), band, material);
-    return { centroid, severeShare, peakHz, trend: trendOf(events, isMember) };
+    const trend = trendOf(events, isMember);
+    const rises = isEvidence(trend) && trend.rise.from < MOST_SOUND_SHARE;
+    return { centroid, severeShare, peakHz, trend: rises ? trend : null };
   });
   const mildest = Math.min(...clusters.map(({ severeShare }) => severeShare));
   const shapeTells = clusters.some(({ trend }) => trend && trend.strength > levelStrength);
@@ -57,13 +61,13 @@ export function findShapes(
       if (isSevereByBands(severeShare, mildest)) return { centroid, evidence: 'bands' };
       return {
         centroid,
-        evidence: shapeTells && isEvidence(trend) && trend.rise.from < MOST_SOUND_SHARE ? trend.rise : null,
+        evidence: shapeTells && trend ? trend.rise : null,
       };
     })
     .sort((a, b) => Number(a.evidence !== null) - Number(b.evidence !== null));
   // Alarms follow the move out of the mild states, so there must be one.
   shapes[0].evidence = null;
-  return { shapes, silhouettes };
+  return { shapes, silhouettes, shapeTells };
 }
 
 function countsToTry(points: readonly number[][], fixed = 2): number[] {

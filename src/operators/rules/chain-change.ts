@@ -51,6 +51,8 @@ export const chainChange = defineWatch({
   start,
 
   observe(memory, { from, to, counts, severeFrom }, { eventsPerFalseAlarm }, { active }) {
+    // A baseline that was loaded for another number of states is of no use.
+    if (memory.baseline && memory.baseline.length !== counts.length) Object.assign(memory, start());
     memory.open ??= counts.map((row) => row.map(() => 0));
     memory.open[from][to]++;
     if (++memory.seen % BLOCK !== 0) return false;
