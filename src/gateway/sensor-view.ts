@@ -4,6 +4,7 @@ import type {
   Condition,
   DamageState,
   Diagnosis,
+  Gap,
   PooledStage,
   Progress,
   Transition,
@@ -30,6 +31,8 @@ export interface SensorView {
   pauseMs: number | null;
   /** The longest silence in each of its last cycles from pause to pause, the present one last. */
   lullsMs: number[];
+  /** The event time at which its last file ended, for a source that sends files. */
+  fileEndUs: number | null;
   progress: Progress | null;
   rate: EventRate | null;
   eventsPerMinute: number | null;
@@ -46,6 +49,8 @@ export interface SensorView {
 }
 
 const CYCLES_KEPT = 6;
+/** One file shows no rhythm, so a folder is taken to get one an hour until its second has come. */
+const FIRST_CYCLE_MS = 3_600_000;
 
 export type SensorRecord = Extract<StreamRecord, { sensor: string; runId: string }>;
 
@@ -61,6 +66,7 @@ export function newSensorView(asset: string, sensor: string): SensorView {
     source: 'running',
     pauseMs: null,
     lullsMs: [0],
+    fileEndUs: null,
     progress: null,
     rate: null,
     eventsPerMinute: null,
@@ -81,6 +87,7 @@ export function hear(view: SensorView, record: SensorRecord, atMs: number): void
       source: 'running',
       progress: null,
       lullsMs: [0],
+      fileEndUs: null,
     });
     view.heardAtMs = atMs;
     view.rate = newEventRate(record.timeUs);
@@ -90,17 +97,34 @@ export function hear(view: SensorView, record: SensorRecord, atMs: number): void
   view.timeUs = Math.max(view.timeUs ?? record.timeUs, record.timeUs);
 
   if (record.kind === 'end') view.source = 'ended';
-  else if (record.kind === 'gap' && record.reason === 'pause') {
-    view.source = 'paused';
-    view.lullsMs = [...view.lullsMs.slice(1 - CYCLES_KEPT), 0];
-    view.pauseMs = record.untilUs === null ? null : (record.untilUs - record.timeUs) / 1000;
-  } else if (record.kind === 'gap' && record.reason === 'flatline') {
+  else if (record.kind === 'gap' && record.reason === 'pause') pause(view, record);
+  else if (record.kind === 'gap' && record.reason === 'flatline') {
     view.source = record.untilUs === null ? 'flatline' : 'running';
   } else if (view.source !== 'flatline' || record.kind === 'event') view.source = 'running';
 
   if (record.kind === 'progress') view.progress = record;
   if (record.kind === 'event') countEvent(view.rate, record.timeUs);
   view.eventsPerMinute = eventsPerMinute(view.rate, view.timeUs);
+}
+
+/** Ends a cycle. A pause without an end follows a file, and the next file tells of the same pause again. */
+function pause(view: SensorView, { timeUs, untilUs }: Gap): void {
+  if (awaitsFile(view) && untilUs !== null) return;
+  let lullMs = view.lullsMs.pop() ?? 0;
+  if (untilUs === null) {
+    // Files that had piled up come all at once, and only their own times show the rhythm.
+    const cycleMs = view.fileEndUs === null ? FIRST_CYCLE_MS : (timeUs - view.fileEndUs) / 1000;
+    lullMs = Math.max(lullMs, Math.min(cycleMs, FIRST_CYCLE_MS));
+    view.fileEndUs = timeUs;
+  }
+  view.source = 'paused';
+  view.lullsMs = [...view.lullsMs.slice(2 - CYCLES_KEPT), lullMs, 0];
+  view.pauseMs = untilUs === null ? null : (untilUs - timeUs) / 1000;
+}
+
+/** Whether its source has sent a whole file, and has nothing to say until the next. */
+export function awaitsFile({ source, pauseMs }: SensorView): boolean {
+  return source === 'paused' && pauseMs === null;
 }
 
 export function learn(

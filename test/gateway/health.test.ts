@@ -22,6 +22,16 @@ function runningPlant(setting) {
   return Object.assign(world, { both, qualities, message });
 }
 
+/** What a watched folder sends for a file of 2 s: the end of the last pause, progress, and a pause without an end. */
+function sendFile(world, endMs) {
+  const [fromUs, toUs] = [endMs * 1000 - 2e6, endMs * 1000];
+  const pause = { kind: 'gap', reason: 'pause' };
+  if (world.lastFileUs) world.hear('1', { ...pause, timeUs: world.lastFileUs, untilUs: fromUs });
+  world.hear('1', { timeUs: fromUs + 1e6 });
+  world.hear('1', { ...pause, timeUs: toUs, untilUs: null });
+  world.lastFileUs = toUs;
+}
+
 describe('sensors', () => {
   it('stay good for an hour without a hit', () => {
     const world = runningPlant({ declared });
@@ -106,17 +116,41 @@ describe('sensors', () => {
     expect(world.changes).toEqual(['health-silent raised']);
   });
 
-  it('that come file by file are given their usual time, which one outage does not stretch', () => {
+  it.each([20, 60, 1800])(
+    'that send a file every %i s are good from the first, until files stop',
+    (cycleS) => {
+      const world = testPlant();
+      const qualities = new Set();
+      for (let file = 0; file < 4; file++) {
+        sendFile(world, world.nowMs);
+        world.pass(cycleS, () => void qualities.add(world.plant.sensors[0].quality));
+      }
+      expect([[...qualities], world.changes]).toEqual([['good'], []]);
+      world.pass(cycleS / 2 + 7);
+      expect([world.plant.sensors[0].quality, world.changes]).toEqual(['silent', ['health-silent raised']]);
+    },
+  );
+
+  it('show their rhythm in files that had piled up', () => {
     const world = testPlant();
-    const nextFileAfter = (seconds) => {
+    for (let minutes = 9; minutes >= 0; minutes--) sendFile(world, world.nowMs - minutes * 60_000);
+    world.pass(90);
+    expect(world.changes).toEqual([]);
+    world.pass(7);
+    expect(world.changes).toEqual(['health-silent raised']);
+  });
+
+  it('that stream in cycles are given their usual time, which one outage does not stretch', () => {
+    const world = testPlant();
+    const nextCycleAfter = (seconds) => {
       world.pass(seconds);
       world.hear('1', { kind: 'gap', reason: 'pause', untilUs: world.nowMs * 1000 + 1000 });
       world.hear('1');
     };
     world.hear('1');
-    [60, 60, 3600, 60].forEach(nextFileAfter);
+    [60, 60, 3600, 60].forEach(nextCycleAfter);
     world.changes.length = 0;
-    [55, 70, 60].forEach(nextFileAfter);
+    [55, 70, 60].forEach(nextCycleAfter);
     expect(world.changes).toEqual([]);
     world.pass(97);
     expect(world.changes).toEqual(['health-silent raised']);
