@@ -112,7 +112,7 @@ describeOnKafka('retraining on a live namespace', () => {
     writeFileSync(at('site.yaml'), `extends: composite\noperators: {severe-share: ${rule}}`);
     const topology = ['--topology', at('site.yaml')];
     const hits = await saveHits(at('beam.npz'), 40);
-    await crackle('train', 'states', hits, '--out', at('wary'));
+    await crackle('train', 'states', hits, '--material', 'cfrp', '--out', at('wary'));
     const blind = await json('model', 'edit', at('wary'), '--severe-from', 'none', '--out', at('blind'));
     await space.startWorker(...topology, '--model', at('wary'), '--partitions', 1);
     await space.publish(hits);

@@ -58,7 +58,7 @@ export interface Learner {
   /** The levels that the median is taken from. Null once it is fixed. */
   sample: number[] | null;
   sampledSeconds: number;
-  /** The highest levels, in falling order. */
+  /** The highest levels, in falling order, until the law is final. */
   loudest: number[];
 }
 
@@ -69,8 +69,7 @@ export function newLearner(law: Law | null = null): Learner {
 /** The law is renewed only each time the hits have doubled, so that a rise is held against the time before it. */
 export function learnHit(learner: Learner, levelDb: number, sinceSeconds: number): void {
   const { law, sample, loudest } = learner;
-  const [, , , , , lawHits = 0, lawSeconds = 0] = law ?? [];
-  if (lawHits >= FINAL_HITS && lawSeconds >= SECONDS_PER_DAY) return;
+  if (law && isFinal(law)) return;
   learner.seconds += Math.min(sinceSeconds, MAX_SILENCE_SECONDS);
   const isDue = !law || learner.seconds - learner.sampledSeconds >= INTERVAL_SECONDS;
   if (sample && sample.length < MEDIAN_HITS && isDue) {
@@ -79,10 +78,16 @@ export function learnHit(learner: Learner, levelDb: number, sinceSeconds: number
   }
   if (loudest.length <= TAIL_HITS || levelDb > loudest[TAIL_HITS])
     learner.loudest = [...loudest, levelDb].sort((a, b) => b - a).slice(0, TAIL_HITS + 1);
+  const [, , , , , lawHits = 0] = law ?? [];
   if (++learner.hits < Math.max(FIRST_HITS, 2 * lawHits)) return;
   const typicalDb = sample?.toSorted((a, b) => a - b)[sample.length >> 1] ?? law?.[0] ?? levelDb;
   if (sample?.length === MEDIAN_HITS) learner.sample = null;
   learner.law = fitted(learner, typicalDb);
+  if (isFinal(learner.law)) learner.loudest = [];
+}
+
+function isFinal([, , , , , hits, seconds]: Law): boolean {
+  return hits >= FINAL_HITS && seconds >= SECONDS_PER_DAY;
 }
 
 /**

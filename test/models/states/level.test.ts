@@ -104,7 +104,7 @@ describe('level', () => {
   });
 
   it("leaves the paper's chain its two states, and puts a break in the upper one", async () => {
-    const paper = await statesModel(lifeEvents([[1000]]));
+    const paper = await statesModel(lifeEvents([[5000]]));
     expect(paper.outputs).toMatchObject({ severeFrom: 1, states: [{}, { evidence: 'bands' }] });
     const [up, stay] = paper.upperStates(true).prior.sound;
     expect([up, 1 - stay]).toEqual([PAPER_CHAIN.up, PAPER_CHAIN.down].map((p) => expect.closeTo(p, 1)));
