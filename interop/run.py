@@ -97,6 +97,13 @@ def raise_an_alarm(plant):
     mail = until("the mail has come", lambda: [mail for mail in plant.alerting.mails if rule in mail["subject"]])[0]
     check("and send a mail", ASSET in mail["subject"], mail["subject"])
 
+    def indices():
+        opcua = console.read(f"Assets/{ASSET}/DamageIndex").Value.Value
+        return [opcua, host.value(ASSET, "DamageIndex"), poller.read("DamageIndex", ASSET)]
+
+    until("the damage index has settled", lambda: all(indices()) and max(indices()) - min(indices()) < 0.01)
+    check("OPC UA, Sparkplug and Modbus give one damage index, over 0", min(indices()) > 0, indices())
+
     share = f"Assets/{ASSET}/Sensors/1/SevereShare"
     check("the sensor that stopped is bad in OPC UA", console.read(share).StatusCode.name == "BadNoCommunication")
     check("and dead in Sparkplug", len(host.of_type("DDEATH", f"{ASSET}:1")) == 1)

@@ -35,7 +35,8 @@ READERS = dict(WRITERS.values())
 with open(f"{model}/manifest.json") as file:
     manifest = json.load(file)
 outputs = manifest["outputs"]
-CENTROIDS = np.float32([state["centroid"] for state in outputs["states"]])
+CENTROIDS = np.float32([state["centroid"] for state in outputs["states"] if state["centroid"]])
+STATE_COUNT = len(outputs["states"])
 options = onnxruntime.SessionOptions()
 options.intra_op_num_threads = 1
 network = onnxruntime.InferenceSession(f"{model}/autoencoder.onnx", options)
@@ -130,8 +131,9 @@ def assign(message):
     spectrum = np.frombuffer(event["spectrum"], np.float32)[None]
     latent, error = network.run(["latent", "error"], {"spectra": spectrum / spectrum.max()})
     distances = np.linalg.norm(CENTROIDS - latent.reshape(-1), axis=1)
-    state, limits = int(distances.argmin()), outputs["novelAbove"]
-    novel = error.item() > limits["error"] or distances[state] > limits["distance"]
+    novel = error.item() > outputs["novelAbove"]["error"] or distances.min() > outputs["novelAbove"]["distance"]
+    loud = event["amplitudeDb"] > outputs["level"]["loudOverDb"]
+    state = STATE_COUNT - 1 if loud else int(distances.argmin())
     return encode(
         origin(event, "eventId", "amplitudeDb", "energyEu", "peakFrequencyHz")
         | {
@@ -140,19 +142,20 @@ def assign(message):
             "state": state,
             "stateName": outputs["states"][state]["name"],
             "flag": "novel" if novel else "ok",
-            "stateCount": len(CENTROIDS),
-            "distance": float(distances[state]),
+            "loud": loud,
+            "stateCount": STATE_COUNT,
+            "distance": float(distances.min()),
         }
     )
 
 
 def markov(record, own):
-    if record["flag"] != "ok":
+    if record["flag"] != "ok" and not record["loud"]:
         return
     own["states"] = states = [*own.get("states", [])[-WINDOW:], record["state"]]
     if len(states) < 2:
         return
-    counts = np.zeros((len(CENTROIDS),) * 2, int)
+    counts = np.zeros((STATE_COUNT,) * 2, int)
     np.add.at(counts, (states[:-1], states[1:]), 1)
     probabilities = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     yield origin(record, "eventId", "modelId") | {

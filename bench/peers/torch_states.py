@@ -1,7 +1,7 @@
 """A WAV file to events, states and transitions with NumPy, SciPy and PyTorch, a process for each core.
 
 Usage: torch_states.py WAV MANIFEST WEIGHTS OUT [numpy]. With `numpy` the network runs without PyTorch.
-It does less than Crackle does: no alarms, activity, flatlines, progress or stored waveforms."""
+It does less than Crackle does: no alarms, damage index, activity, flatlines, progress or stored waveforms."""
 
 import json
 import os
@@ -55,14 +55,16 @@ def events_of(channel):
     }
 
 
-def states_of(spectra, tensor):
+def states_of(spectra, amplitudes_db, tensor):
     encoder, decoder, centre, bias, gain, shift, rho, decoder_gain, decoder_bias = parameters
     centred = tensor(spectra / spectra.max(axis=1, keepdims=True)) - centre
     latent = 1 / (1 + np.e ** -((centred @ encoder.T + bias) * gain + shift))
     error = (((latent - rho) * decoder_gain @ decoder + decoder_bias - centred) ** 2).mean(1)
     distances = np.asarray(((latent[:, None] - centroids) ** 2).sum(2)) ** 0.5
     novel = (np.asarray(error) > limits["error"]) | (distances.min(axis=1) > limits["distance"])
-    return {"state": distances.argmin(axis=1), "distance": distances.min(axis=1), "novel": novel}
+    loud = amplitudes_db > outputs["level"]["loudOverDb"]
+    states = np.where(loud, len(outputs["states"]) - 1, distances.argmin(axis=1))
+    return {"state": states, "distance": distances.min(axis=1), "novel": novel, "loud": loud}
 
 
 def transitions_of(states, size):
@@ -94,10 +96,11 @@ with Pool(len(os.sched_getaffinity(0))) as pool:
         outputs = json.load(file)["outputs"]
     with open(weights) as file:
         parameters = [tensor(np.float32(weight["values"]).reshape(weight["shape"] or 1)) for weight in json.load(file)]
-    centroids = tensor(np.float32([state["centroid"] for state in outputs["states"]]))
+    centroids = tensor(np.float32([state["centroid"] for state in outputs["states"] if state["centroid"]]))
     limits = outputs["novelAbove"]
     for spectra, events in channels:
-        states = states_of(spectra, tensor)
+        states = states_of(spectra, events["amplitudeDb"], tensor)
         append("events", events)
         append("states", {"sensor": events["sensor"], "timeUs": events["timeUs"], **states})
-        append("transitions", transitions_of(states["state"][~states["novel"]], len(centroids)))
+        counted = states["state"][states["loud"] | ~states["novel"]]
+        append("transitions", transitions_of(counted, len(outputs["states"])))
