@@ -4,7 +4,7 @@ import { sensorKey } from '../records/stream.ts';
 import { type Faults, HealthAlarms } from './health-alarms.ts';
 import type { AssetView, Plant } from './plant.ts';
 import type { Quality } from './quality.ts';
-import { awaitsFile, expectedSilenceMs, type SensorView } from './sensor-view.ts';
+import { expectedSilenceMs, type SensorView, sourceOf } from './sensor-view.ts';
 
 /** What is known of the way from the sources to the gateway. */
 export interface Pipeline {
@@ -79,11 +79,12 @@ export class Health {
   }
 
   #qualityOf(view: SensorView, nowMs: number): Quality {
-    const { heardAtMs, source, progress } = view;
+    const { heardAtMs, progress } = view;
+    const source = sourceOf(view);
     if (heardAtMs === null) return 'waiting';
     if (source === 'ended') return 'ended';
     if (nowMs - heardAtMs > this.#silentMs + expectedSilenceMs(view)) return 'silent';
-    if (source !== 'running' && !awaitsFile(view)) return source;
+    if (source !== 'running') return source;
     const range = this.#declared.get(sensorKey(view))?.noiseFloorDb;
     const floorDb = progress?.noiseFloorDb ?? null;
     return range && floorDb !== null && (floorDb < range[0] || floorDb > range[1]) ? 'noise-floor' : 'good';

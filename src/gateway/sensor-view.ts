@@ -33,6 +33,8 @@ export interface SensorView {
   lullsMs: number[];
   /** The event time at which its last file ended, for a source that sends files. */
   fileEndUs: number | null;
+  /** The event time at which its last flatline ended. */
+  flatEndUs: number | null;
   progress: Progress | null;
   rate: EventRate | null;
   eventsPerMinute: number | null;
@@ -67,6 +69,7 @@ export function newSensorView(asset: string, sensor: string): SensorView {
     pauseMs: null,
     lullsMs: [0],
     fileEndUs: null,
+    flatEndUs: null,
     progress: null,
     rate: null,
     eventsPerMinute: null,
@@ -88,6 +91,7 @@ export function hear(view: SensorView, record: SensorRecord, atMs: number): void
       progress: null,
       lullsMs: [0],
       fileEndUs: null,
+      flatEndUs: null,
     });
     view.heardAtMs = atMs;
     view.rate = newEventRate(record.timeUs);
@@ -100,6 +104,7 @@ export function hear(view: SensorView, record: SensorRecord, atMs: number): void
   else if (record.kind === 'gap' && record.reason === 'pause') pause(view, record);
   else if (record.kind === 'gap' && record.reason === 'flatline') {
     view.source = record.untilUs === null ? 'flatline' : 'running';
+    view.flatEndUs = record.untilUs;
   } else if (view.source !== 'flatline' || record.kind === 'event') view.source = 'running';
 
   if (record.kind === 'progress') view.progress = record;
@@ -122,8 +127,17 @@ function pause(view: SensorView, { timeUs, untilUs }: Gap): void {
   view.pauseMs = untilUs === null ? null : (untilUs - timeUs) / 1000;
 }
 
+/** What its source is doing. Between files, it is as the last one ended. */
+export function sourceOf(view: SensorView): SensorView['source'] {
+  const { source, fileEndUs, flatEndUs } = view;
+  if (!awaitsFile(view)) return source;
+  // The two times are each rounded to the microsecond.
+  const endedFlat = fileEndUs !== null && flatEndUs !== null && Math.abs(fileEndUs - flatEndUs) <= 2;
+  return endedFlat ? 'flatline' : 'running';
+}
+
 /** Whether its source has sent a whole file, and has nothing to say until the next. */
-export function awaitsFile({ source, pauseMs }: SensorView): boolean {
+function awaitsFile({ source, pauseMs }: SensorView): boolean {
   return source === 'paused' && pauseMs === null;
 }
 

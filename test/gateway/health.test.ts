@@ -1,4 +1,6 @@
 import { describe, expect, it } from 'vitest';
+import { chunksOf } from '../support/continuous-signals.ts';
+import { drive } from '../support/drive.ts';
 import { testPlant } from '../support/plant.ts';
 
 const declared = [
@@ -130,6 +132,24 @@ describe('sensors', () => {
       expect([world.plant.sensors[0].quality, world.changes]).toEqual(['silent', ['health-silent raised']]);
     },
   );
+
+  it('whose files end in constant samples are flat between them, until a live file comes', async () => {
+    const world = testPlant();
+    const [origin, startUs] = [{ asset: 'blade', sensor: '1', runId: 'run' }, world.nowMs * 1000];
+    const { output } = await drive({ fft: {}, detect: {} }, [
+      ...chunksOf(new Int16Array(2e6), { ...origin, startUs }),
+      { kind: 'gap', ...origin, timeUs: startUs + 2e6, untilUs: null, reason: 'pause' },
+    ]);
+    for (const record of output) world.hear('1', record);
+    world.pass(60);
+    expect([world.plant.sensors[0].quality, world.changes]).toEqual(['flatline', ['health-flatline raised']]);
+    sendFile(world, world.nowMs);
+    world.pass(10);
+    expect([world.plant.sensors[0].quality, world.changes.at(-1)]).toEqual([
+      'good',
+      'health-flatline cleared',
+    ]);
+  });
 
   it('show their rhythm in files that had piled up', () => {
     const world = testPlant();
