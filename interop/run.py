@@ -97,12 +97,13 @@ def raise_an_alarm(plant):
     mail = until("the mail has come", lambda: [mail for mail in plant.alerting.mails if rule in mail["subject"]])[0]
     check("and send a mail", ASSET in mail["subject"], mail["subject"])
 
-    def indices():
+    def agreed_indices():
         opcua = console.read(f"Assets/{ASSET}/DamageIndex").Value.Value
-        return [opcua, host.value(ASSET, "DamageIndex"), poller.read("DamageIndex", ASSET)]
+        indices = [opcua, host.value(ASSET, "DamageIndex"), poller.read("DamageIndex", ASSET)]
+        return None not in indices and max(indices) - min(indices) < 0.01 and indices
 
-    until("the damage index has settled", lambda: all(indices()) and max(indices()) - min(indices()) < 0.01)
-    check("OPC UA, Sparkplug and Modbus give one damage index, over 0", min(indices()) > 0, indices())
+    indices = until("OPC UA, Sparkplug and Modbus give one damage index", agreed_indices)
+    check("the damage index is over 0 in all three", all(index > 0 for index in indices), indices)
 
     share = f"Assets/{ASSET}/Sensors/1/SevereShare"
     check("the sensor that stopped is bad in OPC UA", console.read(share).StatusCode.name == "BadNoCommunication")

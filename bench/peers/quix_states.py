@@ -131,7 +131,8 @@ def assign(message):
     spectrum = np.frombuffer(event["spectrum"], np.float32)[None]
     latent, error = network.run(["latent", "error"], {"spectra": spectrum / spectrum.max()})
     distances = np.linalg.norm(CENTROIDS - latent.reshape(-1), axis=1)
-    novel = error.item() > outputs["novelAbove"]["error"] or distances.min() > outputs["novelAbove"]["distance"]
+    distance, limits = float(distances.min()), outputs["novelAbove"]
+    novel = error.item() > limits["error"] or distance > limits["distance"]
     loud = event["amplitudeDb"] > outputs["level"]["loudOverDb"]
     state = STATE_COUNT - 1 if loud else int(distances.argmin())
     return encode(
@@ -144,7 +145,7 @@ def assign(message):
             "flag": "novel" if novel else "ok",
             "loud": loud,
             "stateCount": STATE_COUNT,
-            "distance": float(distances.min()),
+            "distance": distance,
         }
     )
 

@@ -9,10 +9,9 @@ describeOnKafka('a worker gives the results of the embedded runner', () => {
   let scenario: Awaited<ReturnType<typeof simulatedScenario>>;
   beforeAll(async () => {
     scenario = await simulatedScenario();
-    const { damage, stages, ...perEvent } = scenario.expected;
+    const { damage, ...perEvent } = scenario.expected;
     for (const records of Object.values(perEvent)) expect(records.length).toBeGreaterThan(500);
     expect(damage.at(-1).index).toBeGreaterThan(0);
-    expect(stages.length).toBeGreaterThan(10);
   });
 
   const hasEvents = (worker) =>
