@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { hasSteppedBack } from '../records/event-time.ts';
 import type { Gap, Spectra, Waveform } from '../records/generated.ts';
 import { progressAt } from '../records/progress.ts';
 import { sampleCount } from '../records/samples.ts';
@@ -103,8 +104,7 @@ function takeChunk(
   if (change !== null) context.notice(change);
   if (change === 'clock_jump') {
     endStretch(sensor.channel, output);
-    run.progressUs = null;
-    run.gapUs = null;
+    forgetMarkers(run);
   }
   if (trigger !== null || (change !== null && change !== 'clock_jump')) closeChannel(sensor, output);
 
@@ -159,7 +159,7 @@ function unseenPart(sensor: Sensor, run: RunPosition, chunk: Waveform, context: 
 function changeBefore(
   { signal, timeUs, firstSampleIndex }: Waveform,
   channel: Channel | null,
-  { coveredUs }: RunPosition,
+  { coveredUs, gapUs }: RunPosition,
 ): 'sample_rate_change' | 'scale_change' | 'clock_jump' | null {
   if (channel) {
     const { sampleRateHz, voltsPerCount, format } = channel.scale;
@@ -168,7 +168,7 @@ function changeBefore(
   }
   const errorUs = channel?.stretch
     ? Math.abs(timeUs - timeAt(channel.stretch.clock, firstSampleIndex))
-    : (coveredUs ?? timeUs) - timeUs;
+    : (coveredUs ?? gapUs ?? timeUs) - timeUs;
   return errorUs > CLOCK_TOLERANCE_US ? 'clock_jump' : null;
 }
 
@@ -180,6 +180,9 @@ function takeMarker(
   output: Output,
 ): void {
   if (run.ended) return;
+  // A source that has paused with no end in sight may come back at any time, even an earlier one.
+  if (run.coveredUs === null && run.gapUs !== null && hasSteppedBack(marker.timeUs, run.gapUs))
+    forgetMarkers(run);
   const channel = sensor.runId === run.runId ? sensor.channel : null;
   if (marker.kind === 'end') {
     if (channel) closeChannel(sensor, output);
@@ -200,6 +203,12 @@ function takeMarker(
     run.coveredUs = marker.untilUs;
   }
   output.push(marker);
+}
+
+/** Markers are known as duplicates by their times, which say nothing once the clock has jumped. */
+function forgetMarkers(run: RunPosition): void {
+  run.progressUs = null;
+  run.gapUs = null;
 }
 
 /** Makes a gap of the time before `next` that nothing accounts for, if it is longer than `slackUs`. */

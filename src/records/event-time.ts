@@ -17,6 +17,11 @@ export function isDate(timeUs: number): boolean {
   return timeUs >= YEAR_US;
 }
 
+/** Whether a sensor's clock has been set back. Its records may be out of order by up to a second without that. */
+export function hasSteppedBack(timeUs: number, reachedUs: number): boolean {
+  return timeUs < reachedUs - 1_000_000;
+}
+
 /** An event time in words. */
 export function timeText(timeUs: number): string {
   const date = new Date(timeUs / 1000);

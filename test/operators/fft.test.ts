@@ -100,6 +100,22 @@ describe('a break makes no false event', () => {
     expect(result.notices).toEqual({ clock_jump: 1 });
   });
 
+  test('a file whose clock has been set back keeps its events, and its pause ends the open burst', async () => {
+    const file = (index, startUs) => [
+      ...chunksOf(samples.subarray(0, 150_000), { index, startUs }),
+      pause(startUs + 150_000, null),
+    ];
+    const result = await run([...file(0, 3600e6), ...file(150_000, 0)]);
+    expect(timesOf(result)).toEqual([3600e6, 0].flatMap((us) => HITS.slice(0, 3).map((at) => us + at)));
+    expect(gapsOf(result).map(([, timeUs]) => timeUs)).toEqual([3600e6 + 150_000, 150_000]);
+  });
+
+  test('a sensor without a hit still shows that it is alive after its clock has been set back', async () => {
+    const file = (timeUs) => [progressAt({ ...ORIGIN, timeUs }), pause(timeUs + 5e6, null)];
+    const records = [...file(3600e6), ...file(0), ...file(10e6)];
+    expect((await run(records)).output).toEqual(records);
+  });
+
   test('jitter in the times of chunks is ignored', async () => {
     const result = await run([
       ...chunks.map((chunk, i) => ({ ...chunk, timeUs: chunk.timeUs + (i % 2) * 9000 })),
