@@ -53,13 +53,14 @@ export class HealthAlarms {
     const active = names.length > 0;
     const more = names.length > MAX_NAMED ? ` And ${names.length - MAX_NAMED} more.` : '';
     const message = [...faults.values()].slice(0, MAX_NAMED).join(' ') + more;
-    const alarm = nextAlarm(previous && { ...previous, active: !active }, {
+    const alarm = nextAlarm(previous, {
       asset: view.asset,
       sensor: view.sensors.has(names[0]) ? names[0] : '',
       timeUs: nowMs * 1000,
       rule,
       priority: HEALTH_RULES[rule].priority,
       active,
+      worse: true,
       reason: { message, value: null, baseline: null, limit: null, unit: '', modelId: null, eventIds: [] },
     });
     view.faulty.set(rule, names);

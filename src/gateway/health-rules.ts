@@ -7,6 +7,7 @@ export const HEALTH_RULES = {
   'health-broker': { level: 'site', priority: 'high' },
   'health-worker': { level: 'site', priority: 'high' },
   'health-data-lost': { level: 'site', priority: 'medium' },
+  'health-clock': { level: 'asset', priority: 'low' },
 } as const;
 
 export type HealthRule = keyof typeof HEALTH_RULES;

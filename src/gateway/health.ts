@@ -1,6 +1,7 @@
 /** Judges each sensor's quality, and raises the health alarms. It is given the time, and has no timer. */
 import type { DeclaredSensor } from '../daq/site.ts';
 import { sensorKey } from '../records/stream.ts';
+import { clockErrorText } from './clock-error.ts';
 import { type Faults, HealthAlarms } from './health-alarms.ts';
 import type { AssetView, Plant } from './plant.ts';
 import type { Quality } from './quality.ts';
@@ -103,6 +104,7 @@ export class Health {
       );
     this.#alarms?.settle(view, 'health-silent', faultsOf('waiting', 'ended', 'silent'), nowMs);
     this.#alarms?.settle(view, 'health-flatline', faultsOf('flatline'), nowMs);
+    this.#alarms?.settle(view, 'health-clock', clockFaultsOf(watched), nowMs, this.#delayMs);
     // Rain and maintenance are loud.
     if (!view.inhibit)
       this.#alarms?.settle(view, 'health-noise-floor', faultsOf('noise-floor'), nowMs, this.#delayMs);
@@ -140,6 +142,21 @@ export class Health {
     );
     this.#alarms?.settle(site, 'health-worker', faults, nowMs);
   }
+}
+
+function clockFaultsOf(sensors: readonly SensorView[]): Faults {
+  return new Map(
+    sensors.flatMap(({ sensor, source, clockError }) =>
+      clockError?.isConfirmed && source !== 'ended'
+        ? [
+            [
+              sensor,
+              `The clock of sensor ${sensor} is ${clockErrorText(clockError)}: check it and its time zone.`,
+            ],
+          ]
+        : [],
+    ),
+  );
 }
 
 function isFinishedRecording({ source, timeUs, heardAtMs }: SensorView): boolean {

@@ -1,5 +1,6 @@
 /** What is known of one sensor, and how each record changes that. */
 import { isCounted } from '../models/states/ranks.ts';
+import { hasSteppedBack } from '../records/event-time.ts';
 import type {
   Condition,
   DamageState,
@@ -10,6 +11,7 @@ import type {
   Transition,
 } from '../records/generated.ts';
 import type { StreamRecord } from '../records/stream.ts';
+import { type ClockError, clockErrorAfter } from './clock-error.ts';
 import { countEvent, type EventRate, eventsPerMinute, newEventRate } from './event-rate.ts';
 import type { Quality } from './quality.ts';
 
@@ -25,6 +27,7 @@ export interface SensorView {
   runId: string | null;
   /** How far its event time has come. */
   timeUs: number | null;
+  clockError: ClockError | null;
   /** What its source last said that it is doing. */
   source: 'running' | 'flatline' | 'paused' | 'ended';
   /** How long the pause lasts, where the source has said so. */
@@ -65,6 +68,7 @@ export function newSensorView(asset: string, sensor: string): SensorView {
     heardAtMs: null,
     runId: null,
     timeUs: null,
+    clockError: null,
     source: 'running',
     pauseMs: null,
     lullsMs: [0],
@@ -96,6 +100,11 @@ export function hear(view: SensorView, record: SensorRecord, atMs: number): void
     view.heardAtMs = atMs;
     view.rate = newEventRate(record.timeUs);
   }
+  // A gap is dated by its start, which may lie long before.
+  if (record.kind !== 'gap' && hasSteppedBack(record.timeUs, view.timeUs ?? record.timeUs)) {
+    view.timeUs = null;
+    view.rate = newEventRate(record.timeUs);
+  }
   view.lullsMs.push(Math.max(view.lullsMs.pop() ?? 0, atMs - (view.heardAtMs ?? atMs)));
   view.heardAtMs = atMs;
   view.timeUs = Math.max(view.timeUs ?? record.timeUs, record.timeUs);
@@ -107,6 +116,8 @@ export function hear(view: SensorView, record: SensorRecord, atMs: number): void
     view.flatEndUs = record.untilUs;
   } else if (view.source !== 'flatline' || record.kind === 'event') view.source = 'running';
 
+  if (record.kind !== 'gap' || record.untilUs === null)
+    view.clockError = clockErrorAfter(view.clockError, view.timeUs, atMs, expectedSilenceMs(view));
   if (record.kind === 'progress') view.progress = record;
   if (record.kind === 'event') countEvent(view.rate, record.timeUs);
   view.eventsPerMinute = eventsPerMinute(view.rate, view.timeUs);

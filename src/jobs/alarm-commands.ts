@@ -1,11 +1,11 @@
 /** What a person asks of the alarms and rules of a namespace. Workers obey as they reach it. */
 import { CrackleError } from '../errors.ts';
-import { COMMAND_TOPICS, type CommandRequest, commandOf } from '../records/commands.ts';
+import { type CommandRequest, commandOf } from '../records/commands.ts';
 import type { Command, Condition } from '../records/generated.ts';
 import type { Reporter } from '../reporter.ts';
 import type { Connection } from '../runtime/kafka/client.ts';
-import { type Cluster, withCluster } from '../runtime/kafka/cluster.ts';
-import { Publisher } from '../runtime/kafka/publisher.ts';
+import { withCluster } from '../runtime/kafka/cluster.ts';
+import { commitCommands } from '../runtime/kafka/commit-commands.ts';
 import { ensureTopics } from '../runtime/kafka/topics.ts';
 import type { Topology } from '../runtime/topology-file.ts';
 import { type AlarmBoard, boardOnKafka } from './alarm-board.ts';
@@ -26,7 +26,7 @@ export function sendCommands(
       if (!known.has(asset))
         connection.reporter.warn(`no rule has heard of the asset "${asset}" yet. Check its name.`);
     }
-    await write(cluster, [], commands);
+    await commitCommands(cluster, await ensureTopics(cluster, []), commands);
   });
 }
 
@@ -52,28 +52,10 @@ export async function retireRule(
       commandOf({ action: 'reset', asset, rule, by, via: 'cli' }, timeUs),
     );
     const retired = last.map((one): Condition => ({ ...one, timeUs, active: false, status: 'retired' }));
-    await write(cluster, retired, resets);
+    // The conditions come first, so that what a rule answers to a command lands after them.
+    await commitCommands(cluster, await ensureTopics(cluster, []), [...retired, ...resets]);
     return retired.length;
   });
-}
-
-/** The conditions come first, so that what a rule answers to a command lands after them. */
-async function write(
-  cluster: Cluster,
-  conditions: readonly Condition[],
-  commands: readonly Command[],
-): Promise<void> {
-  const publisher = await Publisher.open(cluster, await ensureTopics(cluster, []));
-  try {
-    for (const condition of conditions) await publisher.send('conditions', condition);
-    await publisher.flush();
-    for (const command of commands) {
-      for (const topic of COMMAND_TOPICS[command.action]) await publisher.send(topic, command);
-    }
-    await publisher.flush();
-  } finally {
-    await publisher.close();
-  }
 }
 
 /** Workers ignore a command that fits nothing, so a mistyped name has to be caught here. */

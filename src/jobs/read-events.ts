@@ -1,7 +1,6 @@
 import type { InputOptions } from '../daq/inputs.ts';
 import { CrackleError } from '../errors.ts';
 import { fixedCatalog } from '../models/catalog.ts';
-import { followInhibit, isUnderInhibit } from '../operators/inhibit.ts';
 import type { AeEvent } from '../records/generated.ts';
 import { isSelected, type Selection } from '../records/selection.ts';
 import { type Reporter, silent } from '../reporter.ts';
@@ -77,10 +76,6 @@ export async function* eventsOf(
 function eventsOnKafka(kafka: Connection, selection: Selection, reporter: Reporter): AsyncGenerator<AeEvent> {
   return streamFromCluster(kafka, async function* (cluster) {
     const history = await History.of(cluster, 'events', selection);
-    const state = new Map<string, unknown>();
-    for await (const record of history.records(reporter)) {
-      if (record.kind === 'command') followInhibit(record, { state });
-      if (record.kind === 'event') yield { ...record, inhibited: isUnderInhibit(record, state) };
-    }
+    for await (const record of history.records(reporter)) if (record.kind === 'event') yield record;
   });
 }

@@ -3,7 +3,10 @@ import { ends } from '../records/commands.ts';
 import type { Alarm, AlarmState, Command, Condition } from '../records/generated.ts';
 
 /** Whether a rule is tripped on an asset as a whole, and the sensor that made it so. */
-type Verdict = Pick<Condition, 'asset' | 'sensor' | 'timeUs' | 'rule' | 'priority' | 'active' | 'reason'>;
+type Verdict = Pick<
+  Condition,
+  'asset' | 'sensor' | 'timeUs' | 'rule' | 'priority' | 'active' | 'worse' | 'reason'
+>;
 
 const UNSHELVED = { shelvedBy: null, shelvedUntilUs: null };
 const UNACKNOWLEDGED = { acknowledgedBy: null, acknowledgedUs: null };
@@ -15,12 +18,11 @@ export function nextAlarm(previous: Alarm | undefined, input: Verdict | Command)
 }
 
 function judged(previous: Alarm | undefined, verdict: Verdict): Alarm | undefined {
-  const { asset, sensor, timeUs, rule, priority, active, reason } = verdict;
-  if (active === (previous?.active ?? false)) return undefined;
-  // Where no gateway ends a shelf, the first verdict after its expiry does.
-  const isShelved = previous?.shelvedUntilUs != null && timeUs < previous.shelvedUntilUs;
+  const { asset, sensor, timeUs, rule, priority, active, worse, reason } = verdict;
+  if (active === (previous?.active ?? false) && !(active && worse)) return undefined;
+  if (previous && !active) return { ...previous, active, change: 'cleared' };
+  const isShelved = previous?.shelvedUntilUs != null;
   const { shelvedBy, shelvedUntilUs } = isShelved ? previous : UNSHELVED;
-  if (previous && !active) return { ...previous, active, change: 'cleared', shelvedBy, shelvedUntilUs };
   return {
     kind: 'alarm',
     asset,

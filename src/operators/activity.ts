@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { bValue, MIN_B_VALUE_HITS } from '../models/activity.ts';
+import { hasSteppedBack } from '../records/event-time.ts';
 import type { Activity, AeEvent, RunEnd } from '../records/generated.ts';
 import { loudestDbOf } from '../records/loudest.ts';
-import { originOf, type Stream, sensorKey } from '../records/stream.ts';
-import { followInhibit, isUnderInhibit } from './inhibit.ts';
+import { isOpenPause, originOf, type Stream, sensorKey } from '../records/stream.ts';
 import { defineOperator } from './operator.ts';
 
 const SECOND_US = 1_000_000;
@@ -34,16 +34,22 @@ export const activity = defineOperator<'event', 'activity', Settings, Tally>({
   writes: 'activity',
   settings,
   stateVersion: 1,
-  obey: followInhibit,
 
-  process(records, { settings, state }) {
+  process(records, { settings, state, isInhibited }) {
     const output: Stream<Activity>[] = [];
     for (const record of records) {
       const key = sensorKey(record);
       const saved = state.get(key);
       const tally = saved?.open.runId === record.runId ? saved : newTally(record);
       if (saved && saved !== tally && saved.open.hits > 0) output.push(...closeSecond(saved, settings));
+      // A gap is dated by its start, which may lie long before.
+      if (record.kind !== 'gap' && hasSteppedBack(record.timeUs, tally.open.timeUs - SECOND_US)) {
+        output.push(...closeSecond(tally, settings));
+        tally.open.timeUs = endOfSecond(record.timeUs);
+      }
       closeUntil(record.timeUs, tally, settings, output);
+      // Nothing may come for long after a file, and its last second must not wait for that.
+      if (isOpenPause(record) && tally.open.hits > 0) output.push(...closeSecond(tally, settings));
       if (record.kind === 'end') {
         tally.open.timeUs = record.timeUs;
         if (tally.open.hits > 0) output.push(...closeSecond(tally, settings));
@@ -52,7 +58,7 @@ export const activity = defineOperator<'event', 'activity', Settings, Tally>({
         state.set(key, tally);
       }
       if (record.kind !== 'event') output.push(record);
-      else if (!isUnderInhibit(record, state) && !record.interference) count(record, tally, settings);
+      else if (!isInhibited(record) && !record.interference) count(record, tally, settings);
     }
     return output;
   },

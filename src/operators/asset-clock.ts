@@ -3,6 +3,8 @@
  * the streams were interleaved, as long as no sensor lags the foremost by more than the skew.
  */
 import { z } from 'zod';
+import { hasSteppedBack } from '../records/event-time.ts';
+import { isOpenPause } from '../records/stream.ts';
 
 export const skewSeconds = z
   .number()
@@ -20,8 +22,9 @@ export interface Timed {
   readonly sensor: string;
   readonly runId: string;
   readonly timeUs: number;
-  /** The end of a gap. */
+  /** The end of a gap, and its cause. */
   readonly untilUs?: number | null;
+  readonly reason?: string;
 }
 
 interface Lane<Item> {
@@ -29,6 +32,8 @@ interface Lane<Item> {
   /** Nothing earlier will come from this sensor. */
   reachedUs: number;
   ended: boolean;
+  /** Its source has sent all that it has for now. */
+  paused?: boolean;
   /** In order of arrival, each with the time that the sensor had then reached. */
   readonly waiting: [atUs: number, item: Item][];
 }
@@ -55,19 +60,26 @@ export function movesClock({ lanes }: AssetClock<Timed>, { sensor, timeUs }: Tim
   return Math.abs(timeUs - (lanes.get(sensor)?.reachedUs ?? Number.NEGATIVE_INFINITY)) >= CLOCK_STEP_US;
 }
 
+/** Whether a record follows on from its sensor's last. A new run starts its own time, as does a clock that is set back. */
+export function goesOn({ lanes }: AssetClock<Timed>, { kind, sensor, runId, timeUs }: Timed): boolean {
+  const lane = lanes.get(sensor);
+  // A gap is dated by its start, which may lie long before.
+  return lane?.runId === runId && !lane.ended && (kind === 'gap' || !hasSteppedBack(timeUs, lane.reachedUs));
+}
+
 /**
  * Takes the asset's next record, data or marker, and returns those whose turn has come, each sensor's in the
  * order they came. A late record is one whose turn had already passed: it is released at once, and first.
+ * Where an alarm may follow it is urgent: what one source has finished does not wait for another, which may be dead.
  */
 export function advance<Item extends Timed>(
   clock: AssetClock<Item>,
   item: Item,
   skewUs: number,
+  urgency: 'urgent' | 'patient' = 'urgent',
 ): { released: Item[]; late: boolean } {
-  const known = clock.lanes.get(item.sensor);
-  // A new run starts its own time, even if the last one never ended.
-  const leftOver = known && (known.runId !== item.runId || known.ended) ? flush(clock) : [];
-  const lane = clock.lanes.get(item.sensor) ?? {
+  const leftOver = clock.lanes.has(item.sensor) && !goesOn(clock, item) ? flush(clock) : [];
+  const lane: Lane<Item> = clock.lanes.get(item.sensor) ?? {
     runId: item.runId,
     reachedUs: item.timeUs,
     ended: false,
@@ -77,11 +89,13 @@ export function advance<Item extends Timed>(
   clock.firstUs = Math.min(clock.firstUs, item.timeUs);
   lane.reachedUs = Math.max(lane.reachedUs, item.timeUs);
   lane.ended = item.kind === 'end';
+  lane.paused = isOpenPause(item);
   lane.waiting.push([lane.reachedUs, item]);
   const late = lane.reachedUs < clock.nowUs;
   lane.reachedUs = Math.max(lane.reachedUs, item.untilUs ?? item.timeUs);
 
   clock.nowUs = Math.max(clock.nowUs, safeTimeUs(clock, skewUs));
+  if (urgency === 'urgent') clock.nowUs = Math.max(clock.nowUs, restTimeUs(clock, lane));
   const released = clock.nowUs === Number.POSITIVE_INFINITY ? flush(clock) : release(clock);
   return { released: leftOver.concat(released), late };
 }
@@ -101,6 +115,15 @@ function safeTimeUs({ lanes, firstUs }: AssetClock<Timed>, skewUs: number): numb
   if (foremostOpenUs < givenUpUs) return Number.POSITIVE_INFINITY;
   // Early in a run, a sensor that has not been heard from yet may still join.
   return givenUpUs < firstUs ? givenUpUs : Math.max(slowestUs, givenUpUs);
+}
+
+/** The time up to which a source has sent all that it has: where all the sensors of its run have paused or ended. */
+function restTimeUs({ lanes }: AssetClock<Timed>, { runId, reachedUs }: Lane<Timed>): number {
+  for (const lane of lanes.values()) {
+    const restsThere = (lane.ended || lane.paused) && lane.reachedUs >= reachedUs;
+    if (lane.runId === runId && !restsThere) return Number.NEGATIVE_INFINITY;
+  }
+  return reachedUs + 1;
 }
 
 function flush<Item extends Timed>(clock: AssetClock<Item>): Item[] {

@@ -13,7 +13,6 @@ import { commandError } from '../records/commands.ts';
 import type { Damage, DamageState } from '../records/generated.ts';
 import { assetKey, isMarker, originOf, type Stream, sensorKey } from '../records/stream.ts';
 import { type AssetClock, advance, movesClock, newClock, skewSeconds } from './asset-clock.ts';
-import { type Inhibitable, isInhibited, obeyInhibit } from './inhibit.ts';
 import { type Context, defineOperator } from './operator.ts';
 import { upperStatesOf } from './upper-states.ts';
 
@@ -44,7 +43,7 @@ interface Step extends Origin {
   gain: number | null;
 }
 
-interface Asset extends Inhibitable {
+interface Asset {
   readonly sensors: string[];
   readonly clock: AssetClock<Stream<Step>>;
   index: number;
@@ -72,10 +71,9 @@ export const damage = defineOperator({
 
   obey(command, context: DamageContext) {
     const { name, state } = context;
-    if (commandError(command) || (command.rule ?? name) !== name) return [command];
+    if (commandError(command) || command.action !== 'reset' || (command.rule ?? name) !== name)
+      return [command];
     const asset = assetOf(command, context);
-    obeyInhibit(asset, command);
-    if (command.action !== 'reset') return [command];
 
     const origins = asset.sensors.flatMap((sensor) => {
       if (sensor !== (command.sensor ?? sensor)) return [];
@@ -98,7 +96,7 @@ export const damage = defineOperator({
 function assetOf(record: { asset: string }, { state }: DamageContext): Asset {
   const key = assetKey(record);
   const saved = state.get(key) as Asset | undefined;
-  const asset = saved ?? { sensors: [], clock: newClock(), inhibit: null, index: 0, wave: null };
+  const asset = saved ?? { sensors: [], clock: newClock(), index: 0, wave: null };
   state.set(key, asset);
   return asset;
 }
@@ -115,7 +113,7 @@ function stepOf(asset: Asset, record: DamageState, context: DamageContext): Step
   const isDue = !saved || periodOf(saved.origin) !== periodOf(origin);
   sensor.origin = origin;
   context.state.set(sensorKey(record), sensor);
-  const counts = !isInhibited(asset, record.timeUs) && !record.inhibited && isCounted(record);
+  const counts = !context.isInhibited(record) && isCounted(record);
   const gain = counts ? gainOf(sensor, record, context) : 0;
   return { kind: 'state', ...origin, gain: gain > 0 || isDue ? gain : null };
 }

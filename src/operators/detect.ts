@@ -1,4 +1,3 @@
-import { commandError } from '../records/commands.ts';
 import type { AeEvent, Spectra } from '../records/generated.ts';
 import { assetKey, type Stream, sensorKey } from '../records/stream.ts';
 import { isSpent } from './asset-clock.ts';
@@ -12,7 +11,6 @@ import {
   type PartialRecord,
   withPart,
 } from './detection/triggered-records.ts';
-import { type Inhibitable, isInhibited, obeyInhibit } from './inhibit.ts';
 import { type Context, defineOperator } from './operator.ts';
 
 interface Sensor {
@@ -20,7 +18,7 @@ interface Sensor {
   partial: PartialRecord | null;
 }
 
-interface Asset extends Inhibitable {
+interface Asset {
   /** Absent until the asset's first record. */
   watch?: InterferenceWatch;
 }
@@ -53,7 +51,6 @@ export const detect = defineOperator({
 
   obey(command, context: DetectContext) {
     const asset = assetOf(command, context);
-    if (commandError(command) === null) obeyInhibit(asset, command);
     // An inhibit must not overtake the events from before it, as it covers those that follow it.
     return [...countInterference(asset.watch ? releaseAll(asset.watch) : [], context), command];
   },
@@ -61,7 +58,7 @@ export const detect = defineOperator({
 
 function assetOf(record: { asset: string }, { state }: DetectContext): Asset {
   const key = assetKey(record);
-  const asset = (state.get(key) as Asset | undefined) ?? { inhibit: null };
+  const asset = (state.get(key) as Asset | undefined) ?? {};
   state.set(key, asset);
   return asset;
 }
@@ -69,10 +66,10 @@ function assetOf(record: { asset: string }, { state }: DetectContext): Asset {
 /** Tags an event as inhibited or as interference. The second may take later records, so these come out later too. */
 function tagged(record: Stream<AeEvent>, context: DetectContext): Output {
   const asset = assetOf(record, context);
-  if (record.kind === 'event') record.inhibited = isInhibited(asset, record.timeUs);
+  if (record.kind === 'event') record.inhibited = context.isInhibited(record);
   asset.watch ??= newWatch();
   const due = screen(asset.watch, record);
-  if (isSpent(asset.watch.clock) && !asset.inhibit) context.state.delete(assetKey(record));
+  if (isSpent(asset.watch.clock)) context.state.delete(assetKey(record));
   return due;
 }
 

@@ -51,7 +51,7 @@ function take(record: Stream<AeEvent>, layout: Layout, context: LocateContext, o
   const { settings, state } = context;
   const asset = state.get(assetKey(record)) ?? { clock: newClock(), group: [], held: [] };
   const item = record.kind === 'event' ? hitOf(record, settings) : record;
-  const { released, late } = advance(asset.clock, item, settings.skewSeconds * 1e6);
+  const { released, late } = advance(asset.clock, item, settings.skewSeconds * 1e6, 'patient');
   const closeBy = (timeUs: number): void => {
     if (asset.group.length === 0 || timeUs - asset.group[0].timeUs <= layout.windowUs) return;
     output.push(locationOf(asset.group.splice(0), layout), ...asset.held.splice(0));

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { forecast, type Matrix, stationaryShares, transitionProbabilities } from '../models/markov-chain.ts';
 import { isCounted } from '../models/states/ranks.ts';
+import { hasSteppedBack } from '../records/event-time.ts';
 import type { DamageState, Transition } from '../records/generated.ts';
 import { originOf, type Stream, sensorKey } from '../records/stream.ts';
-import { followInhibit, isUnderInhibit } from './inhibit.ts';
 import { defineOperator } from './operator.ts';
 
 /** A window in time slides in this many steps, so that its state stays small at any event rate. */
@@ -47,9 +47,8 @@ export const markov = defineOperator<'state', 'transition', Settings, Chain>({
   writes: 'transition',
   settings,
   stateVersion: 1,
-  obey: followInhibit,
 
-  process(records, { settings, state }) {
+  process(records, { settings, state, isInhibited }) {
     return records.flatMap((record): Stream<Transition>[] => {
       const key = sensorKey(record);
       const saved = state.get(key);
@@ -59,7 +58,7 @@ export const markov = defineOperator<'state', 'transition', Settings, Chain>({
           state.set(key, { ...saved, previous: null });
         return [record];
       }
-      const inhibited = isUnderInhibit(record, state);
+      const inhibited = isInhibited(record);
       if (inhibited && saved) state.set(key, { ...saved, previous: null });
       if (inhibited || !isCounted(record)) return [];
 
@@ -74,7 +73,16 @@ export const markov = defineOperator<'state', 'transition', Settings, Chain>({
   },
 });
 
-function continues(chain: Chain, { runId, modelId }: DamageState, { windowSeconds }: Settings): boolean {
+function continues(
+  chain: Chain,
+  { runId, modelId, timeUs }: DamageState,
+  { windowSeconds }: Settings,
+): boolean {
+  const lastSlot = chain.tallies.at(-1)?.[0];
+  // A window in time cannot slide back with a clock that is set back.
+  if (windowSeconds && lastSlot !== undefined) {
+    if (hasSteppedBack(timeUs, (lastSlot * windowSeconds * 1e6) / SLOTS_PER_WINDOW)) return false;
+  }
   return chain.runId === runId && chain.modelId === modelId && chain.windowSeconds === windowSeconds;
 }
 

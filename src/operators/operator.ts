@@ -40,6 +40,8 @@ export interface Context<Settings = unknown, State = unknown> {
   readonly settings: Settings;
   readonly state: Store<State>;
   readonly models: ModelCatalog;
+  /** Whether the record is from a time when the plant had inhibited its asset, as for rain or maintenance. */
+  isInhibited(record: { asset: string; inhibited?: boolean }): boolean;
   /** Refuses a record: the embedded runner fails, and the Kafka runner sends it to the dead-letter topic. */
   reject(record: StreamRecord, error: CrackleError): void;
   /** Counts an irregularity that was handled, such as `duplicate_chunk`. */

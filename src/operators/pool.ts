@@ -3,7 +3,6 @@ import { indexOfLargest, softmax } from '../models/classifier/inference.ts';
 import { commandError } from '../records/commands.ts';
 import type { Command, Diagnosis, PooledStage } from '../records/generated.ts';
 import { assetKey, originOf, sensorKey } from '../records/stream.ts';
-import { type Inhibitable, isInhibited, obeyInhibit } from './inhibit.ts';
 import { type Context, defineOperator, flatMapData } from './operator.ts';
 
 /** No event counts a class as less likely than this, so that one odd event cannot outvote all the others. */
@@ -23,7 +22,7 @@ const settings = z.strictObject({
 
 type Settings = z.infer<typeof settings>;
 
-interface Asset extends Inhibitable {
+interface Asset {
   /** Those that have windows, for a reset to find. */
   readonly sensors: string[];
 }
@@ -50,17 +49,15 @@ export const pool = defineOperator<'diagnosis', 'stage', Settings, Asset | Windo
 
   process: (records, context) =>
     flatMapData<Diagnosis, PooledStage>(records, (diagnosis) => {
+      if (context.isInhibited(diagnosis)) return [];
       const asset = assetOf(diagnosis, context);
-      if (isInhibited(asset, diagnosis.timeUs) || diagnosis.inhibited) return [];
       if (!asset.sensors.includes(diagnosis.sensor)) asset.sensors.push(diagnosis.sensor);
       return [stageOf(slide(diagnosis, context), diagnosis, context.settings)];
     }),
 
   obey(command, context) {
     if (commandError(command)) return [command];
-    const asset = assetOf(command, context);
-    obeyInhibit(asset, command);
-    for (const sensor of asset.sensors) {
+    for (const sensor of assetOf(command, context).sensors) {
       if (resetsStage(command, sensor)) context.state.delete(sensorKey({ asset: command.asset, sensor }));
     }
     return [command];
@@ -74,7 +71,7 @@ export function resetsStage(command: Command, sensor: string): boolean {
 
 function assetOf(record: { asset: string }, { state }: PoolContext): Asset {
   const key = assetKey(record);
-  const asset = (state.get(key) as Asset | undefined) ?? { sensors: [], inhibit: null };
+  const asset = (state.get(key) as Asset | undefined) ?? { sensors: [] };
   state.set(key, asset);
   return asset;
 }

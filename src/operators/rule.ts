@@ -1,87 +1,69 @@
 import { CrackleError } from '../errors.ts';
 import { commandError } from '../records/commands.ts';
-import type { Command, Condition } from '../records/generated.ts';
-import { assetKey, isData, type RecordOf, type Stream, sensorKey } from '../records/stream.ts';
-import { type AssetClock, advance, movesClock, newClock, type Timed } from './asset-clock.ts';
-import { type Inhibitable, isInhibited, obeyInhibit } from './inhibit.ts';
+import type { Command, Condition, Progress } from '../records/generated.ts';
+import { progressAt } from '../records/progress.ts';
+import { assetKey, originOf, type RecordOf, sensorKey } from '../records/stream.ts';
 import { hasLostModel } from './live-models.ts';
 import { type Context, defineOperator } from './operator.ts';
 import {
+  type AssetRule,
   afterReset,
   conditionNow,
+  endsSilence,
   newSensorRule,
   type SensorRule,
   takeRecord,
-  upgraded,
   withBaseline,
 } from './rules/sensor-rule.ts';
+import { upgraded } from './rules/upgrade.ts';
 import type { WatchedKind } from './rules/watch.ts';
 import { type RuleSettings, ruleSchema, watchOf } from './rules/watches.ts';
+import { isWorse, levelDbOf, nothingAnnounced } from './rules/worsening.ts';
 
-interface Asset extends Inhibitable {
-  readonly sensors: string[];
-  /** Each sensor is judged at once, and only its conditions wait here for their turn. */
-  readonly clock: AssetClock<Timed & { condition: Condition | null }>;
-}
+type RuleContext = Context<RuleSettings, AssetRule | SensorRule>;
+type Input = RecordOf<WatchedKind> | Progress;
 
-type RuleContext = Context<RuleSettings, Asset | SensorRule>;
-type Input = Stream<RecordOf<WatchedKind>>;
-
+/** It tells of a change at once. Waiting for the asset's other sensors would hang an alarm on their clocks. */
 export const rule = defineOperator({
-  description:
-    "Judges each sensor by one rule, and reports its conditions in the asset's order of event time.",
+  description: 'Judges each sensor by one rule, and writes a condition when its judgement changes.',
   reads: { kindFor: (settings: RuleSettings): WatchedKind => watchOf(settings).reads },
   writes: 'condition',
   settings: ruleSchema,
   stateVersion: 2,
-  migrate: (state) => ('watch' in (state as object) ? upgraded(state as SensorRule) : (state as Asset)),
+  migrate: upgraded,
 
-  process(records, context: RuleContext): Condition[] {
-    const output: Condition[] = [];
-    for (const record of records) {
+  process: (records, context: RuleContext): Condition[] =>
+    records.flatMap((record) => {
       const asset = assetOf(record, context);
-      const { kind, sensor, runId, timeUs } = record;
-      const isSilenced = isInhibited(asset, timeUs) || isSetAside(record);
-      const condition = isSilenced ? null : judge(asset, record, context);
-      if (isData(record) && !condition && !movesClock(asset.clock, record)) continue;
-      const item = {
-        kind,
-        sensor,
-        runId,
-        timeUs,
-        untilUs: kind === 'gap' ? record.untilUs : null,
-        condition,
-      };
-      for (const due of advance(asset.clock, item, context.settings.skewSeconds * 1e6).released) {
-        if (due.condition) output.push(due.condition);
-      }
-    }
-    return output;
-  },
+      const unsent = takeUnsent(asset, context);
+      if (record.kind === 'gap' || record.kind === 'end') return unsent;
+      if (context.isInhibited(record) || (record.kind === 'event' && record.interference)) return unsent;
+      return unsent.concat(judge(asset, record, context));
+    }),
 
   obey(command, context: RuleContext): Condition[] {
     const error = commandError(command);
     if (error) context.reject(command, error);
-    if (error || (command.rule ?? context.name) !== context.name) return [];
+    const isRestart = command.action === 'reset' || command.action === 'load';
+    if (error || !isRestart || (command.rule ?? context.name) !== context.name) return [];
     const asset = assetOf(command, context);
-    obeyInhibit(asset, command);
-    return command.action === 'reset' || command.action === 'load' ? restart(asset, command, context) : [];
+    return [...takeUnsent(asset, context), ...restart(asset, command, context)];
   },
 });
 
-function assetOf(record: { asset: string }, { state }: RuleContext): Asset {
-  const key = assetKey(record);
-  const asset = (state.get(key) as Asset | undefined) ?? { sensors: [], clock: newClock(), inhibit: null };
-  state.set(key, asset);
-  return asset;
+function assetOf(record: { asset: string }, { state }: RuleContext): AssetRule {
+  return (
+    (state.get(assetKey(record)) as AssetRule | undefined) ?? { sensors: [], announced: nothingAnnounced() }
+  );
 }
 
-function isSetAside(record: Input): boolean {
-  return ('inhibited' in record && record.inhibited) || (record.kind === 'event' && record.interference);
+function takeUnsent(asset: AssetRule, { state }: RuleContext): Condition[] {
+  const unsent = asset.unsent?.splice(0) ?? [];
+  if (unsent.length > 0) state.set(assetKey(unsent[0]), asset);
+  return unsent;
 }
 
-function judge(asset: Asset, record: Input, context: RuleContext): Condition | null {
-  if (record.kind === 'gap' || record.kind === 'end') return null;
+function judge(asset: AssetRule, record: Input, context: RuleContext): Condition[] {
   const { settings, state } = context;
   const watch = watchOf(settings);
   const key = sensorKey(record);
@@ -94,26 +76,43 @@ function judge(asset: Asset, record: Input, context: RuleContext): Condition | n
     hasLostModel(context.models, record.asset, known.task);
   if (record.kind === 'progress') {
     const mayChange =
-      known && (watch.tick || known.active || known.pending || known.lacksModel !== lacksModel);
+      known && (watch.tick || known.active || known.pendingUs !== null || known.lacksModel !== lacksModel);
     // A rule on a model's results says nothing until there are some.
-    if (known ? !mayChange : watch.reads !== 'event') return null;
-  } else if (!watch.observe || watch.concerns?.(record, known?.memory, settings) === false) return null;
+    if (known ? !mayChange : watch.reads !== 'event') return [];
+  } else if (!watch.observe || watch.concerns?.(record, known?.memory, settings) === false) return [];
   const sensor = known ?? newSensorRule(settings, saved);
   sensor.lacksModel = lacksModel;
   if (!saved) asset.sensors.push(record.sensor);
   state.set(key, sensor);
-  return takeRecord(sensor, record, context);
+  state.set(assetKey(record), asset);
+  // The silence comes first, as it may have cleared the alarm that this record raises again.
+  const silence =
+    record.kind !== 'progress' && endsSilence(sensor, record) ? [progressAt(originOf(record))] : [];
+  return [...silence, record].flatMap((next) => take(asset, sensor, next, context) ?? []);
+}
+
+function take(
+  { announced }: AssetRule,
+  sensor: SensorRule,
+  record: Input,
+  context: RuleContext,
+): Condition | null {
+  const { settings } = context;
+  const levelDb = (): number => levelDbOf(watchOf(settings).explain(sensor.memory, settings));
+  // Crackle 0.1.0 kept no account of what it had announced.
+  if (sensor.active && !announced.sensors.has(record.sensor))
+    announced.sensors.set(record.sensor, { levelDb: levelDb(), timeUs: record.timeUs });
+  const condition = takeRecord(sensor, record, context);
+  if (!sensor.active) announced.sensors.delete(record.sensor);
+  else if (sensor.pendingUs === null && isWorse(announced, record, levelDb(), settings))
+    return { ...(condition ?? conditionNow(sensor, record, context)), worse: true };
+  return condition;
 }
 
 /** A person has declared what is normal, so whatever was tripped or held ends here. */
-function restart(asset: Asset, command: Command, context: RuleContext): Condition[] {
+function restart(asset: AssetRule, command: Command, context: RuleContext): Condition[] {
   const { settings, state, name } = context;
   const output: Condition[] = [];
-  // Conditions that still wait are older than the command, and must not come after it.
-  for (const [, item] of [...asset.clock.lanes.values()].flatMap(({ waiting }) => waiting)) {
-    if (item.condition) output.push(item.condition);
-    item.condition = null;
-  }
   for (const sensor of command.sensor === null ? asset.sensors : [command.sensor]) {
     const place = { asset: command.asset, sensor, timeUs: command.timeUs };
     const before = state.get(sensorKey(place)) as SensorRule | undefined;
@@ -126,6 +125,8 @@ function restart(asset: Asset, command: Command, context: RuleContext): Conditio
       break;
     }
     if (!before) asset.sensors.push(sensor);
+    asset.announced.sensors.delete(sensor);
+    state.set(assetKey(place), asset);
     state.set(sensorKey(place), fresh);
     output.push(conditionNow(fresh, place, context));
   }

@@ -6,7 +6,7 @@ export const MAX_SILENCE_SECONDS = 31 * 86_400;
 const MAX_TEXT_LENGTH = 1000;
 
 /**
- * Where a command is written, with its asset as the key. An inhibit travels with the samples, so that it covers
+ * Where a command is written, in one transaction and with its asset as the key. An inhibit travels with the samples, so that it covers
  * exactly the events that follow it; its copy in `conditions` is for those who show it.
  */
 export const COMMAND_TOPICS: Readonly<Record<CommandAction, readonly string[]>> = {

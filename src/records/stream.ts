@@ -21,6 +21,11 @@ export function isMarker(record: { kind: string }): record is Marker {
   return record.kind === 'progress' || record.kind === 'gap' || record.kind === 'end';
 }
 
+/** Whether a source says that it has sent all that it has, as at the end of a watched folder's file. */
+export function isOpenPause(record: { kind: string; reason?: unknown; untilUs?: number | null }): boolean {
+  return record.kind === 'gap' && record.reason === 'pause' && record.untilUs === null;
+}
+
 export function isData<Data extends { kind: string }>(record: Stream<Data> | Command): record is Data {
   return !isMarker(record) && record.kind !== 'command';
 }

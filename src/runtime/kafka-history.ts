@@ -1,5 +1,6 @@
 /** Reads a selection of a topic outside any group, so that no live offset moves. */
 import { timeText } from '../records/event-time.ts';
+import type { AnyRecord } from '../records/generated.ts';
 import { isSelected, type Selection } from '../records/selection.ts';
 import type { StreamRecord } from '../records/stream.ts';
 import { type Reporter, silent } from '../reporter.ts';
@@ -7,21 +8,24 @@ import type { Cluster, OffsetRange } from './kafka/cluster.ts';
 import { partitionOf } from './kafka/partitioner.ts';
 import { readRecords } from './kafka/read-records.ts';
 import { committedRanges } from './kafka/read-topic.ts';
+import { type PublishTime, publishTimeUs, Silences } from './silences.ts';
 
 /** What a topic had committed at one moment. It reads the same however much is written later. */
 export class History {
   /** Once it is read: in words, each part of the selection that retention has removed. */
   readonly losses: string[] = [];
   readonly #cluster: Cluster;
+  readonly #topic: string;
   readonly #ranges: readonly OffsetRange[];
   readonly #selection: Selection;
 
   static async of(cluster: Cluster, topic: string, selection: Selection): Promise<History> {
-    return new History(cluster, await committedRanges(cluster, topic), selection);
+    return new History(cluster, topic, await committedRanges(cluster, topic), selection);
   }
 
-  private constructor(cluster: Cluster, ranges: readonly OffsetRange[], selection: Selection) {
+  private constructor(cluster: Cluster, topic: string, ranges: readonly OffsetRange[], selection: Selection) {
     this.#cluster = cluster;
+    this.#topic = topic;
     this.#ranges = ranges;
     this.#selection = selection;
   }
@@ -61,15 +65,32 @@ export class History {
     onRead: (count: number) => void,
   ): AsyncGenerator<StreamRecord> {
     const oldestUs = new Map<string, number>();
-    for await (const batch of readRecords(this.#cluster, [range], reporter)) {
-      for (const record of batch) {
-        if (!('asset' in record && 'timeUs' in record)) continue;
-        if (!oldestUs.has(record.asset)) oldestUs.set(record.asset, record.timeUs);
-        if (isSelected(record, this.#selection)) yield record;
+    const silences = new Silences();
+    const appended = new Map<AnyRecord, number | undefined>();
+    const publishedUs: PublishTime = (record) => publishTimeUs(this.#topic, appended.get(record));
+    for await (const batch of readRecords(this.#cluster, [range], reporter, (...entry) =>
+      appended.set(...entry),
+    )) {
+      const records = batch.filter(
+        (record): record is StreamRecord => 'asset' in record && 'timeUs' in record,
+      );
+      for (const part of silences.parts(records, publishedUs)) {
+        for (const record of part) {
+          if (!oldestUs.has(record.asset)) oldestUs.set(record.asset, record.timeUs);
+          if (record.kind === 'event') record.inhibited = silences.isInhibited(record);
+          if (this.#selects(record)) yield record;
+        }
       }
+      appended.clear();
       onRead(batch.length);
     }
     if (range.start > 0) this.#noteLosses(range, oldestUs);
+  }
+
+  /** An inhibit is dated by the wall clock, and may cover events of any time. */
+  #selects(record: StreamRecord): boolean {
+    const isInhibit = record.kind === 'command' && ['inhibit', 'release'].includes(record.action);
+    return isSelected(record, isInhibit ? { assets: this.#selection.assets } : this.#selection);
   }
 
   /** Retention cuts a partition from its start, so an asset's history is whole from its oldest record on. */

@@ -1,7 +1,6 @@
 import { Encoder } from 'cbor-x';
 import { CrackleError } from '../errors.ts';
-import type { Store } from '../operators/operator.ts';
-import type { Node } from './topology.ts';
+import type { AnyOperator, Store } from '../operators/operator.ts';
 
 /** One key of an operator's state, as a changelog holds it. */
 export interface SavedState {
@@ -12,16 +11,21 @@ export interface SavedState {
   readonly value: Buffer | null;
 }
 
+interface Owner {
+  readonly name: string;
+  readonly operator: Pick<AnyOperator, 'stateVersion' | 'migrate'>;
+}
+
 // Records are cbor-x's extension for objects, which lets a Map come back as a Map.
 const cbor = new Encoder({ useRecords: true, copyBuffers: true });
 
 /** An operator's state in memory. It knows which keys have changed since they were last saved. */
 export class StateStore implements Store<unknown> {
-  readonly #node: Node;
+  readonly #node: Owner;
   readonly #values = new Map<string, unknown>();
   readonly #changed = new Set<string>();
 
-  constructor(node: Node) {
+  constructor(node: Owner) {
     this.#node = node;
   }
 

@@ -2,6 +2,7 @@ import type { CrackleError } from '../errors.ts';
 import type { ModelCatalog } from '../models/catalog.ts';
 import type { AnyOperator, Context } from '../operators/operator.ts';
 import type { StreamRecord } from '../records/stream.ts';
+import { type PublishTime, Silences } from './silences.ts';
 import { type SavedState, StateStore } from './state-store.ts';
 import { type Flow, type Node, nodesOf } from './topology.ts';
 
@@ -29,17 +30,27 @@ export class Task {
   readonly flow: Flow;
   readonly #host: TaskHost;
   readonly #stores: ReadonlyMap<string, StateStore>;
+  readonly #silences: Silences;
 
   constructor(flow: Flow, host: TaskHost) {
     this.flow = flow;
     this.#host = host;
-    this.#stores = new Map(nodesOf(flow).map((node) => [node.name, new StateStore(node)]));
+    const silences = { name: `@${flow.topic}`, operator: { stateVersion: 1 } };
+    this.#stores = new Map([...nodesOf(flow), silences].map((owner) => [owner.name, new StateStore(owner)]));
+    this.#silences = new Silences(this.#store(silences.name));
+  }
+
+  /** Its operators' names, and that under which it keeps the inhibits and shelves for them all. */
+  get storeNames(): string[] {
+    return [...this.#stores.keys()];
   }
 
   /** Runs a batch from the flow's topic through its operators. Call it again only once it has settled. */
-  async process(records: readonly StreamRecord[]): Promise<Output[]> {
+  async process(records: readonly StreamRecord[], publishedUs?: PublishTime): Promise<Output[]> {
     const outputs: Output[] = [];
-    for (const node of this.flow.nodes) await this.#run(node, records, outputs);
+    for (const part of this.#silences.parts(records, publishedUs)) {
+      for (const node of this.flow.nodes) await this.#run(node, part, outputs);
+    }
     return outputs;
   }
 
@@ -49,7 +60,9 @@ export class Task {
   }
 
   restore(saved: SavedState): void {
-    this.#store(saved.operator).restore(saved);
+    const store = this.#store(saved.operator);
+    store.restore(saved);
+    this.#silences.adoptFrom(store.get(saved.key));
   }
 
   async #run(node: Node, input: readonly StreamRecord[], outputs: Output[]): Promise<void> {
@@ -60,6 +73,7 @@ export class Task {
       settings: node.settings,
       state: this.#store(node.name),
       models: host.models,
+      isInhibited: this.#silences.isInhibited,
       reject: (record, error) => host.reject(node, record, error),
       notice: (what, count = 1) => host.notice(node, what, count),
     });

@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { crackle, readJsonLines, scratchFolder, tryCrackle } from '../support/command-line.ts';
 import { describeOnKafka, eventually, newNamespace } from '../support/kafka.ts';
@@ -40,6 +41,27 @@ describeOnKafka('alarms on Kafka', () => {
       'normal',
     ]);
     expect(await exported('dead-letters')).toEqual([]);
+  });
+
+  test('stay quiet for just the time of an inhibit, with no gateway, a late worker and a DAQ that is hours ahead', async () => {
+    const { flags, startWorker, publish, atLeast, allRecords } = newNamespace();
+    const [wet, dry] = [0, 1].map(() => join(scratchFolder(), 'blade.npz'));
+    const aheadS = Date.now() / 1000 + 7200;
+    await saveCoupon(wet, [...Array(20).fill(100), 25_000], aheadS);
+    await saveCoupon(dry, [...Array(20).fill(100), 20_000], aheadS + 30);
+    await (await startWorker()).stop('SIGTERM');
+    await crackle('alarms', 'inhibit', 'blade', '--for', '6s', ...flags);
+    await publish(wet);
+    const [{ untilUs }] = await allRecords('conditions');
+    await sleep(untilUs / 1000 - Date.now());
+    await publish(dry);
+
+    await startWorker();
+    const events = await atLeast('events', 42);
+    expect(events.map(({ inhibited }) => inhibited)).toEqual(
+      [true, false].flatMap((is) => Array(21).fill(is)),
+    );
+    expect(await atLeast('alarms', 1)).toMatchObject([{ timeUs: events.at(-1).timeUs }]);
   });
 
   test('clear when their rule has left the topology and is retired', async () => {

@@ -34,6 +34,62 @@ function sendFile(world, endMs) {
   world.lastFileUs = toUs;
 }
 
+describe('a clock', () => {
+  const HOUR_MS = 3_600_000;
+  const hearAhead = (world, aheadMs) => () => world.hear('1', { timeUs: (world.nowMs + aheadMs) * 1000 });
+
+  it.each([
+    [2 * HOUR_MS, '2 hours ahead'],
+    [-HOUR_MS, '60 minutes behind'],
+    [3650 * 24 * HOUR_MS, '3650 days ahead'],
+  ])('that is %d ms out raises an alarm until it is set right', (aheadMs, text) => {
+    const world = testPlant();
+    world.pass(20, hearAhead(world, 0));
+    world.pass(10, hearAhead(world, aheadMs));
+    expect(world.plant.alarms).toMatchObject([{ reason: { message: expect.stringContaining(text) } }]);
+    world.pass(6, hearAhead(world, 0));
+    expect(world.changes).toEqual(['health-clock raised', 'health-clock cleared']);
+  });
+
+  it('that is a minute out, a backlog, and one late file raise nothing', () => {
+    const world = testPlant();
+    world.pass(20, hearAhead(world, 60_000));
+    let behindMs = HOUR_MS;
+    world.pass(20, () => {
+      behindMs -= 90_000;
+      hearAhead(world, -behindMs)();
+    });
+    for (const lateMs of [0, 0, 0, 5 * HOUR_MS, 0]) {
+      sendFile(world, world.nowMs - lateMs);
+      world.pass(60);
+    }
+    expect(world.changes).toEqual([]);
+  });
+
+  it('that is an hour slow shows from the third file of a folder at the latest', () => {
+    const world = testPlant();
+    for (let file = 0; file < 3; file++) {
+      sendFile(world, world.nowMs - HOUR_MS);
+      world.pass(60);
+    }
+    expect(world.changes).toEqual(['health-clock raised']);
+  });
+
+  it('that is set back leaves the rate of events right', () => {
+    const world = testPlant();
+    for (const [aheadMs, events] of [
+      [HOUR_MS, 5],
+      [0, 1],
+    ]) {
+      world.pass(120, () => {
+        for (let i = 0; i < events; i++)
+          world.hear('1', { kind: 'event', timeUs: (world.nowMs + aheadMs) * 1000 });
+      });
+    }
+    expect(world.plant.sensors[0].eventsPerMinute).toBeCloseTo(120, -1);
+  });
+});
+
 describe('sensors', () => {
   it('stay good for an hour without a hit', () => {
     const world = runningPlant({ declared });

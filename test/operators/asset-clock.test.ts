@@ -90,3 +90,18 @@ it('does not wait for a sensor during its gap', () => {
   ];
   expect(feed(items, started()).released).toEqual(items);
 });
+
+it.each([-120e6, -3600e6])('starts anew when a clock steps by %d µs, and holds nothing back', (stepUs) => {
+  const items = [item('event', 'a', 105), item('event', 'a', stepUs), item('progress', 'a', stepUs + 60)];
+  expect(feed(items, started())).toMatchObject({ released: items, late: [] });
+});
+
+it.each([
+  ['pause', { kind: 'gap', reason: 'pause', untilUs: null }],
+  ['end', { kind: 'end' }],
+])('waits for no dead source once all the sensors of another %s', (_, marker) => {
+  const { clock } = feed([item('progress', 'dead', 100, 'other')], started());
+  const items = [item('event', 'a', 105), ...['a', 'b'].map((s) => ({ ...item('', s, 107), ...marker }))];
+  expect(feed(items.slice(0, 2), clock).released).toEqual([]);
+  expect(feed(items.slice(2), clock).released).toEqual(items);
+});

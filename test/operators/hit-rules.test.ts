@@ -1,6 +1,7 @@
 /** `loud-hit`, `surge` and `growth` over the life of a plant. All hits are simulated. */
 import { describe, expect, test } from 'vitest';
-import { newSensorRule, takeRecord, upgraded, withBaseline } from '../../src/operators/rules/sensor-rule.ts';
+import { newSensorRule, takeRecord, withBaseline } from '../../src/operators/rules/sensor-rule.ts';
+import { upgraded } from '../../src/operators/rules/upgrade.ts';
 import { Random } from '../../src/signal/random.ts';
 import { progressRecord } from '../support/rule-inputs.ts';
 import {
@@ -255,7 +256,9 @@ describe('what Crackle 0.1.0 saved', () => {
       surging,
     ],
   ])('as the state of %s, %j, carries on', (watch, memory, records) => {
-    const trips = tripsOf(watch, records, (settings) => upgraded({ ...newSensorRule(settings), memory }));
+    const trips = tripsOf(watch, records, (settings) =>
+      upgraded({ ...newSensorRule(settings), memory, pending: null, seenUs: null }),
+    );
     expect(trips[0].timeUs / 1e6).toBeGreaterThanOrEqual(2100);
     // A rule that had forgotten it would still be learning.
     expect(tripsOf(watch, records, newSensorRule)).toEqual([]);

@@ -19,7 +19,8 @@ const [on, off] = [condition(true), condition(false)];
 const acknowledge = commandRecord('acknowledge', { rule: 'drift', by: 'night shift' }, 5);
 const shelve = (seconds) => commandRecord('shelve', { rule: 'drift', seconds });
 const expiry = (seconds) => commandRecord('unshelve', { rule: 'drift', untilUs: seconds * 1e6 });
-const run = (records) => drive({ lifecycle: {} }, records, { batchSize: 1 });
+const run = (records, publishedUs = ({ timeUs }) => timeUs) =>
+  drive({ lifecycle: {} }, records, { batchSize: 1, publishedUs });
 
 test.each([
   [
@@ -49,12 +50,28 @@ test.each([
     'unacknowledged shelved shelved',
   ],
   [
-    'raised after its shelf ran out in event time',
+    'raised after its shelf ran out, with no gateway to end that',
     [on, off, shelve(60), condition(true, '1', 61e6)],
-    'unacknowledged returned shelved unacknowledged',
+    'unacknowledged returned shelved returned unacknowledged',
+  ],
+  [
+    'acknowledged, and then gets worse',
+    [on, acknowledge, condition(true, '2'), { ...condition(true, '2'), worse: true }],
+    'unacknowledged acknowledged unacknowledged',
   ],
 ])('an alarm that is %s', async (_, records, states) => {
   expect((await run(records)).output.map(({ state }) => state).join(' ')).toBe(states);
+});
+
+test.each([
+  [1e15, 59e6, 'shelved'],
+  [-1e15, 60e6, 'unacknowledged'],
+])('a shelf of a minute takes no notice of the event time %d µs at %d µs', async (timeUs, nowUs, state) => {
+  const late = condition(true, '1', timeUs);
+  const { output } = await run([on, off, shelve(60), late], (record) =>
+    record.timeUs === timeUs ? nowUs : 0,
+  );
+  expect(output.at(-1)).toMatchObject({ change: 'raised', state });
 });
 
 test('an acknowledgement records who gave it and when', async () => {

@@ -116,3 +116,11 @@ test.each([{ modelId: 'next' }, { runId: 'next' }])('starts anew at %o', async (
   const output = await transitions([...chain([0, 0, 0]), ...chain([1, 1], change)]);
   expect(output.at(-1).counts.flat()).toEqual([0, 0, 0, 1]);
 });
+
+test('a window in time slides on after the clock has been set back', async () => {
+  const states = [3600, 0].flatMap((fromS) =>
+    Array.from({ length: 100 }, (_, i) => stateRecord({ timeUs: (fromS + i) * 1e6 })),
+  );
+  const { output } = await drive({ markov: { windowSeconds: 10 } }, states);
+  expect(output.at(-1).counts[0][0]).toBe(10);
+});

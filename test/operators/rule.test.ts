@@ -13,13 +13,7 @@ import {
   progressRecord,
 } from '../support/rule-inputs.ts';
 
-/** Ends the run of every sensor, so that no condition is left waiting. */
-function judge(settings, records, options = {}) {
-  const timeUs = records.reduce((latest, record) => Math.max(latest, record.timeUs), 0);
-  const lanes = new Map(records.filter(({ sensor }) => sensor).map(({ sensor, runId }) => [sensor, runId]));
-  const ends = [...lanes].map(([sensor, runId]) => endRecord({ sensor, runId: runId ?? 'run', timeUs }));
-  return drive({ rule: settings, lifecycle: {} }, [...records, ...ends], options);
-}
+const judge = (settings, records, options = {}) => drive({ rule: settings, lifecycle: {} }, records, options);
 const changesOf = ({ output }) => output.map(({ change, timeUs }) => `${change} ${timeUs / 1e6}`);
 const statusesOf = ({ topics }) =>
   topics.rule.map(({ status }) => status).filter((status, i, all) => status !== all[i - 1]);
@@ -290,7 +284,7 @@ describe('across sensors', () => {
   const lane = (sensor, loudAt) =>
     series(30, (i) => [progressRecord(i, { sensor }), hit(i + loudAt, i === 20 ? 95 : 40, { sensor })]);
 
-  test('one crack is one alarm, from its first sensor, however their records interleave', async () => {
+  test('one crack is one alarm, from the first sensor to report it, however their records interleave', async () => {
     const lanes = [lane('1', 0.5002), lane('2', 0.5), lane('3', 0.5001)];
     await fc.assert(
       fc.asyncProperty(
@@ -299,17 +293,126 @@ describe('across sensors', () => {
         async (lags, batchSize) => {
           const records = series(34, (i) => lanes.flatMap((seconds, n) => seconds[i - lags[n]] ?? [])).flat();
           const { output } = await judge({ watch: 'loud-hit' }, records, { batchSize });
-          expect(output).toMatchObject([{ sensor: '2', timeUs: 20.5e6, change: 'raised' }]);
+          const { sensor, timeUs } = records.find(({ amplitudeDb }) => amplitudeDb === 95);
+          expect(output).toMatchObject([{ sensor, timeUs, change: 'raised' }]);
         },
       ),
       { seed: 1, numRuns: 15 },
     );
   });
 
-  test('a dead sensor holds an alarm back for no longer than the skew', async () => {
-    const records = [progressRecord(0, { sensor: 'dead' }), ...lane('1', 0.5).slice(0, 27).flat()];
-    const { output } = await drive({ rule: { watch: 'loud-hit' }, lifecycle: {} }, records);
-    expect(output).toHaveLength(1);
+  test('no alarm waits for a dead sensor, or for anything after its hit', async () => {
+    const records = [progressRecord(0, { sensor: 'dead' }), ...lane('1', 0.5).slice(0, 21).flat()];
+    expect(changesOf(await judge({ watch: 'loud-hit' }, records))).toEqual(['raised 20.5']);
+  });
+});
+
+describe('a standing alarm', () => {
+  const usual = ['1', '2'].flatMap((sensor) => usualHits().map((one) => ({ ...one, sensor })));
+  const raised = async (...loud) => {
+    const hits = loud.map(([seconds, sensor, amplitudeDb]) => hit(seconds, amplitudeDb, { sensor }));
+    const { output } = await judge({ watch: 'loud-hit' }, [...usual, ...hits], { batchSize: 1 });
+    return output.map(
+      ({ change, sensor, reason, occurrence }) => `${change} ${occurrence}: ${reason.value} on ${sensor}`,
+    );
+  };
+
+  test.each(['1', '2'])('is announced again by a hit twice as loud on sensor %s', async (sensor) => {
+    expect(await raised([60, '1', 90], [80, sensor, 95], [100, sensor, 96])).toEqual([
+      'raised 1: 90 on 1',
+      `raised 2: 96 on ${sensor}`,
+    ]);
+  });
+
+  test('is announced once for a crack that is louder on the sensor that reports it later', async () => {
+    expect(await raised([60, '1', 90], [60.001, '2', 110], [80, '1', 114])).toEqual(['raised 1: 90 on 1']);
+  });
+
+  test('that a dead sensor holds up is announced again by a lesser break, after the off-delay', async () => {
+    expect(await raised([60, '1', 120], [700, '2', 100])).toEqual([
+      'raised 1: 120 on 1',
+      'raised 2: 100 on 2',
+    ]);
+  });
+
+  test('forgets the worst hit of a sensor that has cleared', async () => {
+    const held = [400, 800].map((seconds) => [seconds, '2', 90]);
+    const changes = await raised([60, '1', 120], [62, '1', 40], ...held, [801, '1', 40], [900, '2', 100]);
+    expect(changes).toEqual(['raised 1: 120 on 1', 'raised 2: 100 on 2']);
+  });
+
+  test('for a level is announced again when another sensor is 10 dB worse over its own reference', async () => {
+    const records = series(200, (i) => [
+      progressRecord(i, { noiseFloorDb: i < 60 ? 40 : 48 }),
+      progressRecord(i, { sensor: '2', noiseFloorDb: i < 100 ? 10 : i < 150 ? 20 : 30 }),
+    ]);
+    expect(changesOf(await judge({ watch: 'level' }, records.flat()))).toEqual(['raised 61', 'raised 150']);
+  });
+});
+
+describe('whatever the clock does', () => {
+  const HOUR = 3600;
+  const YEAR = 365 * 24 * HOUR;
+  const START = 50 * YEAR;
+  /** A minute of ordinary hits, the eleventh of which may be a break. */
+  const minute = (fromS, { breaks = false, ...fields } = {}) =>
+    series(60, (i) => hit(fromS + i, breaks && i === 10 ? 110 : 40 + (i % 5), fields));
+  const kindsOf = ({ output }) => output.map(({ change }) => change).join(' ');
+
+  test.each([-120, -HOUR, HOUR, 10 * YEAR])(
+    'a break after a step of %d s is announced at once',
+    async (stepS) => {
+      const records = [...minute(START), ...minute(START + 60 + stepS, { breaks: true }).slice(0, 11)];
+      expect(changesOf(await judge({ watch: 'loud-hit' }, records))).toEqual([
+        `raised ${START + 70 + stepS}`,
+      ]);
+    },
+  );
+
+  test('one file from ten years ahead hides no later break', async () => {
+    const records = [START, START + 10 * YEAR, START + 120].flatMap((fromS, i) =>
+      minute(fromS, { breaks: i === 2 }),
+    );
+    expect(changesOf(await judge({ watch: 'loud-hit' }, records))).toEqual([`raised ${START + 130}`]);
+  });
+
+  test.each([
+    ['runs with dates', (i) => [START + 60 * i, `run${i}`]],
+    ['runs that all start at 0', (i) => [0, `run${i}`]],
+    ['a clock that is set back every minute', (i) => [START - HOUR * i, 'run']],
+  ])('the off-delay goes on through %s', async (_, placeOf) => {
+    const over = (minutes) =>
+      series(minutes, (i) =>
+        minute(placeOf(i)[0], { runId: placeOf(i)[1], breaks: i === 1 || i === minutes - 1 }),
+      );
+    expect(kindsOf(await judge({ watch: 'loud-hit' }, over(10).flat()))).toBe('raised');
+    expect(kindsOf(await judge({ watch: 'loud-hit' }, over(14).flat()))).toBe('raised cleared raised');
+  });
+
+  test.each([[[]], [[progressRecord(4 * HOUR)]]])(
+    'a second break after hours without a hit is announced',
+    async (before) => {
+      const records = [...usualHits(), hit(60, 110), ...before, hit(4 * HOUR + 0.5, 110)];
+      expect(kindsOf(await judge({ watch: 'loud-hit' }, records))).toBe('raised cleared raised');
+    },
+  );
+
+  test('a level that stays high from one hourly file to the next is announced once', async () => {
+    const records = series(4, (file) =>
+      series(30, (i) => progressRecord(file * HOUR + i, { noiseFloorDb: file === 0 ? 20 : 30 })),
+    );
+    expect(kindsOf(await judge({ watch: 'level' }, records.flat()))).toBe('raised');
+  });
+
+  test('a limit on activity is heard after a step back, and in the last second of a file', async () => {
+    const pause = { ...progressRecord(10.6), kind: 'gap', reason: 'pause', untilUs: null };
+    const steps = {
+      activity: {},
+      rule: { watch: 'activity', figure: 'maxAmplitudeDb', limit: 80 },
+      lifecycle: {},
+    };
+    const records = [...minute(HOUR), hit(10.5, 90), pause];
+    expect(changesOf(await drive(steps, records))).toEqual(['raised 11']);
   });
 });
 
@@ -317,22 +420,21 @@ describe('an inhibit', () => {
   const inhibit = commandRecord('inhibit', { seconds: 30 }, 60);
   const loud = (...times) => times.map((seconds) => hit(seconds, 99));
 
-  test('lasts until it expires', async () => {
-    expect(
-      changesOf(await judge({ watch: 'loud-hit' }, [...usualHits(), inhibit, ...loud(61, 89, 90)])),
-    ).toEqual(['raised 90']);
-  });
-
-  test('lasts as long in a recording without a date', async () => {
-    const dated = commandRecord('inhibit', { seconds: 30 }, 1.8e9);
-    const { output } = await drive({ rule: { watch: 'loud-hit' }, lifecycle: {} }, [
-      ...usualHits(),
-      dated,
-      ...loud(61, 90, 91),
-      endRecord({ timeUs: 99e6 }),
-    ]);
-    expect(changesOf({ output })).toEqual(['raised 91']);
-  });
+  test.each([0, 7200, -7200, -1.8e9])(
+    'lasts its time by the wall clock, from which the DAQ is %d s',
+    async (aheadS) => {
+      const dated = commandRecord('inhibit', { seconds: 30 }, 1.8e9 + 60);
+      const daqUs = (1.8e9 + aheadS) * 1e6;
+      const [before, after] = [usualHits(), loud(61, 89, 90)].map((hits) =>
+        hits.map((one) => ({ ...one, timeUs: one.timeUs + daqUs })),
+      );
+      const { output } = await judge({ watch: 'loud-hit' }, [...before, dated, ...after], {
+        publishedUs: ({ kind, timeUs }) => (kind === 'command' ? timeUs : timeUs - aheadS * 1e6),
+        batchSize: 7,
+      });
+      expect(output.map(({ timeUs }) => timeUs - daqUs)).toEqual([90e6]);
+    },
+  );
 
   test('ends at a release, but not at one meant for an earlier inhibit', async () => {
     const stale = commandRecord('release', { untilUs: 5 });
@@ -351,12 +453,13 @@ describe('an inhibit', () => {
   test('keeps events that carry no tag out of the activity and the Markov chain', async () => {
     const around = (make) => [make(58), make(59), inhibit, make(61), make(62), make(91), make(92)];
     const hits = [...around((seconds) => hit(seconds, 50)), endRecord({ timeUs: 99e6 })];
-    const activity = await drive({ activity: {} }, hits, { batchSize: 1 });
+    const options = { batchSize: 1, publishedUs: ({ timeUs }) => timeUs };
+    const activity = await drive({ activity: {} }, hits, options);
     expect(ofKind(activity.output, 'activity').at(-1).cumulativeHits).toBe(4);
-    expect(ofKind(activity.output, 'command')).toHaveLength(1);
+    expect(ofKind(activity.output, 'command')).toMatchObject([inhibit, { action: 'release', via: 'expiry' }]);
 
     const states = around((seconds) => stateRecord({ timeUs: seconds * 1e6 }));
-    const { output } = await drive({ markov: {} }, states, { batchSize: 1 });
+    const { output } = await drive({ markov: {} }, states, options);
     expect(ofKind(output, 'transition').map(({ timeUs }) => timeUs / 1e6)).toEqual([59, 92]);
   });
 

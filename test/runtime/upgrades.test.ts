@@ -1,14 +1,16 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import avro from 'avsc';
-import { decode } from 'cbor-x';
+import { decode, Encoder } from 'cbor-x';
 import { describe, expect, test } from 'vitest';
 import { unpackModel } from '../../src/models/folder.ts';
 import { openModel } from '../../src/models/open-model.ts';
 import { avroType } from '../../src/records/avro-types.ts';
 import { decodeRecord, learnSchema } from '../../src/runtime/codec.ts';
 import { drive, ofKind } from '../support/drive.ts';
+import { eventRecord } from '../support/events.ts';
 import { FIXTURES, halves, resume } from '../support/release.ts';
+import { commandRecord, progressRecord } from '../support/rule-inputs.ts';
 import { resonantEvents } from '../support/states.ts';
 
 describe.each(readdirSync(FIXTURES))('what the release in %s stored', (file) => {
@@ -30,6 +32,48 @@ describe.each(readdirSync(FIXTURES))('what the release in %s stored', (file) => 
       ofKind(unbroken.records, 'transition').at(-1).counts,
     );
     expect(resumed.notices).toEqual(unbroken.notices);
+  });
+});
+
+describe('the state of a rule in 0.1.0', () => {
+  const { saved } = decode(gunzipSync(readFileSync(new URL('0.1.0.cbor.gz', FIXTURES))));
+  const cbor = new Encoder({ useRecords: true });
+  const origin = { asset: 'simulated-coupon', sensor: '1', runId: 'next' };
+  const changed = (key, fields) =>
+    saved.map((state) =>
+      state.operator === 'loud-hit' && state.key === JSON.stringify(key)
+        ? { ...state, value: cbor.encode({ ...cbor.decode(state.value), ...fields }) }
+        : state,
+    );
+  const conditionsAfter = async (states, records) =>
+    ofKind((await resume(records, states, [], 'events')).records, 'condition').filter(
+      ({ rule }) => rule === 'loud-hit',
+    );
+
+  test('gives up the conditions that it was holding back, once', async () => {
+    const records = [3, 4].map((seconds) => progressRecord(seconds, origin));
+    const times = (await conditionsAfter(saved, records)).map(({ timeUs }) => timeUs);
+    expect(times.slice(0, 2)).toEqual([0, 33_517]);
+    expect(new Set(times).size).toBe(times.length);
+  });
+
+  test('keeps its inhibit, until that is released', async () => {
+    const command = commandRecord('inhibit', { asset: origin.asset, seconds: 3600 });
+    const states = changed([origin.asset], { inhibit: { command, endUs: null } });
+    const loud = (seconds) => eventRecord({ ...origin, timeUs: seconds * 1e6, saturated: true });
+    const records = [loud(3), commandRecord('release', { asset: origin.asset }), loud(4)];
+    const trips = (await conditionsAfter(states, records)).filter(({ active }) => active);
+    expect(trips).toMatchObject([{ timeUs: 4e6 }]);
+  });
+
+  test('keeps what has passed of its off-delay', async () => {
+    const states = changed([origin.asset, '1'], {
+      active: true,
+      pending: { sinceUs: 0, runId: 'next' },
+      seenUs: 500e6,
+    });
+    const records = Array.from({ length: 200 }, (_, i) => progressRecord(501 + i, origin));
+    expect((await conditionsAfter(states, records)).at(-1)).toMatchObject({ active: false, timeUs: 600e6 });
   });
 });
 

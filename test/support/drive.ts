@@ -9,12 +9,13 @@ import { Task } from '../../src/runtime/task.ts';
  *
  *   const { output } = await drive({ fft: {}, detect: { detector: 'amplitude' } }, chunks, { batchSize: 3 });
  *
- * A step's `operator` setting names its type where that differs from its name.
+ * A step's `operator` setting names its type where that differs from its name. `publishedUs` gives a record's time
+ * by the brokers' clock.
  */
 export async function drive(
   steps,
   records,
-  { batchSize = 64, models = [], catalog = fixedCatalog(models) } = {},
+  { batchSize = 64, models = [], catalog = fixedCatalog(models), publishedUs } = {},
 ) {
   const rejected = [];
   const notices = {};
@@ -36,7 +37,7 @@ export async function drive(
     for (let start = 0; start < stream.length; start += batchSize) {
       const task = new Task({ nodes: [node] }, host);
       for (const saved of changelog.values()) task.restore(saved);
-      for (const { records } of await task.process(stream.slice(start, start + batchSize))) {
+      for (const { records } of await task.process(stream.slice(start, start + batchSize), publishedUs)) {
         for (const record of throughCodec(records)) written.push(record);
       }
       for (const saved of task.takeChanges()) changelog.set(saved.key, saved);

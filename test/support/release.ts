@@ -4,7 +4,6 @@ import { fixedCatalog } from '../../src/models/catalog.ts';
 import { unpackModel } from '../../src/models/folder.ts';
 import { openModel } from '../../src/models/open-model.ts';
 import { Task } from '../../src/runtime/task.ts';
-import { nodesOf } from '../../src/runtime/topology.ts';
 import { loadTopology } from '../../src/runtime/topology-file.ts';
 import { collect } from './drive.ts';
 
@@ -16,8 +15,8 @@ export async function halves() {
   return [records.slice(0, records.length >> 1), records.slice(records.length >> 1)];
 }
 
-/** Runs waveforms through the default topology from a saved state, with models given as their files. */
-export async function resume(records, saved, modelFiles) {
+/** Runs records through the default topology from a saved state, with models given as their files. */
+export async function resume(records, saved, modelFiles, topic = 'waveforms') {
   const models = await Promise.all(
     modelFiles.map((files) => openModel(unpackModel('a fixture', (name) => files[name]))),
   );
@@ -33,9 +32,9 @@ export async function resume(records, saved, modelFiles) {
     flows.map((flow) => new Task(flow, host)),
   );
   for (const state of saved) {
-    tasks.find(({ flow }) => nodesOf(flow).some(({ name }) => name === state.operator)).restore(state);
+    tasks.find(({ storeNames }) => storeNames.includes(state.operator)).restore(state);
   }
-  const outputs = [{ topic: 'waveforms', records }];
+  const outputs = [{ topic, records }];
   for (const { topic, records } of outputs) {
     for (const task of tasks) if (task.flow.topic === topic) outputs.push(...(await task.process(records)));
   }

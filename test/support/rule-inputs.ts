@@ -59,7 +59,8 @@ export function commandRecord(action, fields = {}, seconds = 0) {
 }
 
 /** A recording of triggered hits a second apart, with these peaks in microvolts. */
-export function saveCoupon(path: string, peaks: readonly number[]): Promise<void> {
+export function saveCoupon(path: string, peaks: readonly number[], startS?: number): Promise<void> {
   const hits = peaks.map((peak, i) => quantised(addHit(noise(1024, 2, i), 100, peak)));
-  return saveNpz(path, hits, { sample_rate_hz: 1e6, volts_per_count: 1e-6 });
+  const dates = startS && { time_s: peaks.map((_, i) => startS + i) };
+  return saveNpz(path, hits, { sample_rate_hz: 1e6, volts_per_count: 1e-6, ...dates });
 }

@@ -8,6 +8,7 @@ import type { Reporter } from '../../reporter.ts';
 import { encodeRecord } from '../../runtime/codec.ts';
 import { isClientError } from '../../runtime/kafka/client.ts';
 import type { Cluster } from '../../runtime/kafka/cluster.ts';
+import { commitCommands } from '../../runtime/kafka/commit-commands.ts';
 import { GroupOffsets } from '../../runtime/kafka/group-offsets.ts';
 import { partitionOf } from '../../runtime/kafka/partitioner.ts';
 import { ensureTopics } from '../../runtime/kafka/topics.ts';
@@ -120,7 +121,9 @@ export class Link {
   readonly send = async (command: Command): Promise<void> => {
     try {
       if (Date.now() - this.#answeredAtMs > UNREACHABLE_MS) throw new Error('it does not answer');
-      for (const topic of COMMAND_TOPICS[command.action]) await this.#write(topic, command);
+      const [topic, ...others] = COMMAND_TOPICS[command.action];
+      if (others.length === 0) await this.#write(topic, command);
+      else await commitCommands(this.#cluster, this.#partitions, [command]);
     } catch (cause) {
       // The alarm for a lost broker can be acknowledged while it is lost. That is written down once it is back.
       if (isHealthRule(command.rule)) return this.#plant.add('conditions', command);

@@ -10,7 +10,7 @@ import type { Stream } from '../../records/stream.ts';
 import { voltsOf } from '../../signal/decibels.ts';
 import { impulseIn, LEAST_PEAK_OVER_NOISE, MAX_CORE_SAMPLES } from '../../signal/impulse.ts';
 import { Trace } from '../../signal/trace.ts';
-import { type AssetClock, advance, newClock, skewSeconds, type Timed } from '../asset-clock.ts';
+import { type AssetClock, advance, goesOn, newClock, skewSeconds, type Timed } from '../asset-clock.ts';
 import { EU_PER_VOLT_SQUARED_SECOND } from '../describe-event.ts';
 
 const SKEW_US = skewSeconds.parse(undefined) * 1e6;
@@ -45,16 +45,15 @@ export function newWatch(): InterferenceWatch {
 export function screen(watch: InterferenceWatch, record: Stream<AeEvent>): Stream<AeEvent>[] {
   const { clock } = watch;
   const { kind, sensor, runId } = record;
-  const lane = clock.lanes.get(sensor);
-  const goesOn = lane?.runId === runId && !lane.ended;
+  const followsOn = goesOn(clock, record);
   // Early in a run, a sensor that has not been heard from may still join.
-  const knowsSensors = goesOn && clock.nowUs >= clock.firstUs;
+  const knowsSensors = followsOn && clock.nowUs >= clock.firstUs;
   const isAlone = knowsSensors && clock.lanes.size === 1;
   const impulse = kind === 'event' && !isAlone ? impulseOf(record) : null;
   // While nothing waits, markers are enough to keep the clock going.
-  if (kind === 'event' && !impulse && goesOn && watch.held.length === 0) return [record];
+  if (kind === 'event' && !impulse && followsOn && watch.held.length === 0) return [record];
 
-  const output = lane && !goesOn ? releaseAll(watch) : [];
+  const output = clock.lanes.has(sensor) && !followsOn ? releaseAll(watch) : [];
   if (impulse) watch.undecided.push(impulse);
   const waits = watch.undecided.length > 0 && (impulse || watch.held.some((held) => held.sensor === sensor));
   if (waits) watch.held.push(detached(record));
@@ -67,7 +66,7 @@ export function screen(watch: InterferenceWatch, record: Stream<AeEvent>): Strea
     sensor,
     runId,
     timeUs: impulse ? impulse.atUs + DATING_US : record.timeUs,
-    untilUs: kind === 'gap' ? record.untilUs : null,
+    ...(kind === 'gap' && { untilUs: record.untilUs, reason: record.reason }),
     impulseId: impulse?.eventId ?? null,
   };
   for (const { impulseId } of advance(clock, item, SKEW_US).released) {

@@ -18,7 +18,7 @@ export const level = defineWatch({
     riseDb: z.number().positive().default(6).describe('The least rise that trips it.'),
     hysteresisDb: z.number().min(0).default(2).describe('How far back it must go.'),
     learnSeconds: z.int().min(2).default(20).describe('The signal that arms the rule.'),
-    ...ruleSettings('medium', 1),
+    ...ruleSettings('medium', { onDelaySeconds: 1 }),
   }),
   start: () => start(),
   tick(memory, { noiseFloorDb }, { learnSeconds, riseDb }, { active }) {

@@ -36,7 +36,7 @@ const settings = z.strictObject({
     .default(6)
     .describe('And at least how far over the loudest of its baseline, counted up to `overTypicalDb`.'),
   saturated: z.boolean().default(true).describe('Whether a saturated hit trips it in any case.'),
-  ...ruleSettings('high'),
+  ...ruleSettings('high', { worseDb: 6 }),
 });
 
 type Settings = z.infer<typeof settings>;

@@ -3,14 +3,18 @@ import type { ModelCatalog } from '../../models/catalog.ts';
 import { STATES_TASK } from '../../models/states/model.ts';
 import type { Baseline, Condition, Progress } from '../../records/generated.ts';
 import type { RecordOf } from '../../records/stream.ts';
+import { lap, newStopwatch, type Stopwatch } from './stopwatch.ts';
 import { type Judgement, unarmed, type WatchedKind } from './watch.ts';
 import { type AnyWatch, type RuleSettings, watchOf } from './watches.ts';
+import type { Announced } from './worsening.ts';
 
 const EVIDENCE_EVENTS = 5;
 /** How many earlier models' baselines are kept for a rollback. */
 const PARKED_MODELS = 3;
 /** A tripped rule that has seen nothing for this long says so again, as it may have been retired meanwhile. */
-const ABSENCE_US = 60_000_000;
+const ABSENCE_SECONDS = 60;
+/** A sensor that is heard without a break gives a record at least every second. */
+const SILENCE_SECONDS = 2;
 
 export interface SensorRule {
   /** The kind of rule that `memory` belongs to. */
@@ -25,18 +29,23 @@ export interface SensorRule {
   /** Another model is live, and must not be taught that the damage is normal. */
   isHeld: boolean;
   active: boolean;
-  /** Since when the value has disagreed with `active`, and in which run. */
-  pending: { sinceUs: number; runId: string } | null;
+  /** For how long the value has disagreed with `active`. */
+  pendingUs: number | null;
   eventIds: string[];
   /** What the last condition said. */
   told: string;
-  /** The time of the last record that it took. */
-  seenUs: number | null;
+  readonly stopwatch: Stopwatch;
 }
 
-interface Place extends Pick<Condition, 'asset' | 'sensor' | 'timeUs'> {
-  readonly runId?: string;
+/** What a rule keeps of an asset as a whole. */
+export interface AssetRule {
+  readonly sensors: string[];
+  readonly announced: Announced;
+  /** What Crackle 0.1.0 had judged and not yet written. */
+  readonly unsent?: Condition[];
 }
+
+type Place = Pick<Condition, 'asset' | 'sensor' | 'timeUs'>;
 
 interface Rule {
   readonly name: string;
@@ -54,19 +63,17 @@ export function newSensorRule(settings: RuleSettings, before?: SensorRule): Sens
     parked: [],
     isHeld: false,
     active: false,
-    pending: null,
+    pendingUs: null,
     eventIds: [],
     // What was told before must be taken back, even if there is nothing new to judge.
     told: before ? 'stale' : '',
-    seenUs: null,
+    stopwatch: newStopwatch(),
   };
 }
 
-/** A rule as Crackle 0.1.0 saved it, in today's form. */
-export function upgraded(saved: SensorRule): SensorRule {
-  const { upgrade = (memory) => memory } = watchOf(saved);
-  const parked = saved.parked.map(([id, memory]): [string, unknown] => [id, upgrade(memory)]);
-  return { ...saved, memory: upgrade(saved.memory), parked };
+/** Whether a tripped rule has heard nothing for a while before this record. */
+export function endsSilence({ active, stopwatch }: SensorRule, { timeUs }: Place): boolean {
+  return active && timeUs - stopwatch.timeUs > SILENCE_SECONDS * 1e6;
 }
 
 /** Takes a record in, and returns the condition if it has changed. */
@@ -79,9 +86,8 @@ export function takeRecord(
   const watch = watchOf(settings);
   const moment = { timeUs: record.timeUs, active: state.active, models };
   const baseline = watch.baseline?.save(state.memory);
-  if (state.active && Math.abs(record.timeUs - (state.seenUs ?? record.timeUs)) > ABSENCE_US)
-    state.told = 'stale';
-  state.seenUs = record.timeUs;
+  const seconds = lap(state.stopwatch, record);
+  if (state.active && (seconds === null || seconds > ABSENCE_SECONDS)) state.told = 'stale';
   if (record.kind === 'progress') {
     if (!state.isHeld) watch.tick?.(state.memory, record, settings, moment);
   } else if (watch.observe) {
@@ -95,7 +101,7 @@ export function takeRecord(
   }
   const judgement = judgementOf(state, record.timeUs, settings);
   if (judgement === null) return state.told === 'stale' ? conditionNow(state, record, rule) : null;
-  delay(state, judgement, record, settings);
+  delay(state, judgement, seconds ?? 0, settings);
   const isNews =
     summaryOf(state, judgement) !== state.told || baseline !== watch.baseline?.save(state.memory);
   return isNews ? tell(state, judgement, record, rule) : null;
@@ -141,23 +147,26 @@ function followModel(state: SensorRule, modelId: string, watch: AnyWatch): void 
   state.eventIds = [];
 }
 
-/** Only an armed rule changes its mind, so an alarm is never cleared by ignorance. */
+/**
+ * Only an armed rule changes its mind, so an alarm is never cleared by ignorance. The delay adds up the time from
+ * record to record, so that it goes on through new runs and clocks that are set back.
+ */
 function delay(
   state: SensorRule,
   { status, breached }: Judgement,
-  { timeUs, runId }: Required<Place>,
+  seconds: number,
   settings: RuleSettings,
 ): void {
   if (status !== 'armed' || breached === state.active) {
-    state.pending = null;
+    state.pendingUs = null;
     return;
   }
-  if (state.pending?.runId !== runId || timeUs < state.pending.sinceUs)
-    state.pending = { sinceUs: timeUs, runId };
-  const seconds = state.active ? settings.offDelaySeconds : settings.onDelaySeconds;
-  if (timeUs - state.pending.sinceUs < seconds * 1e6) return;
+  // A silence at whose end all is well counts as well.
+  const counts = state.pendingUs !== null || (state.active && seconds > SILENCE_SECONDS);
+  state.pendingUs = (state.pendingUs ?? 0) + (counts ? Math.round(seconds * 1e6) : 0);
+  if (state.pendingUs < (state.active ? settings.offDelaySeconds : settings.onDelaySeconds) * 1e6) return;
   state.active = breached;
-  state.pending = null;
+  state.pendingUs = null;
 }
 
 function summaryOf({ active, modelId }: SensorRule, { status, learned, needed }: Judgement): string {
@@ -183,6 +192,7 @@ function tell(
     rule: name,
     priority: settings.priority,
     active,
+    worse: false,
     status,
     learned,
     needed,

@@ -1,11 +1,10 @@
+import { hasSteppedBack } from '../../records/event-time.ts';
+
 /** Time between a sensor's records, whose clock may start again with each run, or be set back. */
 export interface Stopwatch {
   runId: string | null;
   timeUs: number;
 }
-
-/** A record may be this much older than the one before it without the clock having been set back. */
-const DISORDER_US = 1_000_000;
 
 export const newStopwatch = (): Stopwatch => ({ runId: null, timeUs: 0 });
 
@@ -13,7 +12,7 @@ export const newStopwatch = (): Stopwatch => ({ runId: null, timeUs: 0 });
 export function lap(watch: Stopwatch, { runId, timeUs }: { runId: string; timeUs: number }): number | null {
   const stepUs = watch.runId === null ? 0 : timeUs - watch.timeUs;
   const isSameRun = (watch.runId ?? runId) === runId;
-  const hasRestarted = isSameRun ? stepUs < -DISORDER_US : stepUs <= 0;
+  const hasRestarted = isSameRun ? hasSteppedBack(stepUs, 0) : stepUs <= 0;
   watch.runId = runId;
   if (hasRestarted || stepUs >= 0) watch.timeUs = timeUs;
   return hasRestarted ? null : Math.max(0, stepUs) / 1e6;

@@ -1,4 +1,4 @@
-/** What a kind of rule must say. Delays, inhibits, models and ordering are the same for all, and are not its concern. */
+/** What a kind of rule must say. Delays, inhibits and models are the same for all, and are not its concern. */
 import { z } from 'zod';
 import type { ModelCatalog } from '../../models/catalog.ts';
 import type { ConditionPriority, Progress, Reason, RuleStatus } from '../../records/generated.ts';
@@ -60,7 +60,7 @@ export function defineWatch<Kind extends WatchedKind, Schema extends z.ZodType, 
 }
 
 /** The settings that every rule has. */
-export function ruleSettings(priority: ConditionPriority, onDelaySeconds = 0) {
+export function ruleSettings(priority: ConditionPriority, { onDelaySeconds = 0, worseDb = 10 } = {}) {
   return {
     priority: z.enum(['low', 'medium', 'high']).default(priority).describe('How soon a person must act.'),
     onDelaySeconds: z
@@ -69,7 +69,16 @@ export function ruleSettings(priority: ConditionPriority, onDelaySeconds = 0) {
       .default(onDelaySeconds)
       .describe('How long a breach must last to trip it.'),
     offDelaySeconds: z.number().min(0).default(600).describe('How long all must be well again to clear it.'),
-    skewSeconds,
+    worseDb: z
+      .number()
+      .positive()
+      .default(worseDb)
+      .describe(
+        'How much worse new evidence must be to announce a standing alarm again. 10 dB is ten times a rate.',
+      ),
+    skewSeconds: skewSeconds.describe(
+      'Evidence this close in event time to an announcement has the same cause.',
+    ),
     budget: budget.prefault({}).describe("By default the topology's `budget`."),
   };
 }

@@ -4,7 +4,6 @@ import type { ChangelogEntry } from '../../records/generated.ts';
 import { decodeRecord } from '../codec.ts';
 import type { SavedState } from '../state-store.ts';
 import type { Task } from '../task.ts';
-import { nodesOf } from '../topology.ts';
 import type { Rd } from './client.ts';
 import { type Cluster, placeOf } from './cluster.ts';
 import { readRanges } from './read-topic.ts';
@@ -33,7 +32,7 @@ export async function restoreState(
     for (const message of messages) latest.get(message.partition)?.set(String(message.key), message);
   }
   for (const { task, partition } of tasks) {
-    for (const { name: operator } of nodesOf(task.flow)) {
+    for (const operator of task.storeNames) {
       const prefix = changelogKey({ operator, key: '' });
       for (const [key, message] of latest.get(partition) ?? []) {
         if (key.startsWith(prefix)) restoreOne(task, operator, key.slice(prefix.length), message);

@@ -4,6 +4,7 @@ import type { DeadLetter } from '../../records/generated.ts';
 import { isData, type StreamRecord } from '../../records/stream.ts';
 import { decodeRecord, encodeRecord } from '../codec.ts';
 import type { Metrics } from '../metrics.ts';
+import { type PublishTime, publishTimeUs } from '../silences.ts';
 import { Task } from '../task.ts';
 import type { Flow, Node } from '../topology.ts';
 import type { Batch } from './batch.ts';
@@ -83,9 +84,11 @@ export class PartitionTask {
 
     const [first] = messages;
     const records = [...origins.keys()];
+    const publishedUs: PublishTime = (record) =>
+      publishTimeUs(this.task.flow.topic, origins.get(record)?.timestamp);
     await this.#setting.models.refresh?.(records);
     try {
-      for (const { topic, records: results } of await this.task.process(records)) {
+      for (const { topic, records: results } of await this.task.process(records, publishedUs)) {
         for (const record of results) this.#write(topic, record, first, batch);
       }
     } catch (cause) {

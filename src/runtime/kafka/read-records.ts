@@ -10,6 +10,7 @@ export async function* readRecords(
   cluster: Cluster,
   ranges: readonly OffsetRange[],
   reporter: Reporter,
+  onRecord?: (record: AnyRecord, appendedMs: number | undefined) => void,
 ): AsyncGenerator<AnyRecord[]> {
   const bar = reporter.progress(
     'Reading',
@@ -23,7 +24,10 @@ export async function* readRecords(
       yield messages.flatMap((message) => {
         try {
           // A message without a value deletes a key of a compacted topic.
-          return message.value ? decodeRecord(message.value) : [];
+          if (!message.value) return [];
+          const record = decodeRecord(message.value);
+          onRecord?.(record, message.timestamp);
+          return record;
         } catch (error) {
           faults++;
           firstFault ??= `${placeOf(message)} offset ${message.offset}: ${messageOf(error)}`;
