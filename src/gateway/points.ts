@@ -112,9 +112,9 @@ export const POINTS: readonly Point[] = [
     path: 'DataAge', type: 'float', unit: 's', levels: MEASURED.levels, register: 10,
     doc: 'Time since the last record. For an asset, the longest.',
     read: ({ sensors }, nowMs) => {
- const ageS = highest(sensors, (sensor) => dataAgeS(sensor, nowMs));
- return ageS && Math.floor(ageS);
-},
+      const ageS = highest(sensors, (sensor) => dataAgeS(sensor, nowMs));
+      return ageS && Math.floor(ageS);
+    },
   },
   {
     path: 'SevereShare', type: 'float', ...MEASURED, register: 12,
@@ -215,6 +215,11 @@ export const POINTS: readonly Point[] = [
     path: 'Alarms/{rule}/Active', type: 'boolean', ...ALARMS,
     doc: 'Whether it is active and not shelved.',
     read: eachAlarm((alarm) => alarm !== undefined && isAnnunciated(alarm)),
+  },
+  {
+    path: 'Alarms/{rule}/Occurrence', type: 'integer', ...ALARMS,
+    doc: 'How often it has been raised. It also rises when an alarm that is still active is raised again.',
+    read: eachAlarm((alarm) => alarm?.occurrence ?? 0),
   },
   {
     path: 'Alarms/{rule}/Message', type: 'text', ...ALARMS,

@@ -67,6 +67,12 @@ export function testPlant(setting = {}) {
       plant.add('conditions', conditionRecord(fields));
       change(conditionRecord(fields));
     },
+    /** The blade's active alarm is raised again, with no return between. */
+    raiseAgain(message) {
+      const standing = plant.viewOf('blade').alarms.get('drift');
+      const worse = conditionRecord({ reason: { ...reason, message } });
+      plant.add('alarms', nextAlarm({ ...standing, active: false }, worse));
+    },
     /** A sensor in state 1 of 2, with these transitions in its window. */
     chain(sensor, counts, fields = {}) {
       const state = stateRecord({ asset: 'blade', sensor, state: 1, stateName: 'severe', ...fields });
