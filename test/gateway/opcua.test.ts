@@ -85,7 +85,8 @@ it('takes an alarm through its life, in the name of an operator alone', async ()
     dataType: DataType.UInt32,
     value: subscription.subscriptionId,
   });
-  const first = await nextEvent();
+  const [start, first, end] = [await nextEvent(), await nextEvent(), await nextEvent()];
+  expect([start.active, end.active]).toEqual([null, null]);
   expect(first).toMatchObject({ active: true, acked: false });
   world.judge({ active: false });
   expect(await nextEvent()).toMatchObject({ active: false, retain: true });

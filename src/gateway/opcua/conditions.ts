@@ -1,5 +1,13 @@
 /** Each alarm as an OPC UA condition, which only mirrors it: Kafka keeps the state, and methods send commands. */
-import { type BaseNode, DataType, NodeId, StatusCodes, type UAAlarmConditionEx, Variant } from 'node-opcua';
+import {
+  type BaseNode,
+  DataType,
+  type IEventData,
+  NodeId,
+  StatusCodes,
+  type UAAlarmConditionEx,
+  Variant,
+} from 'node-opcua';
 import { MAX_SILENCE_SECONDS } from '../../records/commands.ts';
 import type { Alarm } from '../../records/generated.ts';
 import { isHealthRule } from '../health-rules.ts';
@@ -16,6 +24,7 @@ export interface Mirror {
   alarm: Alarm;
   /** The events of this occurrence, in hex. */
   eventIds: string[];
+  lastEvent?: IEventData;
 }
 
 export class Conditions {
@@ -44,6 +53,16 @@ export class Conditions {
   /** The mirror of a condition, or of its shelving state. */
   at(node: BaseNode | undefined): Mirror | undefined {
     return this.#byNode.get(node);
+  }
+
+  /** The last event of each alarm that is not back to normal, as far as a subscriber to this node hears of it. */
+  standingAt(notifier: BaseNode | null): IEventData[] {
+    const { server } = this.#nodes.namespace.addressSpace.rootFolder.objects;
+    const hearsAll = notifier === server || notifier === this.#nodes.objectOf([]);
+    return [...this.#byAlarm.values()]
+      .filter(({ alarm }) => alarm.state !== 'normal')
+      .filter(({ node }) => hearsAll || notifier === node || notifier === node.conditionOfNode())
+      .flatMap(({ lastEvent }) => lastEvent ?? []);
   }
 
   readonly #show = (alarm: Alarm): void => {
@@ -90,6 +109,9 @@ export class Conditions {
     });
     node.sourceName.setValueFromSource({ dataType: DataType.String, value: asset || 'Crackle' });
     const mirror: Mirror = { node, alarm, eventIds: [] };
+    node.on('event', (event: IEventData) => {
+      mirror.lastEvent = event;
+    });
     const remainingMs = (): number => Math.max(0, (mirror.alarm.shelvedUntilUs ?? 0) / 1000 - Date.now());
     node.shelvingState?.unshelveTime.bindVariable(
       { get: () => new Variant({ dataType: DataType.Double, value: remainingMs() }) },

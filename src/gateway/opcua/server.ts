@@ -24,6 +24,7 @@ import { isLoopback, type Users } from '../users.ts';
 import { Conditions } from './conditions.ts';
 import { bindMethods } from './methods.ts';
 import { PlantNodes } from './nodes.ts';
+import { bindRefresh, lengthenEventQueues } from './subscriptions.ts';
 
 const POLICIES = [
   SecurityPolicy.Basic256Sha256,
@@ -108,6 +109,8 @@ export async function serveOpcUa(setting: OpcUaSetting): Promise<Service> {
   const nodes = new PlantNodes(addressSpace, plant);
   const conditions = new Conditions(nodes, plant);
   bindMethods({ nodes, conditions, desk, users });
+  bindRefresh(server, conditions);
+  lengthenEventQueues(server);
   await nodes.refresh();
   conditions.start();
   const stopRefreshing = keepFresh(plant, () => nodes.refresh());
