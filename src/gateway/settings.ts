@@ -68,6 +68,10 @@ const gatewayFile = z.strictObject({
       password: secret.optional(),
       ca: path.optional().describe("A PEM file with the authority of the MQTT server's certificate."),
     })
+    .refine(({ username, password }) => !password || username, {
+      path: ['username'],
+      error: 'MQTT takes a password only with a user name. Give one',
+    })
     .optional(),
 });
 

@@ -30,6 +30,7 @@ it.each([
   ['users: {a: {password: sesame}}', 'users.a.password: a secret does not belong in this file'],
   ['sparkplug: {url: "mqtt://a:sesame@localhost"}', 'without a login'],
   ['sparkplug: {url: "mqtt://localhost", node: a/b}', 'sparkplug.node: leave out'],
+  ['sparkplug: {url: "mqtts://localhost", password: {env: A}}', 'sparkplug.username: MQTT takes a password'],
   ['opc-ua:', 'opc-ua'],
 ])('refuses %s', (text, message) => {
   expect(() => loadSettings(file(text), {})).toThrow(message);

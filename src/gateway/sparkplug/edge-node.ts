@@ -8,8 +8,11 @@ import type { Plant } from '../plant.ts';
 import { keepFresh, type Service } from '../service.ts';
 import { asksForRebirth, bdSeqMetric, encode } from './payload.ts';
 import { Reports } from './reports.ts';
+import { UntoldAlarms } from './untold-alarms.ts';
 
 const RECONNECT_MS = 1000;
+/** After a CONNECT that the server did not accept. Each takes a number, which has to be saved. */
+const REFUSED_MS = 5000;
 /** The MQTT server publishes the will after one and a half times this. */
 const KEEPALIVE_S = 15;
 const GOODBYE_MS = 1000;
@@ -26,15 +29,23 @@ interface EdgeNode {
   readonly password?: string;
   /** PEM text. */
   readonly ca?: string;
-  /** Counts the sessions, across restarts too, so that a host can tell a late will from a new one. */
+  /** Counts the CONNECT packets, across restarts too, so that a host can tell a late will from a new one. */
   readonly sessions: { count: number; onChange(): void };
   readonly reporter: Reporter;
+}
+
+/** What one connection leaves to the next. */
+interface Memory {
+  /** Of the primary host's latest STATE. */
+  hostTimestamp: number;
+  readonly untold: UntoldAlarms;
 }
 
 /** Returns at once: an MQTT server that is down must not hold back the other protocols. */
 export function serveSparkplug(edge: EdgeNode): Service {
   const stop = new AbortController();
-  const host = { timestamp: Number.NEGATIVE_INFINITY };
+  const memory: Memory = { hostTimestamp: Number.NEGATIVE_INFINITY, untold: new UntoldAlarms() };
+  edge.plant.on('alarm', memory.untold.add);
   let lastComplaint = '';
   const complain = (problem: string): void => {
     if (problem !== lastComplaint && problem) edge.reporter.warn(`Sparkplug at ${edge.url}: ${problem}`);
@@ -42,26 +53,30 @@ export function serveSparkplug(edge: EdgeNode): Service {
   };
   const running = (async () => {
     while (!stop.signal.aborted) {
-      await runSession(edge, host, complain, stop.signal);
-      await sleep(RECONNECT_MS, undefined, { signal: stop.signal }).catch(() => {});
+      const pauseMs = await runSession(edge, memory, complain, stop.signal);
+      await sleep(pauseMs, undefined, { signal: stop.signal }).catch(() => {});
     }
   })();
   return {
     url: `${edge.url} as ${edge.group}/${edge.node}`,
     close() {
+      edge.plant.off('alarm', memory.untold.add);
       stop.abort();
       return running;
     },
   };
 }
 
-/** One connection. Each has a will of its own, so the client's reconnection, which would reuse it, is off. */
+/**
+ * One connection. Each has a will of its own, so the client's reconnection, which would reuse it, is off.
+ * Gives the time to wait before the next.
+ */
 async function runSession(
   { plant, url, group, node, primaryHost, username, password, ca, sessions }: EdgeNode,
-  host: { timestamp: number },
+  memory: Memory,
   complain: (problem: string) => void,
   signal: AbortSignal,
-): Promise<void> {
+): Promise<number> {
   const topicOf = (type: string, device?: string): string =>
     `spBv1.0/${group}/${type}/${node}${device ? `/${device}` : ''}`;
   const stateTopic = primaryHost && `spBv1.0/STATE/${primaryHost}`;
@@ -81,55 +96,80 @@ async function runSession(
     reconnectPeriod: 0,
     queueQoSZero: false,
   });
-  const reports = new Reports(plant, bdSeq, (type, device, payload) =>
+  const reports = new Reports(plant, memory.untold, bdSeq, (type, device, payload) =>
     client.publish(topicOf(type, device), payload),
   );
-  let stopReports: (() => void) | undefined;
+  let stage = 'dialling' as 'dialling' | 'asking' | 'waiting' | 'born' | 'dead';
+  let failure: string | undefined;
+
+  /** An attempt that reaches no server sends no CONNECT, and leaves its number to the next. */
+  function countConnect(): void {
+    if (stage !== 'dialling') return;
+    stage = 'asking';
+    sessions.count++;
+    sessions.onChange();
+  }
 
   function beBorn(): void {
-    if (stopReports) return;
-    reports.rebirth();
-    // Behind a slow link changes add up in the plant, where they take no room.
-    stopReports = keepFresh(plant, () => client.stream.writableNeedDrain || reports.update());
+    if (stage !== 'waiting' || !client.stream.writable) return;
+    stage = 'born';
+    reports.birth();
     complain('');
+  }
+
+  function report(): void {
+    if (stage !== 'born' || !client.stream.writable) return;
+    // Behind a slow link changes add up in the plant, where they take no room. An alarm does not wait.
+    if (!client.stream.writableNeedDrain || !memory.untold.isEmpty) reports.update();
   }
 
   /** An orderly disconnect discards the will, so the death is published first. */
   function die(): void {
-    stopReports?.();
+    stage = 'dead';
     if (client.connected) client.publish(will.topic, will.payload, { qos: 1 }, () => client.end());
-    setTimeout(() => client.stream.destroy(), client.connected ? GOODBYE_MS : 0).unref();
+    else client.stream.destroy();
+    setTimeout(() => client.stream.destroy(), GOODBYE_MS).unref();
   }
 
   function hearHost(payload: Buffer): void {
     const { online, timestamp } = hostState.parse(JSON.parse(payload.toString()));
     // The will of the host's earlier session can arrive after its new birth.
-    if (timestamp < host.timestamp) return;
-    host.timestamp = timestamp;
+    if (timestamp < memory.hostTimestamp) return;
+    memory.hostTimestamp = timestamp;
     if (online) beBorn();
-    else if (stopReports) die();
+    else if (stage === 'born') die();
   }
 
-  client.on('error', (error) => complain(`${error.message}. Trying again.`));
+  // The CONNECT leaves as soon as the socket is open. Of a WebSocket, only the server's answer shows that.
+  client.stream.once(url.startsWith('mqtts:') ? 'secureConnect' : 'connect', countConnect);
+  client.once('packetreceive', countConnect);
+  client.on('error', (error) => {
+    failure ??= error.message;
+    client.stream.destroy();
+  });
   client.on('connect', () => {
-    sessions.count++;
-    sessions.onChange();
+    if (stage !== 'asking') return;
+    stage = 'waiting';
     client.subscribe([topicOf('NCMD'), ...(stateTopic ? [stateTopic] : [])], { qos: 1 }, (error) => {
-      if (error) complain(`cannot subscribe (${error.message}). Check the server's access rules.`);
       if (!stateTopic) beBorn();
+      if (error && client.stream.writable)
+        complain(`cannot subscribe (${error.message}). Check the server's access rules.`);
     });
   });
   client.on('message', (topic, payload) => {
     try {
       if (topic === stateTopic) hearHost(payload);
-      else if (stopReports && asksForRebirth(payload)) reports.rebirth();
+      else if (stage === 'born' && asksForRebirth(payload)) reports.birth();
     } catch (error) {
       complain(`ignored a message on ${topic} that is not Sparkplug 3.0 (${messageOf(error).slice(0, 80)}).`);
     }
   });
+  const stopReports = keepFresh(plant, report);
   signal.addEventListener('abort', die);
   await new Promise<void>((resolve) => client.once('close', resolve));
   signal.removeEventListener('abort', die);
-  stopReports?.();
+  stopReports();
   client.end(true);
+  if (stage !== 'dead') complain(`${failure ?? 'the server closed the connection'}. Trying again.`);
+  return stage === 'asking' ? REFUSED_MS : RECONNECT_MS;
 }
