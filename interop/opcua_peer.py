@@ -4,7 +4,8 @@ from asyncua.sync import Client, ThreadLoop
 from programs import run
 
 CONDITION_FIELDS = ["EventId", "SourceName", "ConditionName", "Message", "Severity", "Retain", "ClientUserId"]
-CONDITION_FIELDS += ["ActiveState/Id", "AckedState/Id", "SuppressedOrShelved"]
+CONDITION_FIELDS += ["EventType", "ActiveState/Id", "AckedState/Id", "SuppressedOrShelved"]
+MARKERS = {ua.ObjectIds.RefreshStartEventType: "start", ua.ObjectIds.RefreshEndEventType: "end"}
 APPLICATION_URI = "urn:crackle:interop"
 loop = ThreadLoop()
 loop.daemon = True
@@ -24,6 +25,8 @@ def client_security(folder):
 class Console:
     def __init__(self, url, user=None, password=None, security=None):
         self.events = []
+        # The rule of each event, or the marker of a refresh.
+        self.heard = []
         self.client = Client(url, timeout=20, tloop=loop, watchdog_intervall=20)
         self.client.application_uri = APPLICATION_URI
         if user:
@@ -34,8 +37,8 @@ class Console:
         self.client.connect()
         self.namespace = self.client.get_namespace_index("urn:crackle:plant")
 
-    def listen(self):
-        """Subscribes to the events of all alarms."""
+    def listen(self, path=None):
+        """Subscribes to the events of one object, or else of all alarms, with asyncua's default queue size."""
         alarm_type = ua.NodeId(ua.ObjectIds.AlarmConditionType)
         operand = ua.SimpleAttributeOperand
         clauses = [
@@ -44,13 +47,16 @@ class Console:
         ]
         clauses.append(operand(ua.NodeId(ua.ObjectIds.ConditionType), [], ua.AttributeIds.NodeId))
         self.subscription = self.client.create_subscription(100, self)
-        self.subscription.subscribe_events(evfilter=ua.EventFilter(clauses), queuesize=1000)
+        source = self.node(path) if path else self.client.nodes.server
+        self.subscription.subscribe_events(source, evfilter=ua.EventFilter(clauses))
+        self.subscription_id = self.subscription.aio_obj.subscription_id
         return self
 
     def event_notification(self, event):
         fields = dict(zip([*CONDITION_FIELDS, "ConditionId"], (field.Value for field in event.event_fields)))
         if isinstance(fields["ConditionName"], str):
             self.events.append(fields)
+        self.heard.append(MARKERS.get(fields["EventType"].Identifier, fields["ConditionName"]))
 
     def status_change_notification(self, _status):
         pass
@@ -64,8 +70,8 @@ class Console:
     def read(self, path):
         return self.node(path).read_data_value(raise_on_bad_status=False)
 
-    def refresh(self):
-        subscription_id = ua.Variant(self.subscription.aio_obj.subscription_id, ua.VariantType.UInt32)
+    def refresh(self, subscription_id=None):
+        subscription_id = ua.Variant(subscription_id or self.subscription_id, ua.VariantType.UInt32)
         condition_type = self.client.get_node(ua.ObjectIds.ConditionType)
         condition_type.call_method(ua.NodeId(ua.ObjectIds.ConditionType_ConditionRefresh), subscription_id)
 

@@ -15,7 +15,7 @@ from sparkplug_peer import Host
 ASSET = "coupon"
 # Lets a worker's start on a busy machine pass unremarked.
 SILENT_S = 15
-os.environ |= {"OPERATOR_PASSWORD": "interop", "NO_COLOR": "1"}
+os.environ |= {"OPERATOR_PASSWORD": "interop", "MQTT_PASSWORD": "sesame", "NO_COLOR": "1"}
 logging.getLogger("asyncua").setLevel(logging.ERROR)
 misses = []
 
@@ -42,13 +42,16 @@ class Plant:
         self.recording, model = SCRATCH / f"{ASSET}.wav", SCRATCH / "model"
         run(*CRACKLE, "simulate", "--out", self.recording, "--duration", 30, "--sensors", 1)
         run(*CRACKLE, "train", "states", self.recording, "--out", model)
+        hits, classifier = SCRATCH / "hits.npz", SCRATCH / "classifier"
+        run(*CRACKLE, "simulate", "--out", hits, "--duration", 10)
+        run(*CRACKLE, "train", "classifier", hits, "--epochs", 1, "--layers", 2, "--out", classifier)
         self.ports = {name: free_port() for name in ["worker", "metrics", "opcua", "modbus"]}
         self.alerting = Alerting(self.ports["metrics"], self.ports["worker"])
-        self.host = Host()
+        self.host = Host("crackle", os.environ["MQTT_PASSWORD"])
         self.url = f"opc.tcp://127.0.0.1:{self.ports['opcua']}"
         address = broker.says(r"127\.0\.0\.1:\d+")
         self.kafka = ["--brokers", address]
-        worker = ["--model", model, "--partitions", 1, "--metrics", self.ports["worker"]]
+        worker = ["--model", model, "--model", classifier, "--partitions", 1, "--metrics", self.ports["worker"]]
         Program("worker", *CRACKLE, "run", *self.kafka, *worker).says("Running")
         self.kafkajs = Program("kafkajs", "node", ROOT / "examples/consume-alarms.mjs", address)
         self.python = Program("python", sys.executable, ROOT / "examples/consume_records.py", address)
@@ -60,11 +63,15 @@ class Plant:
         settings["opcua"]["pki"] = "pki"
         settings |= {"dashboard": {"listen": 0}, "silentSeconds": SILENT_S}
         settings["users"] = {"shift-a": {"role": "operator", "password": {"env": "OPERATOR_PASSWORD"}}}
-        settings["sparkplug"] = {"url": f"mqtt://127.0.0.1:{self.host.port}", "primaryHost": "scada"}
+        settings["sparkplug"] = {"url": f"mqtts://127.0.0.1:{self.host.tls_port}", "primaryHost": "scada"}
+        settings["sparkplug"] |= {"ca": self.host.ca.name, "username": "crackle", "password": {"env": "MQTT_PASSWORD"}}
         config.write_text(json.dumps(settings))
         self.gateway = Program("gateway", *CRACKLE, "gateway", *self.kafka, "--config", config)
         self.gateway.says("serves the namespace")
-        self.console = Console(self.url, "shift-a", "interop", client_security(SCRATCH)).listen()
+        self.console = self.log_in().listen()
+
+    def log_in(self):
+        return Console(self.url, "shift-a", "interop", client_security(SCRATCH))
 
 
 def raise_an_alarm(plant):
@@ -86,7 +93,8 @@ def raise_an_alarm(plant):
     is_shown = event["ActiveState/Id"] and not event["AckedState/Id"] and event["Message"].Text == message
     check("asyncua gets its event over an encrypted channel", is_shown, f"severity {event['Severity']}")
     told = until("Sparkplug has it", lambda: host.value(ASSET, f"Alarms/{rule}/Message"))
-    check("pysparkplug gets it from Mosquitto", told == message)
+    check("pysparkplug gets it from Mosquitto, which has it over TLS with a password", told == message)
+    check("with the count of its occurrences", host.value(ASSET, f"Alarms/{rule}/Occurrence") == alarm["occurrence"])
     run(*CRACKLE, "gateway", *plant.kafka, "--modbus-map", SCRATCH / "map.csv")
     poller = plant.poller = Poller(plant.ports["modbus"], SCRATCH / "map.csv")
     check("mbpoll reads it where the map says", poller.read(f"Alarms/{rule}/State", ASSET) == "unacknowledged")
@@ -107,8 +115,39 @@ def raise_an_alarm(plant):
 
     share = f"Assets/{ASSET}/Sensors/1/SevereShare"
     check("the sensor that stopped is bad in OPC UA", console.read(share).StatusCode.name == "BadNoCommunication")
-    check("and dead in Sparkplug", len(host.of_type("DDEATH", f"{ASSET}:1")) == 1)
+    check("and dead in Sparkplug", until("the sensor dies", lambda: host.is_dead(f"{ASSET}:1")))
     return rule
+
+
+def read_the_stage(plant):
+    section("The pooled stage")
+    exported = SCRATCH / "stages.jsonl"
+
+    def differences():
+        run(*CRACKLE, "export", "stages", *plant.kafka, "--out", exported, "--force")
+        stage = json.loads(exported.read_text().splitlines()[-1])
+        points = {"Label": stage["label"], "Probability": stage["probability"]}
+        points |= {f"ProbabilityOf/{label}": value for label, value in stage["probabilities"].items()}
+        told = {name: plant.host.value(ASSET, f"Stages/severity/{name}") for name in points}
+        return {name: (told[name], value) for name, value in points.items() if told[name] != value}, told
+
+    until("Sparkplug has the last record of `stages`", lambda: not differences()[0])
+    told = differences()[1]
+    check("pysparkplug reads its label and each probability", len(told) == 4, told)
+
+
+def refresh(plant, rule):
+    section("A second console refreshes one asset")
+    first, second = plant.console, plant.log_in().listen(f"Assets/{ASSET}")
+    second.refresh()
+    until("the refresh ends", lambda: "end" in second.heard)
+    check("its alarms come between a start and an end", second.heard[0] == "start" and rule in second.heard, second.heard)
+    check("under the EventId that they had", second.latest(rule)["EventId"] == first.latest(rule)["EventId"])
+    refusals = [refusal(lambda: second.refresh(other)) for other in (first.subscription_id, 2**32 - 1)]
+    check("it cannot refresh other subscriptions", refusals == ["BadUserAccessDenied", "BadSubscriptionIdInvalid"])
+    time.sleep(1)
+    check("the first console hears nothing of it", "start" not in first.heard)
+    second.close()
 
 
 def acknowledge(plant, rule):
@@ -180,6 +219,8 @@ def end_sessions(plant):
 def main():
     plant = Plant()
     rule = raise_an_alarm(plant)
+    read_the_stage(plant)
+    refresh(plant, rule)
     acknowledge(plant, rule)
     restart(plant, rule)
     end_sessions(plant)

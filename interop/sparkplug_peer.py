@@ -1,17 +1,25 @@
 """Mosquitto, with pysparkplug as the primary host application."""
+import getpass
 import shutil
 
 import pysparkplug as sp
-from programs import SCRATCH, Program, free_port
+from programs import SCRATCH, Program, free_port, run
 
 HOST_ID = "scada"
 
 
 class Host:
-    def __init__(self):
-        self.port = free_port()
-        config = SCRATCH / "mosquitto.conf"
-        config.write_text(f"listener {self.port} 127.0.0.1\nallow_anonymous true\n")
+    def __init__(self, user, password):
+        """An edge node comes in on `tls_port`, with this login."""
+        self.port, self.tls_port = free_port(), free_port()
+        config, self.ca, key, users = (SCRATCH / f"mosquitto.{kind}" for kind in ["conf", "pem", "key", "users"])
+        names = ["-subj", "/CN=mqtt", "-addext", "subjectAltName=IP:127.0.0.1"]
+        run("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *names, "-out", self.ca, "-keyout", key)
+        run("mosquitto_passwd", "-b", "-c", users, user, password)
+        lines = ["per_listener_settings true", f"user {getpass.getuser()}"]
+        lines += [f"listener {self.port} 127.0.0.1", "allow_anonymous true"]
+        lines += [f"listener {self.tls_port} 127.0.0.1", f"certfile {self.ca}", f"keyfile {key}"]
+        config.write_text("\n".join([*lines, f"password_file {users}", ""]))
         mosquitto = shutil.which("mosquitto") or "/usr/sbin/mosquitto"
         Program("mosquitto", mosquitto, "-c", config).says("running")
         self.messages = []
@@ -39,9 +47,12 @@ class Host:
         values = [metric.value for p in ours for metric in getattr(p, "metrics", ()) if metric.name == name]
         return values[-1] if values else None
 
+    def is_dead(self, device):
+        return [m.topic.message_type for m in self.messages if m.topic.device_id == device][-1] == "DDEATH"
+
     def faults(self):
         """Where the messages so far break the specification's order."""
-        faults, expected, bd_seq, known = [], None, None, {}
+        faults, expected, bd_seq, known, last = [], None, None, {}, None
         for message in list(self.messages):
             kind, device, payload = message.topic.message_type, message.topic.device_id, message.payload
             if kind == "NCMD":
@@ -55,6 +66,9 @@ class Host:
             if kind == "NBIRTH":
                 expected, known = 0, {}
                 bd_seq = next(metric.value for metric in payload.metrics if metric.name == "bdSeq")
+            if kind == "DBIRTH" and (last not in ("NBIRTH", "DBIRTH") or device in known):
+                faults.append(f"the DBIRTH of {device} is not among those that follow an NBIRTH")
+            last = kind
             if kind in ("NBIRTH", "DBIRTH"):
                 known[device] = names
             if payload.seq != expected:
