@@ -11,6 +11,17 @@ groups:
             {{ with printf "crackle_alarm_info{asset=%q, rule=%q}" $labels.asset $labels.rule | query }}
             {{- . | first | label "message" }}{{ end }}
 
+      # An alarm that was firing already has been raised again, on clearly worse evidence.
+      - alert: CrackleAlarmWorse
+        expr: >-
+          max by (asset, rule, priority) (crackle_alarm_firing and crackle_alarm_firing offset 30s > 0) > 0
+          and on (asset, rule) crackle_asset_alarms_occurrence > crackle_asset_alarms_occurrence offset 30s
+        annotations:
+          summary: "{{ $labels.rule }} at {{ $labels.asset }} is worse"
+          description: >-
+            {{ with printf "crackle_alarm_info{asset=%q, rule=%q}" $labels.asset $labels.rule | query }}
+            {{- . | first | label "message" }}{{ end }}
+
   # What the gateway cannot say of itself, and what matters to whoever runs the servers.
   - name: crackle-service
     rules:

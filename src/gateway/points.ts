@@ -73,6 +73,11 @@ export const POINTS: readonly Point[] = [
     read: ({ alarms }) => alarms.filter(({ state }) => state === 'unacknowledged' || state === 'returned').length,
   },
   {
+    path: 'RaisedAlarms', type: 'integer', ...ALARMS, register: 20,
+    doc: 'How often any alarm has been raised, counted round at 10,000. It changes too when an active one gets worse.',
+    read: ({ alarms }) => alarms.reduce((sum, { occurrence }) => sum + occurrence, 0) % 10_000,
+  },
+  {
     path: 'AlarmPriority', type: 'text', codes: PRIORITIES, ...ALARMS, register: 3,
     doc: 'The highest priority among the active alarms.',
     read: ({ alarms }) =>

@@ -98,3 +98,13 @@ it('answers the same however requests are cut into packets, and never holds more
   fc.assert(inPieces, { seed: 1 });
   expect(answer(Buffer.from('GET / HTTP/1.1\r\n'), read)).toBeNull();
 });
+
+it('counts an active alarm that is raised again, which changes no other register', async () => {
+  const world = testPlant();
+  world.judge();
+  const ask = await served(world);
+  const raised = async () => (await ask(1, 3, 220, 1)).readUInt16BE(2);
+  expect(await raised()).toBe(1);
+  world.judge({ worse: true });
+  expect(await raised()).toBe(2);
+});

@@ -81,7 +81,14 @@ export class History {
 
   #addAlarm(alarm: Alarm): void {
     if (alarm.occurrence === 0) return;
-    this.#alarms.set(JSON.stringify([alarm.asset, alarm.rule, alarm.occurrence]), alarm);
+    const keyOf = (occurrence: number): string => JSON.stringify([alarm.asset, alarm.rule, occurrence]);
+    // An alarm that was raised again while it stood ends all those occurrences when it clears.
+    for (let occurrence = alarm.occurrence - 1; !alarm.active; occurrence--) {
+      const earlier = this.#alarms.get(keyOf(occurrence));
+      if (!earlier?.active) break;
+      this.#alarms.set(keyOf(occurrence), { ...earlier, active: false, state: alarm.state });
+    }
+    this.#alarms.set(keyOf(alarm.occurrence), alarm);
     if (alarm.change === 'raised') this.alarmsRaised++;
     for (const eventId of alarm.reason.eventIds) this.#pinned.set(eventId, true);
   }

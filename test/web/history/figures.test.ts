@@ -1,10 +1,12 @@
 import { expect, test } from 'vitest';
+import { nextAlarm } from '../../../src/models/alarm-lifecycle.ts';
 import { packSamples } from '../../../src/records/samples.ts';
 import { Figures } from '../../../src/web/history/figures.ts';
 import { History } from '../../../src/web/history/history.ts';
 import { ModelShelf } from '../../../src/web/model-shelf.ts';
 import { NO_SETUP } from '../../../src/web/setup.ts';
 import { eventRecord } from '../../support/events.ts';
+import { conditionRecord } from '../../support/plant.ts';
 import { stateRecord } from '../../support/records.ts';
 
 const NAME = { asset: 'coupon', sensor: '1' };
@@ -124,4 +126,15 @@ test('runs without a date are laid end to end, and dated ones keep their times',
     16e8,
     17e8 + 1,
   ]);
+});
+
+test('an alarm that was raised again while it stood ends in all its occurrences', () => {
+  const history = new History(BUDGET);
+  const activeAfter = (fields) => {
+    history.add(nextAlarm(history.alarms[0], conditionRecord(fields)));
+    return history.alarms.map(({ active }) => active);
+  };
+  activeAfter({});
+  expect(activeAfter({ worse: true })).toEqual([true, true]);
+  expect(activeAfter({ active: false })).toEqual([false, false]);
 });
