@@ -2,6 +2,7 @@ DATA ?= ../shared/data
 ONLY ?= *
 FROM ?= pack
 FAULTS ?= 100
+DRAWS ?= 200
 SEED ?= 1
 
 CRACKLE := node dist/cli/main.js
@@ -9,7 +10,7 @@ SOURCES := $(shell find src schemas scripts -type f ! -name generated.ts) tsconf
 PACKAGES := node_modules/.installed-$(firstword $(shell cksum package-lock.json))
 KAFKA_CLIENT := node_modules/@confluentinc/kafka-javascript/build/Release/confluent-kafka-javascript.node
 
-.PHONY: build demo demo-kafka test lint format typecheck reference validate bench interop chaos soak fixtures pack check-install
+.PHONY: build demo demo-kafka test lint format typecheck reference validate bench interop chaos chaos-plant chaos-processes soak fixtures pack check-install
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -37,8 +38,14 @@ typecheck: dist/cli/main.js
 
 interop: build .venv/interop.installed
 	.venv/bin/python interop/run.py
+	promtool test rules interop/rules.test.yml
 
-chaos: build
+chaos: chaos-plant chaos-processes
+
+chaos-plant: build
+	npx tsx chaos/plant.ts --draws $(DRAWS) --seed $(SEED)
+
+chaos-processes: build
 	npx tsx chaos/run.ts --faults $(FAULTS) --seed $(SEED)
 	npx tsx chaos/run.ts --faults 2 --without-transactions
 

@@ -26,8 +26,8 @@ export async function startCluster(folder: string, size: number): Promise<LocalC
       'controller.quorum.voters': nodes.map((id) => `${id}@${addresses[size + id]}`).join(),
       'offsets.topic.replication.factor': size,
       'transaction.state.log.replication.factor': size,
-      'transaction.state.log.min.isr': size - 1,
-      'min.insync.replicas': size - 1,
+      'transaction.state.log.min.isr': Math.max(1, size - 1),
+      'min.insync.replicas': Math.max(1, size - 1),
     };
     running[node] = await startKafka({ folder: join(folder, `broker-${node}`), clusterId, settings }, silent);
   };
