@@ -18,8 +18,8 @@ import { until } from './lib/worker.ts';
 
 const LIMIT_S = 10;
 const PATIENCE_MS = 40_000;
-/** So many quiet files last longer than the off-delay. */
-const QUIET_FILES = 3;
+/** So many quiet files span more than the off-delay, even from a clock that was set back before the first. */
+const QUIET_FILES = 4;
 const TROUBLES = { ...LOCAL_TROUBLES, ...SITE_TROUBLES };
 
 interface Draw {
@@ -153,7 +153,9 @@ try {
       inflict(site, assets[i], trouble, new Random(random.below(2 ** 31))),
     );
     draws.push(...(await Promise.all(struck)));
-    console.log(`  ${String(draws.length).padStart(4)}  ${round.join(', ')}`);
+    console.log(
+      `  ${String(draws.length).padStart(4)}  ${round.map((trouble, i) => `${assets[i].name}: ${trouble}`).join(', ')}`,
+    );
   }
   await calmAll();
   await sleep(LIMIT_S * 1000);
@@ -164,6 +166,6 @@ try {
   throw error;
 } finally {
   await site.close();
-  if (process.exitCode) console.error(readFileSync(site.log, 'utf8').split('\n').slice(-80).join('\n'));
+  if (process.exitCode) console.error(readFileSync(site.log, 'utf8'));
   await kafka.stop(0, 'SIGKILL');
 }

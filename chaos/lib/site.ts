@@ -2,6 +2,7 @@
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Kafka, logLevel } from 'kafkajs';
+import { timeText } from '../../src/records/event-time.ts';
 import type { Alarm } from '../../src/records/generated.ts';
 import { decodeRecord } from '../../src/runtime/codec.ts';
 import { Random } from '../../src/signal/random.ts';
@@ -21,7 +22,7 @@ export interface Asset {
 
 export class Site {
   readonly assets: Asset[];
-  /** What an independent client has read from `alarms`, and when. */
+  /** What an independent client has read from `alarms`, health alarms among them, and when. */
   readonly alarms: { alarm: Alarm; atMs: number }[] = [];
   readonly flags: string[];
   readonly log: string;
@@ -60,12 +61,18 @@ export class Site {
     this.#start('gateway', 'gateway', '--site', this.#siteFile, '--dashboard', 0, '--metrics', 0);
     for (const { triggered, continuous } of this.assets)
       await Promise.all([triggered, continuous].map((daq) => this.startPublisher(daq).says(/Publishing/)));
+    this.#reader.on('consumer.crash', ({ payload }) =>
+      this.deaths.push(`the reader: ${payload.error.message}`),
+    );
     await this.#reader.connect();
     await this.#reader.subscribe({ topic: `${NAMESPACE}.alarms`, fromBeginning: true });
     await this.#reader.run({
       eachMessage: async ({ message }) => {
         const alarm = decodeRecord(message.value as Buffer);
-        if (alarm.kind === 'alarm') this.alarms.push({ alarm, atMs: Date.now() });
+        if (alarm.kind !== 'alarm') return;
+        this.alarms.push({ alarm, atMs: Date.now() });
+        const { asset, sensor, rule, change, timeUs, reason } = alarm;
+        this.#note(`${asset} ${sensor} ${rule} ${change} at ${timeText(timeUs)}: ${reason.message}`);
       },
     });
   }
@@ -110,11 +117,15 @@ export class Site {
     return join(this.#folder, 'site.yaml');
   }
 
+  #note(text: string): void {
+    appendFileSync(this.log, `${new Date().toISOString()} ${text}\n`);
+  }
+
   #start(name: string, ...args: unknown[]): Program {
     const program = startCrackle(...args, ...this.flags);
     this.#programs.set(name, program);
     program.exited.then((code) => {
-      appendFileSync(this.log, `${name} ended with ${code}:\n${program.output()}\n`);
+      this.#note(`${name} ended with ${code}:\n${program.output().trim()}`);
       if (this.#programs.get(name) === program) this.deaths.push(`${name}: ${program.output().slice(-500)}`);
     });
     return program;

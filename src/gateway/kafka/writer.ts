@@ -23,7 +23,8 @@ export class Writer {
     const settings: Rd.ProducerGlobalConfig & Rd.ProducerTopicConfig = {
       ...clientSettings(cluster.connection),
       'enable.idempotence': true,
-      'compression.codec': 'lz4',
+      // Health alarms go this way too, and gzip is the one codec that every client can read.
+      'compression.codec': 'gzip',
       'message.timeout.ms': DELIVERY_MS,
       'linger.ms': 0,
       dr_cb: true,
