@@ -14,6 +14,8 @@ const PARCEL_BYTES = 4 * 1024 * 1024;
 /** What a crash can lose: records are on disk once they have waited this long. */
 const LONGEST_IN_MEMORY_MS = 1000;
 const MOST_IN_MEMORY_BYTES = 64 * 1024 * 1024;
+const CHECK_MS = 100;
+const RETRY_MS = 1000;
 const DISK_BLOCK_BYTES = 4096;
 
 /** Encoded records, each with the topic and the asset that it is for. */
@@ -38,13 +40,15 @@ export class Spool {
   /** The entry that can still grow. */
   #open?: Required<Entry>;
   #bytes: number;
+  #timer?: NodeJS.Timeout;
+  /** When the disk last refused records, unless it has taken some since. */
+  #failedAtMs?: number;
 
   /** Takes up what an earlier process left in the folder. */
   constructor(folder: string, reporter: Reporter) {
     this.#folder = folder;
     this.#reporter = reporter;
-    mkdirSync(folder, { recursive: true });
-    const names = readdirSync(folder).filter((name) => FILE_NAME.test(name));
+    const names = namesIn(folder).filter((name) => FILE_NAME.test(name));
     this.#entries = names
       .sort()
       .map((id) => ({ id, bytes: statSync(join(folder, id)).size + DISK_BLOCK_BYTES }));
@@ -56,6 +60,11 @@ export class Spool {
     return this.#bytes;
   }
 
+  /** Whether the disk takes nothing, and the memory that stands in for it is used up. */
+  get isBlocked(): boolean {
+    return this.#failedAtMs !== undefined && this.#heldBytes() > MOST_IN_MEMORY_BYTES;
+  }
+
   add(parcel: Parcel): void {
     for (const message of parcel) {
       if (!this.#open || this.#open.bytes >= PARCEL_BYTES) this.#open = this.#newEntry();
@@ -63,19 +72,24 @@ export class Spool {
       this.#open.bytes += message.value.length;
       this.#bytes += message.value.length;
     }
-    const held = this.#held();
-    const waitedMs = performance.now() - (held[0]?.held?.sinceMs ?? Number.POSITIVE_INFINITY);
-    if (waitedMs > LONGEST_IN_MEMORY_MS || held.length * PARCEL_BYTES > MOST_IN_MEMORY_BYTES) this.save();
+    this.#saveIfDue();
   }
 
-  /** Puts all that is still in memory on disk. */
+  /** Puts all that is still in memory on disk. What the disk refuses stays in memory. */
   save(): void {
     this.#open = undefined;
-    for (const entry of this.#held()) {
-      const draft = join(this.#folder, 'draft');
-      writeFileSync(draft, encode({ version: FORMAT_VERSION, parcel: entry.held?.parcel }), { flush: true });
-      renameSync(draft, join(this.#folder, entry.id));
-      entry.held = undefined;
+    const draft = join(this.#folder, 'draft');
+    try {
+      for (const entry of this.#held()) {
+        mkdirSync(this.#folder, { recursive: true });
+        writeFileSync(draft, encode({ version: FORMAT_VERSION, parcel: entry.held?.parcel }), {
+          flush: true,
+        });
+        renameSync(draft, join(this.#folder, entry.id));
+        entry.held = undefined;
+      }
+    } catch (cause) {
+      throw unusable(this.#folder, cause);
     }
   }
 
@@ -101,6 +115,32 @@ export class Spool {
       if (!entry.held) rmSync(join(this.#folder, entry.id), { force: true });
       this.#bytes -= entry.bytes;
     }
+  }
+
+  #saveIfDue(): void {
+    const oldest = this.#held()[0]?.held;
+    if (!oldest) return;
+    // A source that falls silent calls no more, and its last records must reach the disk too.
+    this.#timer ??= setTimeout(() => {
+      this.#timer = undefined;
+      this.#saveIfDue();
+    }, CHECK_MS).unref();
+    const nowMs = performance.now();
+    const isDue = nowMs - oldest.sinceMs > LONGEST_IN_MEMORY_MS || this.#heldBytes() > MOST_IN_MEMORY_BYTES;
+    if (!isDue || (this.#failedAtMs !== undefined && nowMs - this.#failedAtMs < RETRY_MS)) return;
+    try {
+      this.save();
+      if (this.#failedAtMs !== undefined)
+        this.#reporter.info(`The spool ${this.#folder} takes records again.`);
+      this.#failedAtMs = undefined;
+    } catch (error) {
+      if (this.#failedAtMs === undefined) this.#reporter.warn(`${messageOf(error)} Records wait in memory.`);
+      this.#failedAtMs = nowMs;
+    }
+  }
+
+  #heldBytes(): number {
+    return this.#held().reduce((sum, { bytes }) => sum + bytes, 0);
   }
 
   #held(): Entry[] {
@@ -129,4 +169,24 @@ export class Spool {
     if (stored.version <= FORMAT_VERSION) return stored.parcel;
     throw new CrackleError('input', `A later version of Crackle wrote ${path}. Update this one.`);
   }
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    mkdirSync(folder, { recursive: true });
+    return readdirSync(folder);
+  } catch (cause) {
+    // A disk that is full must not keep samples from brokers that are there.
+    if (['ENOSPC', 'EDQUOT'].includes((cause as NodeJS.ErrnoException).code ?? '')) return [];
+    throw unusable(folder, cause);
+  }
+}
+
+function unusable(folder: string, cause: unknown): CrackleError {
+  const advice = 'Make room there, or give another --spool.';
+  return new CrackleError(
+    'output',
+    `The spool ${folder} cannot be written (${messageOf(cause)}). ${advice}`,
+    { cause },
+  );
 }

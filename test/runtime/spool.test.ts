@@ -1,6 +1,6 @@
-import { readdirSync, truncateSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { silent } from '../../src/reporter.ts';
 import { Spool } from '../../src/runtime/spool.ts';
 import { scratchFolder } from '../support/command-line.ts';
@@ -58,4 +58,39 @@ test('a damaged file is reported, and the others are sent', () => {
   const warnings = [];
   expect(drain(new Spool(folder, { ...silent, warn: (text) => warnings.push(text) }))).toEqual([2]);
   expect(warnings).toEqual([expect.stringMatching(/is damaged/)]);
+});
+
+test('the last records of a source that falls silent reach the disk', async () => {
+  const folder = scratchFolder();
+  new Spool(folder, silent).add(parcel(1, 100));
+  await vi.waitFor(() => expect(readdirSync(folder)).toEqual([expect.stringMatching(/parcel$/)]), 10_000);
+});
+
+test('records wait in bounded memory while the disk refuses them, and none is lost', async () => {
+  const folder = scratchFolder();
+  // A folder in the place of the draft fails each write, as a full disk does.
+  mkdirSync(join(folder, 'draft'));
+  const warnings = [];
+  const spool = new Spool(folder, { ...silent, warn: (text) => warnings.push(text) });
+  const marks = [];
+  while (!spool.isBlocked && marks.length < 30) spool.add(parcel(marks.push(marks.length + 1)));
+  expect(spool.bytes).toBeLessThan(72e6);
+  expect(warnings).toEqual([expect.stringContaining(`The spool ${folder} cannot be written`)]);
+
+  rmSync(join(folder, 'draft'), { recursive: true });
+  await vi.waitFor(() => expect(spool.isBlocked).toBe(false), 10_000);
+  expect(drain(new Spool(folder, silent))).toEqual(marks);
+});
+
+test('a spool that release 0.1.0 left goes on after the parcel that it committed', () => {
+  const folder = scratchFolder();
+  const start = 'uQACZ3ZlcnNpb24BZnBhcmNlbIG5AANldG9waWNpd2F2ZWZvcm1zZWFzc2V0YWFldmFsdWVE';
+  const stored = {
+    '000000000000001-47aa33f6-c47f-48a9-9501-67dbebd38f08.parcel': `${start}AQEBAQ==`,
+    '000000000000002-4fff2fdb-092a-44c6-9ce3-b5f592fbd75f.parcel': `${start}AgICAg==`,
+  };
+  for (const [name, bytes] of Object.entries(stored)) writeFileSync(join(folder, name), bytes, 'base64');
+  const spool = new Spool(folder, silent);
+  spool.removeThrough(Object.keys(stored)[0]);
+  expect(drain(spool)).toEqual([2]);
 });

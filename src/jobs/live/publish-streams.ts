@@ -7,6 +7,7 @@ import { loadWiring } from '../../daq/inputs.ts';
 import { Overflow } from '../../daq/live/overflow.ts';
 import { openRawStream } from '../../daq/live/raw-stream.ts';
 import { recordsOf } from '../../daq/records.ts';
+import { CrackleError, messageOf } from '../../errors.ts';
 import { withCourier } from '../../runtime/kafka/courier.ts';
 import { Spool } from '../../runtime/spool.ts';
 import { userFolder } from '../../runtime/user-folder.ts';
@@ -43,9 +44,11 @@ export async function publishStreams(publication: StreamPublication): Promise<vo
   stopped.addEventListener('abort', () => setTimeout(() => giveUp.abort(), LAST_DELIVERY_MS).unref());
 
   let isFilling = true;
-  const filling = untilStopped(fill(spool, { ...publication, signal: stopped })).finally(() => {
-    isFilling = false;
-  });
+  const filling = untilStopped(fill(spool, { ...publication, spool: folder, signal: stopped })).finally(
+    () => {
+      isFilling = false;
+    },
+  );
   const onAway = (reason: string): void => reporter.warn(`${reason} Records wait in ${folder}.`);
   const draining = withCourier({ ...publication, signal: giveUp.signal, onAway }, async (courier) => {
     spool.removeThrough(courier.notes.get(LAST_PARCEL));
@@ -59,7 +62,14 @@ export async function publishStreams(publication: StreamPublication): Promise<vo
   await Promise.all(
     [filling, untilStopped(draining)].map((work) => work.catch((error) => failed.abort(error))),
   );
-  spool.save();
+  try {
+    spool.save();
+  } catch (error) {
+    failed.signal.throwIfAborted();
+    throw new CrackleError('output', `Records that were not sent yet are lost. ${messageOf(error)}`, {
+      cause: error,
+    });
+  }
   if (spool.bytes > 0)
     reporter.info(`What is not sent yet is in ${folder}, and goes first at the next start.`);
   failed.signal.throwIfAborted();
@@ -84,9 +94,11 @@ async function fill(spool: Spool, publication: StreamPublication): Promise<void>
       while (canWait && spool.bytes > backlogBytes && !signal.aborted) await sleep(POLL_MS);
 
       const wasFull: boolean = isFull;
-      isFull = spool.bytes >= spoolBytes * (wasFull ? RESUME_SHARE : 1);
+      isFull = spool.isBlocked || spool.bytes >= spoolBytes * (wasFull ? RESUME_SHARE : 1);
       if (isFull && !wasFull)
-        reporter.warn('the spool is full. Samples are dropped, and a gap will mark them.');
+        reporter.warn(
+          `the spool is full (${publication.spool}). Samples are dropped, and a gap will mark them.`,
+        );
       if (wasFull && !isFull)
         reporter.warn('the spool has room again. The dropped samples are marked as a gap.');
       spool.add(await edge(overflow.admit(record, !isFull)));
