@@ -49,7 +49,9 @@ export const publishCommand = addInputOptions(
     .addOption(topologyOption().implies({ detect: true }))
     .addOption(live('--watch <folder>', 'send each file that the DAQ finishes there'))
     .addOption(
-      live('--settle <s>', 'how long the newest file must not change').argParser(positiveNumber).default(8),
+      live('--settle <s>', 'how long a file that is not whole must not change')
+        .argParser(positiveNumber)
+        .default(5),
     )
     .addOption(live('--connect <host:port>', 'read raw samples from a DAQ that serves them over TCP'))
     .addOption(live('--listen <[host:]port>', 'read raw samples from a DAQ that connects here'))

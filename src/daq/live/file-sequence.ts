@@ -1,146 +1,111 @@
-/** Joins the files of a watched folder into one run. */
-import { createHash } from 'node:crypto';
-import { withoutFirst } from '../../operators/detection/sequence.ts';
+/** Joins the files of a watched folder into one run. Its sample indices always rise, and its time is each file's own. */
 import type { Waveform } from '../../records/generated.ts';
 import { sampleCount } from '../../records/samples.ts';
 import { originOf, PROGRESS_INTERVAL_US, type Stream, sensorKey } from '../../records/stream.ts';
-import type { Source } from '../inputs.ts';
+import { endOf, type Survey } from './survey.ts';
 
 /** A file whose times lie before 1980 has no date. */
 const EARLIEST_DATE_US = Date.UTC(1980, 0) * 1000;
-/** Nothing says that two files join seamlessly, and a false join would sound like a hit. */
+/** Nothing says that two undated files join seamlessly. */
 const SHORTEST_PAUSE_US = 1000;
-const HEAD_BYTES = 4096;
-
-/** What a first reading tells about a file. */
-export interface Survey {
-  /** A hash of its first samples: the same for a file that has grown, and another for a new one of that name. */
-  head: string;
-  samples: number;
-  runId: string;
-  fromUs: number;
-  toUs: number;
-  isContinuous: boolean;
-  /** The key of its first sensor. */
-  sensor: string;
-  partOf?: string;
-}
+/** A file that was written this much before the last one is a late one, or the clock has stepped back. */
+const OUT_OF_ORDER_MS = 1000;
+/** How far past its own time a file is put to follow the last: when times jitter, and in a backlog. */
+const JITTER_US = 5e6;
+const BACKLOG_US = 3600e6;
+/** Times are rounded to the microsecond. */
+const ROUNDING_US = 2;
+/** Indices count no more of a pause than this, so that dates years apart do not use them up. */
+const LONGEST_COUNTED_PAUSE_US = 60e6;
 
 /** How far the run has got. It is plain JSON, and is committed with the records. */
 export interface Position {
-  runId: string;
-  /** The file in hand, and what is added to its times. */
-  file: { name: string; head: string; shiftUs: number; partOf?: string };
-  sensors: Record<string, SensorPosition>;
+  readonly runId: string;
+  /** The file that was sent last. */
+  file: Placement;
+  readonly sensors: Record<string, { nextIndex: number; endUs: number }>;
 }
 
-interface SensorPosition {
-  nextIndex: number;
-  /** The end of its samples so far. */
-  endUs: number;
-  /** What is added to the sample indices of the file in hand; null until its first chunk. */
-  indexShift: number | null;
+export interface Placement {
+  /** What is added to the file's times. */
+  readonly shiftUs: number;
+  readonly endUs: number;
+  readonly modifiedMs?: number;
+  readonly partOf?: string;
 }
 
-export async function survey(source: Source): Promise<Survey> {
-  let found: Survey | undefined;
-  for await (const record of source.records()) {
-    if (record.kind !== 'waveform') continue;
-    const { runId, timeUs, signal, trigger } = record;
-    found ??= {
-      head: createHash('sha256').update(signal.samples.subarray(0, HEAD_BYTES)).digest('hex').slice(0, 16),
-      samples: 0,
-      runId,
-      fromUs: timeUs,
-      toUs: timeUs,
-      isContinuous: trigger === null,
-      sensor: sensorKey(record),
-      partOf: source.partOf,
-    };
-    found.samples += sampleCount(signal);
-    found.toUs = Math.max(found.toUs, endOf(record));
-  }
-  if (!found) throw new Error('it holds no samples');
-  return found;
-}
-
-/** Takes a file in hand. One without a date ended when it was last written. */
+/** Puts a file in time. `knownShiftUs` is that of its start, if that was sent before. */
 export function place(
-  previous: Position | undefined,
-  name: string,
+  position: Position | undefined,
   file: Survey,
   modifiedMs: number,
-): Position {
-  if (previous?.file.name === name && previous.file.head === file.head) return previous;
-  const sensors = Object.entries(previous?.sensors ?? {});
-  const shiftUs =
-    previous && continues(previous, file)
-      ? previous.file.shiftUs
-      : shiftOf(
-          file,
-          modifiedMs,
-          sensors.map(([, { endUs }]) => endUs),
-        );
-  return {
-    runId: previous?.runId ?? file.runId,
-    file: { name, head: file.head, shiftUs, partOf: file.partOf },
-    sensors: Object.fromEntries(sensors.map(([key, sensor]) => [key, { ...sensor, indexShift: null }])),
-  };
+  knownShiftUs?: number,
+): Placement {
+  const shiftUs = knownShiftUs ?? shiftOf(position, file, modifiedMs);
+  return { shiftUs, endUs: file.toUs + shiftUs, modifiedMs, partOf: file.partOf };
 }
 
-/** The parts of one recording, such as a file for each hit, share a clock, unless the test was started anew. */
-function continues(previous: Position, file: Survey): boolean {
-  if (file.partOf === undefined || file.partOf !== previous.file.partOf) return false;
-  const endUs = previous.sensors[file.sensor]?.endUs ?? Number.NEGATIVE_INFINITY;
-  return (file.isContinuous ? file.fromUs + 1 : file.toUs) + previous.file.shiftUs >= endUs;
-}
-
-function shiftOf(file: Survey, modifiedMs: number, sensorEndsUs: readonly number[]): number {
-  const isDated = file.fromUs >= EARLIEST_DATE_US;
-  let shiftUs = isDated ? 0 : Math.round(modifiedMs * 1000) - file.toUs;
-  if (file.isContinuous || !isDated) {
-    shiftUs = Math.max(shiftUs, ...sensorEndsUs.map((endUs) => endUs + SHORTEST_PAUSE_US - file.fromUs));
+/** A file without a date ended when it was last written, unless that crowds the file before it. */
+function shiftOf(position: Position | undefined, file: Survey, modifiedMs: number): number {
+  if (file.fromUs >= EARLIEST_DATE_US) return 0;
+  if (position && continues(position, file, modifiedMs)) return position.file.shiftUs;
+  let shiftUs = Math.round(modifiedMs * 1000) - file.toUs;
+  if (position) {
+    const sinceLastMs = modifiedMs - (position.file.modifiedMs ?? modifiedMs);
+    const isBacklog = sinceLastMs * 1000 < (file.toUs - file.fromUs) / 2;
+    const overlapUs = position.file.endUs + SHORTEST_PAUSE_US - (file.fromUs + shiftUs);
+    const isCrowded = sinceLastMs >= -OUT_OF_ORDER_MS && overlapUs <= (isBacklog ? BACKLOG_US : JITTER_US);
+    if (isCrowded) shiftUs += Math.max(0, overlapUs);
   }
   // Triggered records bring their progress with them, and it must stay on its grid.
   return file.isContinuous ? shiftUs : Math.ceil(shiftUs / PROGRESS_INTERVAL_US) * PROGRESS_INTERVAL_US;
 }
 
-/** A record of the file in hand as records of the run, without samples that were sent before. Moves the position. */
-export function inRun(position: Position, own: Stream<Waveform>): Stream<Waveform>[] {
-  const { shiftUs } = position.file;
-  const record = { ...own, runId: position.runId, timeUs: own.timeUs + shiftUs };
-  const key = sensorKey(record);
-  if (record.kind === 'progress') return [record];
-  if (record.kind === 'gap') return [{ ...record, untilUs: record.untilUs && record.untilUs + shiftUs }];
-  // The run goes on. A gap that is still open lets the operators finish with this file.
-  if (record.kind === 'end') return [{ kind: 'gap', ...originOf(record), untilUs: null, reason: 'pause' }];
-
-  const before = position.sensors[key];
-  const sensor = before ?? { nextIndex: 0, endUs: record.timeUs, indexShift: null };
-  const output: Stream<Waveform>[] = [];
-  if (sensor.indexShift === null) {
-    const pauseUs = record.trigger ? 0 : record.timeUs - sensor.endUs;
-    const pauseSamples = Math.round((pauseUs * record.signal.sampleRateHz) / 1e6);
-    sensor.indexShift = sensor.nextIndex + pauseSamples - record.firstSampleIndex;
-    if (pauseUs > 0) {
-      output.push({
-        kind: 'gap',
-        ...originOf(record),
-        timeUs: sensor.endUs,
-        untilUs: record.timeUs,
-        reason: 'pause',
-      });
-    }
-  }
-  record.firstSampleIndex += sensor.indexShift;
-  const sent = Math.max(0, sensor.nextIndex - record.firstSampleIndex);
-  if (sent >= sampleCount(record.signal)) return output;
-  sensor.nextIndex = record.firstSampleIndex + sampleCount(record.signal);
-  sensor.endUs = endOf(record);
-  position.sensors[key] = sensor;
-  return [...output, withoutFirst(record, sent)];
+/** The parts of one recording, such as a file for each hit, share a clock, unless the test was started anew. */
+function continues({ file: last, sensors }: Position, file: Survey, modifiedMs: number): boolean {
+  if (file.partOf === undefined || file.partOf !== last.partOf) return false;
+  const [sensor] = file.ends.keys();
+  const endUs = sensors[sensor]?.endUs ?? Number.NEGATIVE_INFINITY;
+  const isLatePart = modifiedMs < (last.modifiedMs ?? modifiedMs);
+  return isLatePart || (file.isContinuous ? file.fromUs + 1 : file.toUs) + last.shiftUs >= endUs;
 }
 
-function endOf({ timeUs, signal }: Waveform): number {
-  return timeUs + Math.round((sampleCount(signal) * 1e6) / signal.sampleRateHz);
+/** Makes the records of one file records of the run, and moves the position with each. */
+export function joinRun(position: Position, file: Placement): (own: Stream<Waveform>) => Stream<Waveform>[] {
+  const indexShifts = new Map<string, number>();
+  return (own) => {
+    position.file = file;
+    const record = { ...own, runId: position.runId, timeUs: own.timeUs + file.shiftUs };
+    if (record.kind === 'progress') return [record];
+    if (record.kind === 'gap')
+      return [{ ...record, untilUs: record.untilUs && record.untilUs + file.shiftUs }];
+    // The run goes on. A gap that is still open lets the operators finish with this file.
+    if (record.kind === 'end') return [{ kind: 'gap', ...originOf(record), untilUs: null, reason: 'pause' }];
+
+    const key = sensorKey(record);
+    const output: Stream<Waveform>[] = [];
+    let indexShift = indexShifts.get(key);
+    if (indexShift === undefined) {
+      const { nextIndex, endUs } = position.sensors[key] ?? { nextIndex: 0, endUs: record.timeUs };
+      indexShift = nextIndex - record.firstSampleIndex;
+      if (!record.trigger && record.timeUs - endUs > ROUNDING_US) {
+        const countedUs = Math.min(record.timeUs - endUs, LONGEST_COUNTED_PAUSE_US);
+        indexShift += Math.round((countedUs * record.signal.sampleRateHz) / 1e6);
+        output.push({
+          kind: 'gap',
+          ...originOf(record),
+          timeUs: endUs,
+          untilUs: record.timeUs,
+          reason: 'pause',
+        });
+      }
+      indexShifts.set(key, indexShift);
+    }
+    record.firstSampleIndex += indexShift;
+    position.sensors[key] = {
+      nextIndex: record.firstSampleIndex + sampleCount(record.signal),
+      endUs: endOf(record),
+    };
+    return [...output, record];
+  };
 }

@@ -1,88 +1,133 @@
-/** Tells which files of a folder the DAQ has finished. It polls, because network shares send no notices. */
+/** Tells which files of a folder have changed and come to rest. It polls, because network shares send no notices. */
 import { statSync } from 'node:fs';
-import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Reporter } from '../../reporter.ts';
 import { byName } from '../find-files.ts';
-import { formatOf } from '../formats/registry.ts';
+import { FolderListing } from './folder-listing.ts';
 
-/** A file that has a successor is finished once it has not changed for this long. */
-const SUCCEEDED_MS = 1000;
-/** Each look checks this many of the handled files for a change, so that a large folder stays cheap. */
+/** Each look checks this many of the handled files in turn, so that a large folder stays cheap. */
 const RECHECKS_PER_LOOK = 1000;
+/** The files that were handled last are the likeliest to change again, so each look checks them. */
+const RECENT_FILES = 100;
 
 /** One version of a file. */
 export interface FileStamp {
   readonly sizeBytes: number;
   readonly modifiedMs: number;
+  /** It shows a write that restores the modification time. It does not outlast a mount, so it is not stored. */
+  readonly changedMs?: number;
 }
 
-export interface FinishedFile extends FileStamp {
+export interface RestingFile extends FileStamp {
   /** From the folder. */
   readonly name: string;
-  /** It has not changed for the whole settling time, so waiting will not mend it. */
-  readonly isSettled: boolean;
+  /** How long it has not changed. The file server's clock may be wrong, so this is timed on ours. */
+  readonly stillMs: number;
 }
 
 export class FolderWatch {
   readonly #folder: string;
-  readonly #settleMs: number;
+  readonly #restMs: number;
+  readonly #listing: FolderListing;
   readonly #handled: Map<string, FileStamp>;
-  readonly #waiting = new Map<string, FileStamp & { sinceMs: number }>();
-  #recheckFrom = 0;
+  readonly #waiting = new Map<string, { stamp: FileStamp; sinceMs: number; dueMs: number }>();
+  #recent: string[] = [];
+  #rechecks: Iterator<string, unknown>;
+  /** Files of an earlier watch, until the folder has been seen with any file in it. */
+  #expected?: Set<string>;
 
-  constructor(folder: string, settleMs: number, handled: Iterable<[string, FileStamp]>) {
+  /** `known` are the files of an earlier watch, each with the version that was handled to its end, if any was. */
+  constructor(folder: string, restMs: number, known: Map<string, FileStamp | undefined>, reporter: Reporter) {
     this.#folder = folder;
-    this.#settleMs = settleMs;
-    this.#handled = new Map(handled);
+    this.#restMs = restMs;
+    this.#listing = new FolderListing(folder, reporter);
+    this.#handled = new Map([...known].flatMap(([name, stamp]) => (stamp ? [[name, stamp]] : [])));
+    this.#rechecks = this.#handled.keys();
+    this.#expected = new Set(known.keys());
   }
 
-  /** The finished files, oldest first and never past an unfinished one, and the handled ones that are gone. */
-  async look(): Promise<{ finished: FinishedFile[]; gone: string[] }> {
-    const names = (await readdir(this.#folder, { recursive: true })).filter(isRecording);
-    const present = new Set(names);
-    // An empty folder may be a share that is not mounted, whose files will be back.
-    const gone = names.length > 0 ? [...this.#handled.keys()].filter((name) => !present.has(name)) : [];
-    for (const name of gone) this.#handled.delete(name);
-    for (const name of this.#waiting.keys()) if (!present.has(name)) this.#waiting.delete(name);
+  /** The files to handle, oldest first, and those that are gone. No file waits for another. */
+  async look(): Promise<{ resting: RestingFile[]; gone: string[] }> {
+    const { added, removed } = await this.#listing.changes();
+    let gone = removed;
+    if (this.#expected && added.length > 0) {
+      for (const name of added) this.#expected.delete(name);
+      gone = [...this.#expected];
+      this.#expected = undefined;
+    }
+    for (const name of gone) {
+      this.#handled.delete(name);
+      this.#waiting.delete(name);
+    }
+    this.#recent = this.#recent.filter((name) => this.#handled.has(name));
+    for (const name of new Set([...added, ...this.#waiting.keys(), ...this.#recent, ...this.#nextRechecks()]))
+      this.#check(name);
 
-    const from = this.#recheckFrom < names.length ? this.#recheckFrom : 0;
-    this.#recheckFrom = from + RECHECKS_PER_LOOK;
-    names.forEach((name, i) => {
-      const isDue = i >= from && i < this.#recheckFrom;
-      if (isDue || !this.#handled.has(name) || this.#waiting.has(name)) this.#check(name);
-    });
-    return { finished: this.#finished(), gone };
+    const nowMs = performance.now();
+    const resting = [...this.#waiting]
+      .filter(([, { dueMs }]) => dueMs <= nowMs)
+      .map(([name, { stamp, sinceMs }]) => ({ name, ...stamp, stillMs: nowMs - sinceMs }));
+    return { resting: resting.sort((a, b) => a.modifiedMs - b.modifiedMs || byName(a.name, b.name)), gone };
   }
 
-  markHandled({ name, sizeBytes, modifiedMs }: FinishedFile): void {
-    this.#handled.set(name, { sizeBytes, modifiedMs });
+  /** The file is given again only when it changes. */
+  markHandled({ name, sizeBytes, modifiedMs, changedMs }: RestingFile): void {
+    this.#handled.set(name, { sizeBytes, modifiedMs, changedMs });
     this.#waiting.delete(name);
+    if (this.#recent.push(name) > RECENT_FILES) this.#recent.shift();
+  }
+
+  /** The file is given again once it has been still for this long in all, or has changed and come to rest. */
+  postpone({ name }: RestingFile, stillMs: number): void {
+    const waiting = this.#waiting.get(name);
+    if (waiting) waiting.dueMs = waiting.sinceMs + stillMs;
+  }
+
+  /** Whether it is certain that the file has been written to since it was given. */
+  hasChanged(file: RestingFile): boolean {
+    const stamp = this.#stampOf(file.name);
+    return stamp !== undefined && !isSame(file, stamp);
+  }
+
+  *#nextRechecks(): Generator<string> {
+    for (let count = 0; count < RECHECKS_PER_LOOK; count++) {
+      const next = this.#rechecks.next();
+      if (next.done) {
+        this.#rechecks = this.#handled.keys();
+        this.#listing.refresh();
+        return;
+      }
+      yield next.value;
+    }
   }
 
   #check(name: string): void {
-    const stats = statSync(join(this.#folder, name), { throwIfNoEntry: false });
-    if (!stats?.isFile()) return;
-    const stamp = { sizeBytes: stats.size, modifiedMs: stats.mtimeMs };
-    const known = this.#waiting.get(name) ?? this.#handled.get(name);
-    if (known?.sizeBytes === stamp.sizeBytes && known.modifiedMs === stamp.modifiedMs) return;
-    // The file server's clock may be wrong, so stillness is timed on ours.
-    this.#waiting.set(name, { ...stamp, sinceMs: performance.now() });
+    const stamp = this.#stampOf(name);
+    const waiting = this.#waiting.get(name);
+    const known = waiting?.stamp ?? this.#handled.get(name);
+    if (stamp && known && isSame(known, stamp)) {
+      if (!waiting) this.#handled.set(name, stamp);
+    } else if (stamp || !known) {
+      const sinceMs = performance.now();
+      this.#waiting.set(name, { stamp: stamp ?? UNKNOWN, sinceMs, dueMs: sinceMs + this.#restMs });
+    }
   }
 
-  #finished(): FinishedFile[] {
-    const inOrder = [...this.#waiting].sort(([a, x], [b, y]) => x.modifiedMs - y.modifiedMs || byName(a, b));
-    const finished: FinishedFile[] = [];
-    for (const [name, { sinceMs, ...stamp }] of inOrder) {
-      const stillMs = performance.now() - sinceMs;
-      const isSettled = stillMs >= this.#settleMs;
-      const hasSuccessor = finished.length + 1 < inOrder.length;
-      if (!isSettled && !(hasSuccessor && stillMs >= SUCCEEDED_MS)) break;
-      finished.push({ name, ...stamp, isSettled });
+  #stampOf(name: string): FileStamp | undefined {
+    try {
+      const stats = statSync(join(this.#folder, name));
+      return { sizeBytes: stats.size, modifiedMs: stats.mtimeMs, changedMs: stats.ctimeMs };
+    } catch {
+      // The listing tells whether it is gone, and reading it tells the user what else is wrong.
+      return undefined;
     }
-    return finished;
   }
 }
 
-function isRecording(name: string): boolean {
-  return formatOf(name) !== undefined && !/(^|[\\/])\./.test(name);
+/** Of a file that is listed, but cannot be looked at yet. */
+const UNKNOWN: FileStamp = { sizeBytes: -1, modifiedMs: 0 };
+
+function isSame(known: FileStamp, now: FileStamp): boolean {
+  const { sizeBytes, modifiedMs, changedMs = now.changedMs } = known;
+  return sizeBytes === now.sizeBytes && modifiedMs === now.modifiedMs && changedMs === now.changedMs;
 }

@@ -1,22 +1,32 @@
 /** A folder that a DAQ fills with files, as one recording that never ends. */
-import { join, relative } from 'node:path';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../errors.ts';
 import type { Waveform } from '../../records/generated.ts';
 import type { Stream } from '../../records/stream.ts';
 import { type Reporter, silent } from '../../reporter.ts';
-import { type InputOptions, openInputs, type Source } from '../inputs.ts';
-import { inRun, type Position, place, type Survey, survey } from './file-sequence.ts';
-import { type FileStamp, type FinishedFile, FolderWatch } from './folder-watch.ts';
+import { type InputOptions, openInputs } from '../inputs.ts';
+import { joinRun, type Position, place } from './file-sequence.ts';
+import { upgradePosition } from './first-release.ts';
+import { FolderWatch, type RestingFile } from './folder-watch.ts';
+import { isCopiedAgain, type Reading, recognise, type SentPart } from './recognise.ts';
+import { type SentFile, SentFiles } from './sent-files.ts';
+import { survey } from './survey.ts';
+import { UnsentPart } from './unsent-part.ts';
 
 const LOOK_INTERVAL_MS = 250;
+/** A file that reads whole goes once it has not changed for this long. If it does change, the rest follows. */
+const REST_MS = 2000;
+const RETRY_MS = 1000;
+/** How long a second copy of a sent file may stall before it is taken for a new, shorter recording. */
+const STALLED_COPY_MS = 600_000;
 const DELIVERY_BYTES = 8 * 1024 * 1024;
+const DELIVERY_NOTES = 1000;
 const POSITION = 'position';
-const FILE = 'file ';
 
 export interface WatchOptions extends InputOptions {
   readonly folder: string;
-  /** How long the newest file must stay unchanged. */
+  /** How long a file that does not read whole must stay unchanged. */
   readonly settleS: number;
   readonly signal: AbortSignal;
   readonly reporter: Reporter;
@@ -28,88 +38,165 @@ export interface Delivery {
   readonly notes: ReadonlyMap<string, unknown>;
 }
 
-type SentFile = FileStamp & Pick<Survey, 'head' | 'samples'>;
-
-/** Delivers each finished file once, given the notes of all earlier deliveries. */
-export async function* watchFolder(
+/** Delivers each sample that is written to the folder once, given the notes of all earlier deliveries. */
+export function watchFolder(
   options: WatchOptions,
   notes: ReadonlyMap<string, unknown>,
 ): AsyncGenerator<Delivery> {
-  const { folder, settleS, signal, reporter } = options;
-  const sent = new Map(
-    [...notes].flatMap(([key, note]) =>
-      key.startsWith(FILE) ? [[key.slice(FILE.length), note as SentFile]] : [],
-    ),
-  );
-  const watch = new FolderWatch(folder, settleS * 1000, sent);
-  let position = notes.get(POSITION) as Position | undefined;
+  return new WatchedFolder(options, notes).deliveries();
+}
 
-  for (; ; await sleep(LOOK_INTERVAL_MS, undefined, { signal })) {
-    const { finished, gone } = await watch.look();
-    for (const name of gone) sent.delete(name);
-    if (gone.length > 0) yield { records: [], notes: new Map(gone.map((name) => [FILE + name, null])) };
+class WatchedFolder {
+  readonly #options: WatchOptions;
+  readonly #settleMs: number;
+  readonly #sent: SentFiles;
+  readonly #watch: FolderWatch;
+  /** The files that are tried again and again, of which the user has been told. */
+  readonly #locked = new Set<string>();
+  #position?: Position;
 
-    for (const file of finished) {
-      const { name, sizeBytes, modifiedMs } = file;
-      const { source, found, complaints } = await readThrough(file, options);
-      if (complaints.length > 0 && !file.isSettled) break;
-      for (const complaint of complaints) reporter.warn(complaint);
-      watch.markHandled(file);
-      if (!source || !found) continue;
+  constructor(options: WatchOptions, notes: ReadonlyMap<string, unknown>) {
+    const { folder, settleS, reporter } = options;
+    this.#options = options;
+    this.#settleMs = settleS * 1000;
+    this.#sent = new SentFiles(notes);
+    this.#position = upgradePosition(notes.get(POSITION), this.#sent);
+    this.#watch = new FolderWatch(folder, Math.min(REST_MS, this.#settleMs), this.#sent.present(), reporter);
+  }
 
-      // A side file, such as a .pridb, opens the recording that it belongs to.
-      const recording = relative(folder, source.path);
-      const before = sent.get(recording);
-      if (before?.head !== found.head || position?.file.name === recording) {
-        position = place(position, recording, found, modifiedMs);
-        yield* deliveries(source, position, signal);
-      } else if (found.samples > before.samples) {
-        reporter.warn(
-          `${source.path} grew after later files were sent, too late for its end. Raise --settle.`,
-        );
+  async *deliveries(): AsyncGenerator<Delivery> {
+    const { signal } = this.#options;
+    for (; ; await sleep(LOOK_INTERVAL_MS, undefined, { signal })) {
+      const { resting, gone } = await this.#watch.look();
+      for (const name of gone) {
+        this.#sent.markGone(name);
+        this.#locked.delete(name);
       }
-      const note = { sizeBytes, modifiedMs, head: found.head, samples: found.samples };
-      sent.set(name, note);
-      yield { records: [], notes: new Map([[FILE + name, note]]) };
+      for (const file of resting) {
+        signal.throwIfAborted();
+        yield* this.#notesAlone(DELIVERY_NOTES);
+        try {
+          yield* this.#handle(file);
+          this.#locked.delete(file.name);
+        } catch (error) {
+          signal.throwIfAborted();
+          this.#putAside(file, error);
+        }
+      }
+      yield* this.#notesAlone(1);
     }
   }
-}
 
-/** Reads a file before anything of it is sent. A complaint may mean that it is not whole yet. */
-async function readThrough(
-  { name }: FinishedFile,
-  options: WatchOptions,
-): Promise<{ source?: Source; found?: Survey; complaints: string[] }> {
-  const complaints: string[] = [];
-  try {
+  async *#handle(file: RestingFile): AsyncGenerator<Delivery> {
+    const { name, sizeBytes, modifiedMs, stillMs } = file;
+    const path = join(this.#options.folder, name);
+    const known = this.#sent.get(name);
+    const isBack =
+      known?.goneMs !== undefined && known.sizeBytes === sizeBytes && known.modifiedMs === modifiedMs;
+    // After an outage, new files do not wait for all the old ones to be read.
+    if (isBack) return this.#finish(file, { ...known, goneMs: undefined });
+
+    const complaints: string[] = [];
     const listener = { ...silent, warn: (message: string) => complaints.push(message) };
-    const [source] = await openInputs(
-      [join(options.folder, name)],
-      { ...options, partByPart: true },
-      listener,
+    const [source] = await openInputs([path], { ...this.#options, partByPart: true }, listener);
+    // A side file, such as a .pridb, opens the recording that it belongs to, which has its own turn.
+    if (source.path !== path) return this.#finish(file, { sizeBytes, modifiedMs });
+
+    const reading = { file, source, found: await survey(source) };
+    const isWhole = complaints.length === 0 && !reading.found.isUnfilled;
+    const patienceMs = isWhole ? 0 : isCopiedAgain(reading, this.#sent) ? STALLED_COPY_MS : this.#settleMs;
+    if (stillMs < patienceMs) return this.#watch.postpone(file, patienceMs);
+    const before = await recognise(reading, this.#sent);
+    if (this.#watch.hasChanged(file)) return;
+
+    for (const complaint of complaints) this.#options.reporter.warn(complaint);
+    if (reading.found.isUnfilled && reading.found.head !== null)
+      this.#options.reporter.warn(`${path}: it ends in zeros, which count as not written yet.`);
+    if (before && before.name !== name)
+      this.#options.reporter.info(`${path} has samples that were sent before. Only the others are sent.`);
+    yield* this.#send(reading, before);
+  }
+
+  async *#send({ file, source, found }: Reading, before?: SentPart): AsyncGenerator<Delivery> {
+    const { name, sizeBytes, modifiedMs } = file;
+    const placement = place(this.#position, found, modifiedMs, before?.shiftUs);
+    this.#position ??= { runId: found.runId, file: placement, sensors: {} };
+    const position = this.#position;
+    const inRun = joinRun(position, placement);
+    const unsent = new UnsentPart(found, before);
+    if (before?.name !== name) this.#sent.markOverwritten(name);
+
+    const records: Stream<Waveform>[] = [];
+    const delivery = (isLast: boolean): Delivery => {
+      this.#sent.set(name, {
+        sizeBytes: isLast ? sizeBytes : undefined,
+        modifiedMs,
+        head: found.head ?? undefined,
+        shiftUs: placement.shiftUs,
+        sensors: unsent.checksums(),
+      });
+      return { records: records.splice(0), notes: this.#sent.takeChanges().set(POSITION, position) };
+    };
+    let bytes = 0;
+    try {
+      for await (const record of source.records()) {
+        for (const part of unsent.of(record)) {
+          records.push(...inRun(part));
+          if (part.kind === 'waveform') bytes += part.signal.samples.length;
+        }
+        if (bytes < DELIVERY_BYTES) continue;
+        yield delivery(false);
+        this.#options.signal.throwIfAborted();
+        bytes = 0;
+      }
+    } catch (error) {
+      this.#options.signal.throwIfAborted();
+      records.push(...unsent.breakOff().flatMap(inRun));
+      yield delivery(false);
+      throw error;
+    }
+    this.#watch.markHandled(file);
+    this.#sent.forgetOldest();
+    yield delivery(true);
+  }
+
+  #finish(file: RestingFile, note: SentFile): void {
+    this.#watch.markHandled(file);
+    this.#sent.set(file.name, note);
+  }
+
+  /** A file that the system refuses is tried until it gives way. One with bad content waits for a change. */
+  #putAside(file: RestingFile, error: unknown): void {
+    const isLocked = isRefusal(error);
+    const isSettled = file.stillMs >= this.#settleMs;
+    if (isLocked) this.#watch.postpone(file, file.stillMs + RETRY_MS);
+    else if (isSettled) this.#watch.markHandled(file);
+    else this.#watch.postpone(file, this.#settleMs);
+    if (!isSettled || (isLocked && this.#locked.has(file.name))) return;
+    if (isLocked) this.#locked.add(file.name);
+
+    const path = join(this.#options.folder, file.name);
+    const message = messageOf(error);
+    const why = message.startsWith(path) ? message : `${path}: ${message}`;
+    this.#options.reporter.warn(
+      `not sent: ${why} It is tried again ${isLocked ? 'every second' : 'when it changes'}.`,
     );
-    return { source, found: await survey(source), complaints };
-  } catch (error) {
-    return { complaints: [`not sent: ${messageOf(error)}`] };
+  }
+
+  /** Delivers the notes that no records have taken along, if there are at least this many. */
+  *#notesAlone(least: number): Generator<Delivery> {
+    if (this.#sent.changeCount < least) return;
+    const notes = [...this.#sent.takeChanges()];
+    while (notes.length > 0) yield { records: [], notes: new Map(notes.splice(0, DELIVERY_NOTES)) };
   }
 }
 
-async function* deliveries(
-  source: Source,
-  position: Position,
-  signal: AbortSignal,
-): AsyncGenerator<Delivery> {
-  const notes = new Map([[POSITION, position]]);
-  let records: Stream<Waveform>[] = [];
-  let bytes = 0;
-  for await (const record of source.records()) {
-    records.push(...inRun(position, record));
-    if (record.kind === 'waveform') bytes += record.signal.samples.length;
-    if (bytes < DELIVERY_BYTES) continue;
-    yield { records, notes };
-    signal.throwIfAborted();
-    records = [];
-    bytes = 0;
-  }
-  yield { records, notes };
+/** Whether the system or a database refused the reading, whatever the file holds. */
+function isRefusal(error: unknown): boolean {
+  if (!(error instanceof Error)) return false;
+  return (
+    'syscall' in error ||
+    /database is locked|disk I\/O error|unable to open|no such file/i.test(error.message) ||
+    isRefusal(error.cause)
+  );
 }

@@ -14,7 +14,7 @@ import { dataTopic, ensureTopics, type TopicPlan } from './topics.ts';
 import { Transactions } from './transactions.ts';
 
 const NOTES_TOPIC: TopicPlan = { name: 'publishers', keeps: 'latest' };
-const NOTES_VERSION = 1;
+const NOTES_VERSION = 2;
 const OWNER = 'owner';
 const TRANSACTION_MS = 10_000;
 const RETRY_PAUSE_MS = 1000;
