@@ -1,7 +1,8 @@
 import type { ModelCatalog } from '../models/catalog.ts';
 import type { StreamRecord } from '../records/stream.ts';
+import type { SavedState } from './state-store.ts';
 import { type Output, Task, type TaskHost } from './task.ts';
-import type { Dataflow } from './topology.ts';
+import { type Dataflow, nodesOf } from './topology.ts';
 
 // Large enough to spread the cost of a call, and small enough for its samples to stay in cache.
 const BATCH_BYTES = 2 * 1024 * 1024;
@@ -29,6 +30,16 @@ export class EmbeddedRunner {
   /** Feeds records into a topic, and yields them and all that follows from them, topic by topic. */
   async *run(topic: string, records: Records): AsyncGenerator<Output> {
     for await (const batch of inBatches(records)) yield* this.#follow({ topic, records: batch });
+  }
+
+  /** The state that has changed since the last call. */
+  takeChanges(): SavedState[] {
+    return this.#tasks.flatMap((task) => task.takeChanges());
+  }
+
+  /** The state of an operator that the dataflow lacks is ignored. */
+  restore(saved: SavedState): void {
+    this.#tasks.find(({ flow }) => nodesOf(flow).some(({ name }) => name === saved.operator))?.restore(saved);
   }
 
   async *#follow(written: Output): AsyncGenerator<Output> {
