@@ -1,6 +1,7 @@
 /** The flags of every command that takes an INPUT. */
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { AXES, type InputOptions, SAMPLE_FORMATS } from '../daq/recording.ts';
+import { isTimeZone, TIME_ZONE_ADVICE } from '../daq/time-zone.ts';
 import { positiveNumber, repeated, wholeNumber } from './options.ts';
 
 export interface InputFlags extends Omit<InputOptions, 'sampleRateHz' | 'variables'> {
@@ -15,6 +16,9 @@ export function addInputOptions(command: Command): Command {
     new Option('--gain-db <db>', 'gain between the sensor and the digitiser').argParser(decibels),
     new Option('--site <file>', 'YAML that names assets and sensors, and gives their gains'),
     new Option('--name <name>', "the source's name, in place of its file's"),
+    new Option('--time-zone <zone>', 'of dates that carry none, such as Europe/Berlin or +02:00').argParser(
+      knownZone,
+    ),
     new Option('--variable <name>', 'an array, column or channel to read; repeat for more').argParser(
       repeated,
     ),
@@ -39,10 +43,11 @@ export function inputOptionsOf(flags: InputFlags): InputOptions {
     axes,
     site,
     name,
+    timeZone,
   } = flags;
   const { sampleFormat, bigEndian, channels, headerBytes } = flags;
   const raw = { sampleFormat, bigEndian, channels, headerBytes };
-  return { sampleRateHz, voltsPerCount, gainDb, variables, load, axes, site, name, ...raw };
+  return { sampleRateHz, voltsPerCount, gainDb, variables, load, axes, site, name, timeZone, ...raw };
 }
 
 function decibels(text: string): number {
@@ -50,4 +55,9 @@ function decibels(text: string): number {
   if (text.trim() === '' || !(Math.abs(value) <= 200))
     throw new InvalidArgumentError('Give decibels from -200 to 200.');
   return value;
+}
+
+function knownZone(text: string): string {
+  if (!isTimeZone(text)) throw new InvalidArgumentError(TIME_ZONE_ADVICE);
+  return text;
 }

@@ -1,6 +1,6 @@
 /**
  * Microseconds from the epoch for a date in English or in ISO order. Instruments note the wall clock without a
- * zone; that is read as UTC, so that a recording has the same times on every machine.
+ * zone; that is read as UTC, whatever this machine's zone, and `inputs.ts` then applies the source's.
  */
 export function epochUsOf(dateAndTime: string, zone = 'Z'): number | undefined {
   // 01/03/2019 is left alone, as it may be in January or in March.

@@ -11,6 +11,7 @@ import { type Format, formatOf, formats, RAW } from './formats/registry.ts';
 import { badInput, type InputOptions, NotARecording, type Reader, type Recording } from './recording.ts';
 import { type Run, recordsOf } from './records.ts';
 import { runIdOf } from './run-id.ts';
+import { fromLocalUs, isTimeZone, TIME_ZONE_ADVICE } from './time-zone.ts';
 
 export type { InputOptions };
 
@@ -57,6 +58,8 @@ export async function openInputs(
   options: InputOptions,
   reporter: Reporter,
 ): Promise<Source[]> {
+  if (options.timeZone !== undefined && !isTimeZone(options.timeZone))
+    throw new CrackleError('usage', `There is no time zone "${options.timeZone}". ${TIME_ZONE_ADVICE}`);
   const { candidates, emptyFolders } = await findCandidates(paths, options);
   const opened: Opened[] = [];
   const passedOver: { folders: Set<string>; error: NotARecording }[] = [];
@@ -82,22 +85,33 @@ export async function openInputs(
     );
   }
   const assets = assetNames(opened.map(({ path }) => path));
-  const wiringOf = await loadWiring(options);
+  const settingsOf = await loadSourceSettings(options);
   return opened.map((one, i) => {
     const asset = options.name ?? assets[i];
-    const wiring = wiringOf(asset);
+    const { wiring, timeZone } = settingsOf(asset);
     // An undeclared channel is refused before any work.
     for (const channel of one.recording.sensors) wiring?.(channel);
-    return sourceOf(one, { asset, wiring }, options, reporter);
+    const recording = inZone(one.recording, options.timeZone ?? timeZone, options.writtenMs);
+    return sourceOf({ ...one, recording }, { asset, wiring }, options, reporter);
   });
 }
 
-/** For each source's name, its wiring in the site file, if there is one. */
-export async function loadWiring(options: InputOptions): Promise<(source: string) => Run['wiring']> {
-  if (options.site === undefined) return () => undefined;
-  const { loadSite, sensorOn } = await import('./site.ts');
+/** For each source's name, what the site file says of it, if there is one. */
+export async function loadSourceSettings(
+  options: InputOptions,
+): Promise<(source: string) => Pick<Run, 'wiring'> & { timeZone?: string }> {
+  if (options.site === undefined) return () => ({});
+  const { loadSite, sensorOn, timeZoneOf } = await import('./site.ts');
   const site = loadSite(options.site);
-  return (source) => (channel) => sensorOn(site, source, channel);
+  return (source) => ({
+    wiring: (channel) => sensorOn(site, source, channel),
+    timeZone: timeZoneOf(site, source),
+  });
+}
+
+function inZone(recording: Recording, timeZone?: string, writtenMs?: number): Recording {
+  if (!recording.isLocalTime || timeZone === undefined) return recording;
+  return { ...recording, startUs: fromLocalUs(recording.startUs, timeZone, writtenMs) };
 }
 
 async function findCandidates(

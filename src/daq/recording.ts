@@ -20,6 +20,10 @@ export interface InputOptions {
   site?: string;
   /** Takes the place of the name that each source has from its file. */
   name?: string;
+  /** Of dates that carry none: an IANA name, or an offset such as `+02:00`. By default the site file's, or else UTC. */
+  timeZone?: string;
+  /** Set by a caller that sees files as they are written. It tells apart the two hours that end summer time. */
+  writtenMs?: number;
   /** Set by a caller that opens the parts of a recording one by one, and so misses none. */
   partByPart?: boolean;
   /** The rest describe raw binary. */
@@ -71,6 +75,8 @@ export interface Recording {
   readonly sensors: readonly string[];
   /** Whole microseconds from the epoch, or 0 when the recording has no date. */
   readonly startUs: number;
+  /** Whether the date carries no zone, so that `startUs` is the DAQ's own clock read as UTC. */
+  readonly isLocalTime?: boolean;
   /** The files that hold the samples, where those are not the ones that were given. */
   readonly files?: readonly string[];
   /** In order of time, across sensors. Each call reads from the beginning. */

@@ -3,6 +3,7 @@ import picomatch from 'picomatch';
 import { z } from 'zod';
 import { CrackleError } from '../errors.ts';
 import { readYaml } from '../yaml-file.ts';
+import { isTimeZone, TIME_ZONE_ADVICE } from './time-zone.ts';
 
 const name = z.union([z.string().min(1), z.number()]).transform(String);
 
@@ -30,7 +31,20 @@ const assetEntry = z.strictObject({
   unusedChannels: z.array(name).default([]).describe('Channels of that source to leave out.'),
 });
 
+const timeZone = z
+  .string({ error: `${TIME_ZONE_ADVICE} Put an offset in quotes.` })
+  .refine(isTimeZone, TIME_ZONE_ADVICE)
+  .optional();
+
+const sourceEntry = z.strictObject({
+  timeZone: timeZone.describe("Where this source's time zone differs from the site's."),
+});
+
 const siteFile = z.strictObject({
+  timeZone: timeZone.describe(
+    'Of dates in files that carry no zone: an IANA name or an offset. Default: UTC.',
+  ),
+  sources: z.record(z.string().min(1), sourceEntry).default({}).describe('Sources by name or pattern.'),
   assets: z.record(z.string().min(1), assetEntry).describe('Assets by name.'),
 });
 
@@ -43,12 +57,15 @@ export interface DeclaredSensor extends Omit<z.infer<typeof sensorEntry>, 'sourc
 
 export interface Site {
   readonly path: string;
+  readonly timeZone?: string;
+  readonly sources?: Readonly<Record<string, z.infer<typeof sourceEntry>>>;
   readonly sensors: readonly DeclaredSensor[];
   readonly unused: readonly Pick<DeclaredSensor, 'source' | 'channel'>[];
 }
 
 export function loadSite(path: string): Site {
-  const assets = Object.entries(readYaml(path, siteFile, 'input').assets);
+  const file = readYaml(path, siteFile, 'input');
+  const assets = Object.entries(file.assets);
   const sensors = assets.flatMap(([asset, { source = asset, sensors }]) =>
     Object.entries(sensors).map(([sensor, entry]) => ({ asset, sensor, source, channel: sensor, ...entry })),
   );
@@ -62,14 +79,23 @@ export function loadSite(path: string): Site {
     if (rival) throw doublyClaimed(path, sensor.source, rival, sensor);
     claims.set(key, sensor);
   }
-  return { path, sensors, unused };
+  return { path, timeZone: file.timeZone, sources: file.sources, sensors, unused };
+}
+
+/** By the source's own entry, or else the first pattern that fits it, or else the site's. */
+export function timeZoneOf({ sources = {}, timeZone }: Site, source: string): string | undefined {
+  const fitting = Object.entries(sources).find(([pattern, entry]) => entry.timeZone && fits(source, pattern));
+  return sources[source]?.timeZone ?? fitting?.[1].timeZone ?? timeZone;
+}
+
+function fits(source: string, pattern: string): boolean {
+  return pattern === source || picomatch.isMatch(source, pattern, { bash: true });
 }
 
 /** The sensor on a channel of a source, or null if the channel is unused. Any other channel is refused. */
 export function sensorOn(site: Site, source: string, channel: string): DeclaredSensor | null {
   const matches = (claim: Site['unused'][number]): boolean =>
-    claim.channel === channel &&
-    (claim.source === source || picomatch.isMatch(source, claim.source, { bash: true }));
+    claim.channel === channel && fits(source, claim.source);
   const [sensor, rival] = site.sensors.filter(matches);
   if (rival) throw doublyClaimed(site.path, source, sensor, rival);
   if (sensor || site.unused.some(matches)) return sensor ?? null;

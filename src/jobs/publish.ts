@@ -1,11 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { RunEnd } from '../records/generated.ts';
 import { sampleCount } from '../records/samples.ts';
-import { isData, type StreamRecord } from '../records/stream.ts';
+import { isData, isMarker, type StreamRecord, sensorKey } from '../records/stream.ts';
 import { type Reporter, silent } from '../reporter.ts';
 import type { Connection } from '../runtime/kafka/client.ts';
 import { withCluster } from '../runtime/kafka/cluster.ts';
 import { Headroom } from '../runtime/kafka/headroom.ts';
+import { NOTES_TOPIC } from '../runtime/kafka/notes.ts';
 import { Publisher } from '../runtime/kafka/publisher.ts';
+import { SentRuns } from '../runtime/kafka/sent-runs.ts';
 import { dataTopic, ensureTopics } from '../runtime/kafka/topics.ts';
 import type { Feed } from './feeds.ts';
 import { withProgress } from './file-progress.ts';
@@ -38,28 +41,55 @@ interface Published {
 export function publish(publication: Publication): Promise<Published> {
   const { feeds, pace, signal, reporter = silent } = publication;
   return withCluster(publication, async (cluster) => {
-    const partitions = await ensureTopics(cluster, TOPICS, publication.partitions);
+    const partitions = await ensureTopics(cluster, [...TOPICS, NOTES_TOPIC], publication.partitions);
     const headroom = new Headroom(cluster, partitions, reporter);
+    const sentRuns = await SentRuns.open(cluster, partitions);
+    const leftOut = new Set<string>();
     const publisher = await Publisher.open(cluster, partitions);
     const published: Published = { records: 0, samples: 0 };
     try {
       for (const [feed, advance] of withProgress('Publishing', feeds, reporter)) {
-        for await (const record of pace ? paced(feed.records(), pace, signal) : feed.records()) {
+        const ends: RunEnd[] = [];
+        const records = feed.topic === 'waveforms' ? withoutRepeats(feed, sentRuns, leftOut) : feed.records();
+        for await (const record of pace ? paced(records, pace, signal) : records) {
           signal?.throwIfAborted();
           const bytes = await publisher.send(feed.topic, record);
           if (feed.topic === 'waveforms') await headroom.after(bytes);
+          if (feed.topic === 'waveforms' && record.kind === 'end') ends.push(record);
           if (isData(record)) published.records++;
           if ('signal' in record) published.samples += sampleCount(record.signal);
           advance(bytes);
         }
         // A damaged file further on must not take the end of this one with it.
         await publisher.flush();
+        for (const end of ends) await sentRuns.note(publisher, sensorKey(end), end.runId);
+      }
+      await publisher.flush();
+      if (leftOut.size > 0) {
+        reporter.info(
+          `Left out ${leftOut.size} recordings that were sent before, first ${[...leftOut][0]}. ` +
+            'To process them anew, give another --name or --namespace.',
+        );
       }
       return published;
     } finally {
       await publisher.close();
     }
   });
+}
+
+async function* withoutRepeats(
+  feed: Feed,
+  sentRuns: SentRuns,
+  leftOut: Set<string>,
+): AsyncGenerator<StreamRecord> {
+  for await (const record of feed.records()) {
+    const isRepeat =
+      (record.kind === 'waveform' || isMarker(record)) &&
+      sentRuns.wouldDouble(sensorKey(record), record.runId);
+    if (isRepeat) leftOut.add(feed.path);
+    else yield record;
+  }
 }
 
 export async function* paced(

@@ -74,6 +74,7 @@ export const openExports: OpenRecording = async (_, options, reporter, parts) =>
   return {
     sensors,
     startUs: exports[0].startUs ?? 0,
+    isLocalTime: exports[0].startUs !== undefined,
     blocks: ordered[0].firstSample === undefined ? () => blocksOf(ordered) : byChannel,
   };
 };

@@ -52,6 +52,7 @@ export const open: OpenRecording = async (_, options, reporter, parts) => {
   return {
     sensors: [...new Set(entries.map(({ channel }) => channel))].sort((a, b) => a - b).map(String),
     startUs,
+    isLocalTime: contents.startUs !== undefined,
     files,
     async *blocks() {
       let current: { path: string; file: FileWindow } | undefined;

@@ -7,6 +7,7 @@ import type { SqliteFile } from './sqlite.ts';
 
 export interface Primary {
   startUs: number;
+  isLocalTime: boolean;
   /** Vallen's duration discrimination time, by `setup/channel`. */
   hdtUs: Map<string, number>;
   loads: Loads;
@@ -16,10 +17,10 @@ const DATE_MARKER = 5;
 const MAX_SETUP_BYTES = 1 << 24;
 
 export function readPrimary(file: SqliteFile, loadName?: string): Primary {
-  return { startUs: startOf(file), hdtUs: timingsOf(file), loads: loadsOf(file, loadName) };
+  return { ...startOf(file), hdtUs: timingsOf(file), loads: loadsOf(file, loadName) };
 }
 
-function startOf(file: SqliteFile): number {
+function startOf(file: SqliteFile): Pick<Primary, 'startUs' | 'isLocalTime'> {
   const markers = [
     ...file.rows<{ SetType: number; Time: number; Data: string | null }>(
       'SELECT SetType, Time, Data FROM ae_markers JOIN view_ae_data USING (SetID) ORDER BY SetID LIMIT 16',
@@ -28,7 +29,8 @@ function startOf(file: SqliteFile): number {
   const date = markers.find(({ SetType }) => SetType === DATE_MARKER);
   const zone = markers.map(({ Data }) => /^TimeZone: ([+-]\d\d:\d\d)/.exec(Data ?? '')?.[1]).find(Boolean);
   const markerUs = epochUsOf(date?.Data ?? '', zone);
-  return date && markerUs !== undefined ? markerUs - Math.round(date.Time * 1e6) : 0;
+  if (!date || markerUs === undefined) return { startUs: 0, isLocalTime: false };
+  return { startUs: markerUs - Math.round(date.Time * 1e6), isLocalTime: zone === undefined };
 }
 
 function timingsOf(file: SqliteFile): Map<string, number> {

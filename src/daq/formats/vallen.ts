@@ -78,6 +78,7 @@ export const open: OpenRecording = async (path, options, reporter) => {
   return {
     sensors: Array.from(channels.keys(), String),
     startUs: primary?.startUs ?? 0,
+    isLocalTime: primary?.isLocalTime,
     files: [path],
     async *blocks() {
       const file = new SqliteFile(path);

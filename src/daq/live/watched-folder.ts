@@ -98,7 +98,11 @@ class WatchedFolder {
 
     const complaints: string[] = [];
     const listener = { ...silent, warn: (message: string) => complaints.push(message) };
-    const [source] = await openInputs([path], { ...this.#options, partByPart: true }, listener);
+    const [source] = await openInputs(
+      [path],
+      { ...this.#options, partByPart: true, writtenMs: modifiedMs },
+      listener,
+    );
     // A side file, such as a .pridb, opens the recording that it belongs to, which has its own turn.
     if (source.path !== path) return this.#finish(file, { sizeBytes, modifiedMs });
 

@@ -1,8 +1,9 @@
 import { statSync } from 'node:fs';
 import { watchFolder } from '../../daq/live/watched-folder.ts';
 import { CrackleError } from '../../errors.ts';
+import { sensorKey } from '../../records/stream.ts';
 import { withCourier } from '../../runtime/kafka/courier.ts';
-import { openEdge } from './edge.ts';
+import { Edge } from './edge.ts';
 import { type LivePublication, untilStopped } from './live-publication.ts';
 
 interface FolderPublication extends LivePublication {
@@ -18,12 +19,14 @@ export async function publishFolder(publication: FolderPublication): Promise<voi
   }
   const onAway = (reason: string): void => reporter.warn(`${reason} The files wait in ${folder}.`);
   const work = withCourier({ ...publication, onAway }, async (courier) => {
-    const edge = openEdge(publication.detectWith);
+    const edge = new Edge(publication.detectWith, courier.notes);
     for await (const { records, notes } of watchFolder(
       { ...input, ...publication, name: source },
       courier.notes,
     )) {
-      await courier.deliver(await edge(records), notes);
+      await courier.claim(records.map(sensorKey));
+      const parcel = await edge.parcel(records);
+      await courier.deliver(parcel, new Map([...notes, ...edge.takeNotes()]));
     }
   });
   await untilStopped(work);

@@ -2,16 +2,17 @@ import { join } from 'node:path';
 import { addAbortSignal, type Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { rawLayout } from '../../daq/formats/raw.ts';
-import { numberedSensors } from '../../daq/frames.ts';
-import { loadWiring } from '../../daq/inputs.ts';
+import { type FrameLayout, numberedSensors } from '../../daq/frames.ts';
+import { loadSourceSettings } from '../../daq/inputs.ts';
 import { Overflow } from '../../daq/live/overflow.ts';
 import { openRawStream } from '../../daq/live/raw-stream.ts';
-import { recordsOf } from '../../daq/records.ts';
+import { type Run, recordsOf } from '../../daq/records.ts';
 import { CrackleError, messageOf } from '../../errors.ts';
+import { sensorKey } from '../../records/stream.ts';
 import { withCourier } from '../../runtime/kafka/courier.ts';
 import { Spool } from '../../runtime/spool.ts';
 import { userFolder } from '../../runtime/user-folder.ts';
-import { openEdge } from './edge.ts';
+import { Edge } from './edge.ts';
 import { type LivePublication, untilStopped } from './live-publication.ts';
 
 const POLL_MS = 20;
@@ -34,7 +35,13 @@ export interface StreamPublication extends LivePublication {
 
 /** Publishes raw samples as they come, through a spool, until their streams end or it is stopped. */
 export async function publishStreams(publication: StreamPublication): Promise<void> {
-  const { namespace, source, reporter } = publication;
+  const { namespace, source, input, reporter } = publication;
+  const layout = rawLayout(input, reporter);
+  const { wiring } = (await loadSourceSettings(input))(source);
+  // An undeclared channel is refused now, and not when the DAQ first sends.
+  const sensors = numberedSensors(layout.channels).flatMap((channel) =>
+    wiring ? (wiring(channel) ?? []) : { asset: source, sensor: channel },
+  );
   const folder =
     publication.spool ?? join(userFolder('state'), namespace, `${encodeURIComponent(source)}.spool`);
   const spool = new Spool(folder, reporter);
@@ -44,13 +51,14 @@ export async function publishStreams(publication: StreamPublication): Promise<vo
   stopped.addEventListener('abort', () => setTimeout(() => giveUp.abort(), LAST_DELIVERY_MS).unref());
 
   let isFilling = true;
-  const filling = untilStopped(fill(spool, { ...publication, spool: folder, signal: stopped })).finally(
-    () => {
-      isFilling = false;
-    },
-  );
+  const filling = untilStopped(
+    fill(spool, layout, wiring, { ...publication, spool: folder, signal: stopped }),
+  ).finally(() => {
+    isFilling = false;
+  });
   const onAway = (reason: string): void => reporter.warn(`${reason} Records wait in ${folder}.`);
   const draining = withCourier({ ...publication, signal: giveUp.signal, onAway }, async (courier) => {
+    await courier.claim(sensors.map(sensorKey));
     spool.removeThrough(courier.notes.get(LAST_PARCEL));
     while (isFilling || spool.bytes > 0) {
       const next = spool.peek();
@@ -75,13 +83,14 @@ export async function publishStreams(publication: StreamPublication): Promise<vo
   failed.signal.throwIfAborted();
 }
 
-async function fill(spool: Spool, publication: StreamPublication): Promise<void> {
-  const { source, input, spoolBytes, signal, reporter } = publication;
-  const layout = rawLayout(input, reporter);
-  const wiring = (await loadWiring(input))(source);
-  // An undeclared channel is refused now, and not when the DAQ first sends.
-  for (const channel of numberedSensors(layout.channels)) wiring?.(channel);
-  const edge = openEdge(publication.detectWith);
+async function fill(
+  spool: Spool,
+  layout: FrameLayout,
+  wiring: Run['wiring'],
+  publication: StreamPublication,
+): Promise<void> {
+  const { source, spoolBytes, signal, reporter } = publication;
+  const edge = new Edge(publication.detectWith);
   const overflow = new Overflow();
   let isFull = false;
   for await (const stream of publication.streams(signal)) {
@@ -101,7 +110,7 @@ async function fill(spool: Spool, publication: StreamPublication): Promise<void>
         );
       if (wasFull && !isFull)
         reporter.warn('the spool has room again. The dropped samples are marked as a gap.');
-      spool.add(await edge(overflow.admit(record, !isFull)));
+      spool.add(await edge.parcel(overflow.admit(record, !isFull)));
     }
   }
 }

@@ -3,7 +3,7 @@ import type { Waveform } from '../../records/generated.ts';
 import { sampleCount } from '../../records/samples.ts';
 
 /** How many of a sensor's latest runs are recognised when they are published again. */
-const REMEMBERED_RUNS = 32;
+export const REMEMBERED_RUNS = 32;
 
 export interface RunPosition {
   readonly runId: string;

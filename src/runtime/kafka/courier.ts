@@ -3,29 +3,26 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CrackleError, messageOf } from '../../errors.ts';
 import type { Reporter } from '../../reporter.ts';
-import { decodeRecord, encodeRecord } from '../codec.ts';
 import type { Parcel } from '../spool.ts';
+import { claimSensors, OWNER, openAs } from './claims.ts';
 import { type Connection, isClientError } from './client.ts';
 import { type Cluster, withCluster } from './cluster.ts';
 import { Headroom } from './headroom.ts';
+import { NOTES_TOPIC, Notebook, type Notes } from './notes.ts';
 import { partitionOf } from './partitioner.ts';
-import { readRanges } from './read-topic.ts';
-import { dataTopic, ensureTopics, type TopicPlan } from './topics.ts';
-import { Transactions } from './transactions.ts';
+import { dataTopic, ensureTopics } from './topics.ts';
 
-const NOTES_TOPIC: TopicPlan = { name: 'publishers', keeps: 'latest' };
-const NOTES_VERSION = 2;
-const OWNER = 'owner';
-const TRANSACTION_MS = 10_000;
 const RETRY_PAUSE_MS = 1000;
 
-/** JSON values by name. Null removes a note. */
-export type Notes = ReadonlyMap<string, unknown>;
+/** Ends work that began with notes which are no longer the latest. */
+class NotesChanged extends Error {}
 
 export interface Courier {
   /** The source's notes as they were last committed. */
   readonly notes: Notes;
   deliver(parcel: Parcel, notes: Notes): Promise<void>;
+  /** Makes this the one publisher of these sensors. If another had any, the work runs anew with its notes too. */
+  claim(sensorKeys: readonly string[]): Promise<void>;
 }
 
 export interface CourierOptions extends Connection {
@@ -46,6 +43,7 @@ export async function withCourier(
   const { source, signal, reporter, onAway } = options;
   const id = randomUUID();
   const owners = new Set<unknown>();
+  const claimed = new Set<string>();
   let isAway = false;
 
   const attempt = async (cluster: Cluster): Promise<void> => {
@@ -54,22 +52,17 @@ export async function withCourier(
       [dataTopic('events', 'event'), NOTES_TOPIC],
       options.partitions,
     );
-    const place = { topic: cluster.named(NOTES_TOPIC.name), partition: partitionOf(source, partitions) };
-    if (owners.size > 0 && !owners.has((await readNotes(cluster, place, source)).get(OWNER))) {
+    const claimant = { cluster, partitions, source, id, signal };
+    const notebook = new Notebook(cluster, partitions, source);
+    if (owners.size > 0 && !owners.has((await notebook.read()).get(OWNER))) {
       throw new CrackleError(
         'usage',
-        `Another publisher has claimed the source "${source}". Give each its own --name.`,
+        `Another publisher has claimed the source "${source}" or one of its sensors. Give each its own --name and sensors.`,
       );
     }
-    // Opening aborts what an earlier publisher of this source left open, and shuts that publisher out.
-    const transactions = await Transactions.open(
-      cluster,
-      cluster.named(`publish.${source}`),
-      TRANSACTION_MS,
-      signal,
-    );
+    const transactions = await openAs(claimant, source);
     try {
-      const notes = await readNotes(cluster, place, source);
+      const notes = await notebook.read();
       owners.add(notes.get(OWNER)).add(id);
       const headroom = new Headroom(cluster, partitions, reporter);
       const deliver: Courier['deliver'] = async (parcel, changed) => {
@@ -80,18 +73,25 @@ export async function withCourier(
             key: asset,
             value,
           })),
-          ...[...changed].map(([name, note]) => ({
-            ...place,
-            key: JSON.stringify([source, name]),
-            value: encodeNote(note),
-          })),
+          ...notebook.messages(changed),
         ]);
         for (const { topic, value } of parcel) if (topic === 'waveforms') await headroom.after(value.length);
+      };
+      const claim: Courier['claim'] = async (sensorKeys) => {
+        const sensors = [...new Set(sensorKeys)].filter((sensor) => !claimed.has(sensor));
+        if (sensors.length === 0) return;
+        const rivals = await claimSensors(claimant, transactions, sensors);
+        for (const sensor of sensors) claimed.add(sensor);
+        if (rivals.length === 0) return;
+        reporter.warn(
+          `${source} takes over sensors of ${rivals.join(' and ')}, and goes on from what was sent there.`,
+        );
+        throw new NotesChanged();
       };
       await deliver([], new Map([[OWNER, id]]));
       reporter.info(`Publishing ${source} to the namespace ${options.namespace}${isAway ? ' again' : ''}.`);
       isAway = false;
-      await work({ notes, deliver });
+      await work({ notes, deliver, claim });
     } finally {
       await transactions.close();
     }
@@ -101,42 +101,11 @@ export async function withCourier(
     try {
       return await withCluster(options, attempt);
     } catch (error) {
+      if (error instanceof NotesChanged) continue;
       if (!onAway || !(error instanceof CrackleError && isClientError(error.cause))) throw error;
       if (!isAway) onAway(messageOf(error));
       isAway = true;
       await sleep(RETRY_PAUSE_MS, undefined, { signal });
     }
   }
-}
-
-function encodeNote(note: unknown): Buffer | null {
-  if (note === null) return null;
-  return encodeRecord({
-    kind: 'changelog',
-    version: NOTES_VERSION,
-    state: Buffer.from(JSON.stringify(note)),
-  });
-}
-
-async function readNotes(
-  cluster: Cluster,
-  place: { topic: string; partition: number },
-  source: string,
-): Promise<Notes> {
-  const notes = new Map<string, unknown>();
-  for await (const messages of readRanges(cluster, await cluster.ranges([place], 'written'))) {
-    for (const { key, value } of messages) {
-      const [owner, name]: string[] = JSON.parse(String(key));
-      if (owner !== source) continue;
-      const entry = value && decodeRecord(value);
-      if (entry?.kind !== 'changelog') notes.delete(name);
-      else if (entry.version <= NOTES_VERSION) notes.set(name, JSON.parse(entry.state.toString()));
-      else
-        throw new CrackleError(
-          'record',
-          `A later version of Crackle has published ${source}. Update this one.`,
-        );
-    }
-  }
-  return notes;
 }

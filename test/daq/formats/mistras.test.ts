@@ -54,6 +54,11 @@ describe('Mistras', () => {
     expect([countsOf(waveforms), warnings]).toEqual([[...samples(5)], []]);
   });
 
+  it('reads its date in the time zone that is given', async () => {
+    const file = saved('a.dta', bytes(SETUP, waveform(2, 1, 0)));
+    expect((await readInput(file, { timeZone: '+02:00' })).sources[0].startUs).toBe(START_US - 7200e6);
+  });
+
   it('reads a load that passes mid-range as unsigned', async () => {
     const { waveforms } = await readInput(
       saved('a.dta', bytes(SETUP, hit(1, 32_000), hit(2, 33_000), waveform(2, 1, 0))),

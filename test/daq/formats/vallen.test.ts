@@ -47,10 +47,10 @@ function tradb(rows, folder = scratchFolder()) {
   });
 }
 
-function pridb(folder) {
+function pridb(folder, note = 'TimeZone: +02:00 (W. Europe Standard Time)') {
   const schema = `
     CREATE TABLE acq_setup (ID, Data); CREATE TABLE ae_markers (SetID, Data); CREATE TABLE view_ae_data (SetID, SetType, Time, PA0, PA1);
-    INSERT INTO ae_markers VALUES (1, '2024-05-06 12:00:00'), (2, 'TimeZone: +02:00 (W. Europe Standard Time)');
+    INSERT INTO ae_markers VALUES (1, '2024-05-06 12:00:00'), (2, '${note}');
     INSERT INTO view_ae_data VALUES (1, 5, 0, NULL, NULL), (2, 4, 0, NULL, NULL), (3, 1, 0, 10, -1), (4, 1, 1, 20, -2)`;
   const setup = deflateSync('<AEChannel Channel="1" HWChannel="7"><AE DDT="400"/></AEChannel>');
   return database(join(folder, 'test.pridb'), schema, (file) =>
@@ -64,6 +64,17 @@ const HITS = [
 ];
 
 describe('Vallen', () => {
+  it.each([
+    [undefined, 10],
+    ['a label', 3],
+  ])('takes the given time zone only if it states none (%s)', async (note, hour) => {
+    const folder = scratchFolder();
+    tradb(HITS, folder);
+    pridb(folder, note);
+    const { sources } = await readInput(folder, { timeZone: 'Asia/Tokyo' });
+    expect(sources[0].startUs).toBe(Date.UTC(2024, 4, 6, hour) * 1000);
+  });
+
   it('reads hits in order of time, with what the primary database adds', async () => {
     const folder = scratchFolder();
     tradb(HITS, folder);

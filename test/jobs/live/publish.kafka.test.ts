@@ -1,18 +1,24 @@
 import { once } from 'node:events';
-import { readdirSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { simulateCoupon } from '../../../src/daq/simulator/coupon.ts';
+import { Edge } from '../../../src/jobs/live/edge.ts';
+import { publishFolder } from '../../../src/jobs/live/publish-folder.ts';
 import { samplesOf } from '../../../src/records/samples.ts';
+import { silent } from '../../../src/reporter.ts';
+import { encodeRecord } from '../../../src/runtime/codec.ts';
 import { freePort } from '../../../src/runtime/kafka/local-broker.ts';
+import { loadTopology } from '../../../src/runtime/topology-file.ts';
 import { startCrackle } from '../../support/background.ts';
 import { crackle, readJsonLines, scratchFolder, tryCrackle } from '../../support/command-line.ts';
-import { ofKind } from '../../support/drive.ts';
-import { describeOnKafka, eventually, newNamespace } from '../../support/kafka.ts';
+import { drive, ofKind } from '../../support/drive.ts';
+import { describeOnKafka, eventually, newNamespace, opened } from '../../support/kafka.ts';
 import { recordsIn, saveWav } from '../../support/recordings.ts';
 import { differences } from '../../support/same-records.ts';
+import { ramp } from '../../support/watched-folder.ts';
 
 const RAW = ['--name', 'blade', '--sample-rate', '1e6', '--volts-per-count', '1e-6'];
 
@@ -76,6 +82,17 @@ describeOnKafka('publish', () => {
     expect(readdirSync(spool[1])).toEqual([]);
   });
 
+  test('a spool whose disk refuses it ends nothing, and the loss at a stop names it', async () => {
+    const spool = scratchFolder();
+    // A folder in the place of the draft fails each write, as a full disk does.
+    mkdirSync(join(spool, 'draft'));
+    const { publisher, daq } = await startAway('any', '--spool', spool);
+    daq.end(Buffer.from(ramp(0).buffer));
+    await publisher.says(/cannot be written.*Records wait in memory/);
+    expect(await publisher.stop()).toBe(1);
+    expect(publisher.output()).toContain(`not sent yet are lost. The spool ${spool} cannot be written`);
+  });
+
   test('--detect sends the events of a TCP stream and no samples, and a second claim ends the first', async () => {
     const kafka = newNamespace();
     const { bytes, hits } = await second(2);
@@ -127,5 +144,109 @@ describeOnKafka('publish', () => {
     const embedded = readJsonLines(join(folder, 'events.jsonl'));
     expect(embedded.length).toBeGreaterThan(20);
     expect(differences(await kafka.exported('events'), embedded)).toEqual([]);
+
+    await kafka.publish(file, '--detect', '--name', 'other');
+    const others = (await kafka.exported('events')).filter(({ asset }) => asset === 'other');
+    expect(others).toHaveLength(embedded.length);
+  });
+
+  test('--detect takes a note of release 0.1.0 for the asset that it sent, and for no other', async () => {
+    const kafka = newNamespace();
+    const file = await saveWav(join(scratchFolder(), 'coupon.wav'), [(await second(3)).samples]);
+    await kafka.publish(file, '--detect', '--partitions', 1);
+    const sent = await kafka.allRecords('events');
+    const { runId } = sent[0];
+    const note = (name, value) => ({ key: JSON.stringify(['coupon.wav', name]), value });
+    const count = encodeRecord({ kind: 'changelog', version: 1, state: Buffer.from(`${sent.length}`) });
+    await (await opened(kafka.kafkajs.producer())).send({
+      topic: `${kafka.namespace}.publishers`,
+      messages: [note(`run ${runId} ["coupon","1"]`, null), note(`run ${runId}`, count)],
+    });
+    expect(await kafka.publish(file, '--detect')).toMatch(/Published 0 /);
+    expect(await kafka.publish(file, '--detect', '--name', 'other')).toContain(`Published ${sent.length} `);
+  });
+
+  test('fifty recordings of one asset reach the detector once if they are published twice', async () => {
+    const kafka = newNamespace();
+    const folder = scratchFolder();
+    for (let i = 0; i < 50; i++) await saveWav(join(folder, `${i}.wav`), [ramp(i)]);
+    for (const _ of [1, 2]) await kafka.publish(folder, '--name', 'blade');
+    const { output } = await drive({ fft: {} }, await kafka.allRecords('waveforms'));
+    expect(bytesIn(ofKind(output, 'spectra').map((one) => ({ ...one, kind: 'waveform' })))).toHaveLength(
+      50 * 2000,
+    );
+  });
+
+  test('of two publishers that are mapped to one sensor, one ends and the other sends each file once', async () => {
+    const kafka = newNamespace();
+    const [folder, copy] = [scratchFolder(), scratchFolder()];
+    const site = join(scratchFolder(), 'site.yaml');
+    writeFileSync(site, 'assets:\n  turbine:\n    source: hub-*\n    sensors:\n      root: { channel: 1 }\n');
+    const start = (name, path) =>
+      kafka.start('publish', '--watch', path, '--name', name, '--site', site, '--settle', 0.2);
+    const arrived = (count) =>
+      eventually(async () =>
+        expect(bytesIn(await kafka.allRecords('waveforms')).length).toBeGreaterThanOrEqual(2000 * count),
+      );
+    const save = async (i) => {
+      await saveWav(join(folder, `${i}.wav`), [ramp(1000 * i)]);
+      cpSync(join(folder, `${i}.wav`), join(copy, `${i}.wav`));
+    };
+    const publishers = [start('hub-a', folder), start('hub-b', copy)];
+    await Promise.all(publishers.map((one) => one.says(/Publishing/)));
+    await save(0);
+    await Promise.any(publishers.map((one) => one.says(/takes over sensors of hub-/)));
+    await save(1);
+    const ended = await Promise.race(
+      publishers.map((one) => one.exited.then((code) => [code, one.output()])),
+    );
+    expect(ended).toEqual([1, expect.stringMatching(/has claimed the source "hub-." or one of its sensors/)]);
+    await save(2);
+    await arrived(3);
+    await Promise.all(publishers.map((one) => one.stop()));
+    expect(bytesIn(await kafka.allRecords('waveforms')).equals(Buffer.from(ramp(0, 3000).buffer))).toBe(true);
+  });
+
+  test('--detect loses no event of a watched file when it stops inside a burst', async () => {
+    const kafka = newNamespace();
+    const folder = scratchFolder();
+    const { samples } = await second(4);
+    const long = new Int16Array(5e6).map((_, i) => samples[i % samples.length]);
+    // The first transaction ends after 8 MiB.
+    for (let i = -300; i < 300; i++) long[2 ** 22 + i] = 30_000 * Math.sin(i);
+    const file = await saveWav(join(folder, 'a.wav'), [long]);
+    const out = scratchFolder();
+    await crackle('run', '--input', file, '--out', out);
+    const indices = (events) => events.map(({ eventId }) => eventId.split('/').at(-1));
+
+    const { brokers, namespace } = kafka;
+    const signal = AbortSignal.timeout(60_000);
+    const publication = {
+      brokers,
+      namespace,
+      folder,
+      source: 'a',
+      settleS: 0.1,
+      input: {},
+      signal,
+      reporter: silent,
+    };
+    const { parcel } = Edge.prototype;
+    const crash = vi
+      .spyOn(Edge.prototype, 'parcel')
+      .mockImplementationOnce(parcel)
+      .mockRejectedValue(new Error('crash'));
+    await expect(publishFolder({ ...publication, detectWith: await loadTopology() })).rejects.toThrow(
+      'crash',
+    );
+    crash.mockRestore();
+
+    kafka.start('publish', '--watch', folder, '--name', 'a', '--detect');
+    await eventually(async () =>
+      expect((await kafka.allRecords('events')).at(-1)).toMatchObject({ reason: 'pause' }),
+    );
+    expect(indices(await kafka.exported('events'))).toEqual(
+      indices(readJsonLines(join(out, 'events.jsonl'))),
+    );
   });
 });
