@@ -1,4 +1,5 @@
 /** Joins the files of a watched folder into one run. Its sample indices always rise, and its time is each file's own. */
+import { randomBytes } from 'node:crypto';
 import type { Waveform } from '../../records/generated.ts';
 import { sampleCount } from '../../records/samples.ts';
 import { originOf, PROGRESS_INTERVAL_US, type Stream, sensorKey } from '../../records/stream.ts';
@@ -21,6 +22,8 @@ const LONGEST_COUNTED_PAUSE_US = 60e6;
 /** How far the run has got. It is plain JSON, and is committed with the records. */
 export interface Position {
   readonly runId: string;
+  /** The name under which the run is published. */
+  readonly source?: string;
   /** The file that was sent last. */
   file: Placement;
   readonly sensors: Record<string, { nextIndex: number; endUs: number }>;
@@ -32,6 +35,15 @@ export interface Placement {
   readonly endUs: number;
   readonly modifiedMs?: number;
   readonly partOf?: string;
+}
+
+/**
+ * A source that takes over from another begins a run of its own. Should the other come back to a shared run,
+ * it would use sample indices a second time, and workers would drop its samples as repeats.
+ */
+export function positionFor(source: string | undefined, stored: Position): Position {
+  if ((stored.source ?? source) === source) return { ...stored, source };
+  return { runId: randomBytes(8).toString('hex'), source, file: stored.file, sensors: {} };
 }
 
 /** Puts a file in time. `knownShiftUs` is that of its start, if that was sent before. */

@@ -13,6 +13,8 @@ interface Listing {
   modifiedMs: number;
   /** When that time was first seen, on our clock. */
   sinceMs: number;
+  /** It was read so long after that time that no change can hide behind it. */
+  isFinal: boolean;
   round: number;
   /** From the top folder. */
   files: ReadonlySet<string>;
@@ -66,8 +68,10 @@ export class FolderListing {
     const path = join(this.#top, folder);
     const before = this.#listings.get(folder);
     const modifiedMs = statSync(path).mtimeMs;
-    const sinceMs = before?.modifiedMs === modifiedMs ? before.sinceMs : performance.now();
-    if (before?.round === this.#round && performance.now() - sinceMs > COARSEST_TIME_MS) return;
+    const isSame = before?.modifiedMs === modifiedMs;
+    const sinceMs = isSame ? before.sinceMs : performance.now();
+    const isFinal = performance.now() - sinceMs > COARSEST_TIME_MS;
+    if (isSame && before.isFinal === isFinal && before.round === this.#round) return;
 
     const files = new Set<string>();
     const folders = new Set<string>();
@@ -81,7 +85,7 @@ export class FolderListing {
     for (const name of files) if (!before?.files.has(name)) changes.added.push(name);
     for (const name of before?.files ?? []) if (!files.has(name)) changes.removed.push(name);
     for (const name of before?.folders ?? []) if (!folders.has(name)) this.#remove(name, changes);
-    this.#listings.set(folder, { modifiedMs, sinceMs, round: this.#round, files, folders });
+    this.#listings.set(folder, { modifiedMs, sinceMs, isFinal, round: this.#round, files, folders });
   }
 
   #remove(folder: string, changes: Changes): void {

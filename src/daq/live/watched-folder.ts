@@ -6,7 +6,7 @@ import type { Waveform } from '../../records/generated.ts';
 import type { Stream } from '../../records/stream.ts';
 import { type Reporter, silent } from '../../reporter.ts';
 import { type InputOptions, openInputs } from '../inputs.ts';
-import { joinRun, type Position, place } from './file-sequence.ts';
+import { joinRun, type Position, place, positionFor } from './file-sequence.ts';
 import { upgradePosition } from './first-release.ts';
 import { FolderWatch, type RestingFile } from './folder-watch.ts';
 import { isCopiedAgain, type Reading, recognise, type SentPart } from './recognise.ts';
@@ -60,7 +60,8 @@ class WatchedFolder {
     this.#options = options;
     this.#settleMs = settleS * 1000;
     this.#sent = new SentFiles(notes);
-    this.#position = upgradePosition(notes.get(POSITION), this.#sent);
+    const stored = upgradePosition(notes.get(POSITION), this.#sent);
+    this.#position = stored && positionFor(options.name, stored);
     this.#watch = new FolderWatch(folder, Math.min(REST_MS, this.#settleMs), this.#sent.present(), reporter);
   }
 
@@ -124,7 +125,7 @@ class WatchedFolder {
   async *#send({ file, source, found }: Reading, before?: SentPart): AsyncGenerator<Delivery> {
     const { name, sizeBytes, modifiedMs } = file;
     const placement = place(this.#position, found, modifiedMs, before?.shiftUs);
-    this.#position ??= { runId: found.runId, file: placement, sensors: {} };
+    this.#position ??= { runId: found.runId, source: this.#options.name, file: placement, sensors: {} };
     const position = this.#position;
     const inRun = joinRun(position, placement);
     const unsent = new UnsentPart(found, before);

@@ -88,6 +88,17 @@ describe.concurrent('a watched folder', () => {
     expect(daq.counts()).toEqual([...ramp(0, 5000)]);
   });
 
+  test('begins a run of its own from the notes of another source, and sends nothing again', async () => {
+    const daq = watched();
+    await daq.save('a.wav', ramp(0), NOON_S);
+    await daq.until('a.wav');
+    daq.notes.get('position').source = 'another';
+    await daq.save('b.wav', ramp(1000), NOON_S + 1);
+    await daq.until('b.wav');
+    expect(daq.counts()).toEqual([...ramp(0, 2000)]);
+    expect(new Set(daq.records.map(({ runId }) => runId)).size).toBe(2);
+  });
+
   test('reports a file that stays unreadable, and goes on', async () => {
     const daq = watched();
     writeFileSync(join(daq.folder, 'a.wav'), 'not a recording');

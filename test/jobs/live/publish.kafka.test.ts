@@ -203,8 +203,18 @@ describeOnKafka('publish', () => {
     expect(ended).toEqual([1, expect.stringMatching(/has claimed the source "hub-." or one of its sensors/)]);
     await save(2);
     await arrived(3);
-    await Promise.all(publishers.map((one) => one.stop()));
-    expect(bytesIn(await kafka.allRecords('waveforms')).equals(Buffer.from(ramp(0, 3000).buffer))).toBe(true);
+
+    // The one that ended comes back, as under a service manager.
+    const loser = publishers.findIndex((one) => /has claimed the source/.test(one.output()));
+    await publishers[1 - loser].stop();
+    const again = loser === 0 ? start('hub-a', folder) : start('hub-b', copy);
+    await save(3);
+    await arrived(4);
+    await again.stop();
+    const records = await kafka.allRecords('waveforms');
+    expect(bytesIn(records).equals(Buffer.from(ramp(0, 4000).buffer))).toBe(true);
+    const { notices } = await drive({ fft: {} }, records);
+    expect(Object.keys(notices).filter((notice) => notice !== 'new_run')).toEqual([]);
   });
 
   test('--detect loses no event of a watched file when it stops inside a burst', async () => {
