@@ -17,7 +17,7 @@ export async function committedRanges(cluster: Cluster, name: string): Promise<O
   const known = [...partitions.keys()]
     .filter((topic) => topic.startsWith(cluster.named('')))
     .map((topic) => topic.slice(cluster.named('').length))
-    .filter((topic) => !topic.includes('.'));
+    .filter((topic) => !topic.includes('.') && topic !== 'publishers');
   const advice =
     known.length > 0
       ? `It has ${known.sort().join(', ')}.`
