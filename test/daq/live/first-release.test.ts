@@ -48,6 +48,19 @@ describe.concurrent('a folder that release 0.1.0 watched', () => {
     expect(daq.counts()).toEqual([...ramp(3000)]);
   });
 
+  test('sends the rest of a file that has grown', async () => {
+    const daq = await upgraded(AFTER_THE_THIRD);
+    daq.notes.set('file 3.wav', {
+      ...FILES['file 0.wav'],
+      sizeBytes: 6044,
+      head: '875318883e90c53c',
+      samples: 3000,
+    });
+    await daq.save('3.wav', ramp(3000, 4000), NOON_S + 10);
+    await daq.until('3.wav');
+    expect(daq.counts()).toEqual([...ramp(6000)]);
+  });
+
   test('goes on inside the file in which it was stopped', async () => {
     const daq = await upgraded(INSIDE_A_FOURTH);
     const samples = ramp(3000, 5e6);
