@@ -67,6 +67,8 @@ export interface Block {
   >;
   /** Why samples are absent before this stretch, if they are. The default is `missing`. */
   after?: Gap['reason'];
+  /** A live source has nothing more for now. */
+  rests?: boolean;
   load?: number;
   label?: string;
 }

@@ -167,6 +167,9 @@ class Cutter {
     }
     cursor.nextIndex = firstIndex + samples.length;
     cursor.nextUs = offsetUs + samples.length * periodUs;
+    if (!block.rests || cursor.gap) return;
+    const origin = this.#origin(cursor, cursor.nextUs);
+    yield { kind: 'gap', ...origin, untilUs: origin.timeUs, reason: 'pause' };
   }
 
   *#closeGap(cursor: Cursor, offsetUs: number): Records {

@@ -125,7 +125,8 @@ export function hear(view: SensorView, record: SensorRecord, atMs: number): void
 
 /** Ends a cycle. A pause without an end follows a file, and the next file tells of the same pause again. */
 function pause(view: SensorView, { timeUs, untilUs }: Gap): void {
-  if (awaitsFile(view) && untilUs !== null) return;
+  // A pause of no length only says that nothing has come for a moment.
+  if (untilUs === timeUs || (awaitsFile(view) && untilUs !== null)) return;
   let lullMs = view.lullsMs.pop() ?? 0;
   if (untilUs === null) {
     // Files that had piled up come all at once, and only their own times show the rhythm.

@@ -3,7 +3,7 @@ import { bValue, MIN_B_VALUE_HITS } from '../models/activity.ts';
 import { hasSteppedBack } from '../records/event-time.ts';
 import type { Activity, AeEvent, RunEnd } from '../records/generated.ts';
 import { loudestDbOf } from '../records/loudest.ts';
-import { isOpenPause, originOf, type Stream, sensorKey } from '../records/stream.ts';
+import { isRest, originOf, type Stream, sensorKey } from '../records/stream.ts';
 import { defineOperator } from './operator.ts';
 
 const SECOND_US = 1_000_000;
@@ -49,7 +49,7 @@ export const activity = defineOperator<'event', 'activity', Settings, Tally>({
       }
       closeUntil(record.timeUs, tally, settings, output);
       // Nothing may come for long after a file, and its last second must not wait for that.
-      if (isOpenPause(record) && tally.open.hits > 0) output.push(...closeSecond(tally, settings));
+      if (isRest(record) && tally.open.hits > 0) output.push(...closeSecond(tally, settings));
       if (record.kind === 'end') {
         tally.open.timeUs = record.timeUs;
         if (tally.open.hits > 0) output.push(...closeSecond(tally, settings));

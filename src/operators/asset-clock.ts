@@ -4,7 +4,7 @@
  */
 import { z } from 'zod';
 import { hasSteppedBack } from '../records/event-time.ts';
-import { isOpenPause } from '../records/stream.ts';
+import { isRest } from '../records/stream.ts';
 
 export const skewSeconds = z
   .number()
@@ -89,7 +89,7 @@ export function advance<Item extends Timed>(
   clock.firstUs = Math.min(clock.firstUs, item.timeUs);
   lane.reachedUs = Math.max(lane.reachedUs, item.timeUs);
   lane.ended = item.kind === 'end';
-  lane.paused = isOpenPause(item);
+  lane.paused = isRest(item);
   lane.waiting.push([lane.reachedUs, item]);
   const late = lane.reachedUs < clock.nowUs;
   lane.reachedUs = Math.max(lane.reachedUs, item.untilUs ?? item.timeUs);

@@ -3,7 +3,14 @@ import { hasSteppedBack } from '../records/event-time.ts';
 import type { Gap, Spectra, Waveform } from '../records/generated.ts';
 import { progressAt } from '../records/progress.ts';
 import { sampleCount } from '../records/samples.ts';
-import { type Marker, originOf, PROGRESS_INTERVAL_US, type Stream, sensorKey } from '../records/stream.ts';
+import {
+  isRest,
+  type Marker,
+  originOf,
+  PROGRESS_INTERVAL_US,
+  type Stream,
+  sensorKey,
+} from '../records/stream.ts';
 import { blockCount } from '../signal/wide-bands.ts';
 import { chunkError } from './detection/check-chunk.ts';
 import { timeAt } from './detection/sample-clock.ts';
@@ -195,11 +202,11 @@ function takeMarker(
   } else {
     if (run.gapUs !== null && marker.timeUs < run.gapUs) return;
     const isRunning = Boolean(channel?.stretch);
-    if (isRunning && marker.untilUs !== null && marker.untilUs < (run.coveredUs ?? 0)) return;
+    if (isRunning && marker.untilUs !== null && marker.untilUs < (run.coveredUs ?? 0) - GAP_SLACK_US) return;
     endStretch(channel, output);
     if (isRunning) reportMissing(run, marker, GAP_SLACK_US, context, output);
     // A gap that is still open may come again with its end.
-    run.gapUs = marker.timeUs + (marker.untilUs === null ? 0 : 1);
+    run.gapUs = marker.timeUs + (marker.untilUs === null || isRest(marker) ? 0 : 1);
     run.coveredUs = marker.untilUs;
   }
   output.push(marker);

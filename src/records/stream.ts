@@ -21,9 +21,19 @@ export function isMarker(record: { kind: string }): record is Marker {
   return record.kind === 'progress' || record.kind === 'gap' || record.kind === 'end';
 }
 
-/** Whether a source says that it has sent all that it has, as at the end of a watched folder's file. */
-export function isOpenPause(record: { kind: string; reason?: unknown; untilUs?: number | null }): boolean {
-  return record.kind === 'gap' && record.reason === 'pause' && record.untilUs === null;
+/**
+ * Whether a source says that it has sent all that it has. A watched folder does so after each file, by a pause without
+ * an end. A raw stream that falls silent does by a pause of no length, as it may have paused or died.
+ */
+export function isRest(record: {
+  kind: string;
+  timeUs: number;
+  reason?: unknown;
+  untilUs?: number | null;
+}): boolean {
+  return (
+    record.kind === 'gap' && record.reason === 'pause' && (record.untilUs ?? record.timeUs) === record.timeUs
+  );
 }
 
 export function isData<Data extends { kind: string }>(record: Stream<Data> | Command): record is Data {

@@ -116,6 +116,14 @@ describe('sensors', () => {
     expect(world.changes).toEqual(['health-silent raised', 'health-silent cleared']);
   });
 
+  it('of a raw stream that hangs are missed as soon', () => {
+    const world = runningPlant();
+    for (const sensor of ['1', '2'])
+      world.hear(sensor, { kind: 'gap', reason: 'pause', untilUs: world.nowMs * 1000 });
+    world.pass(7);
+    expect(world.changes).toEqual(['health-silent raised']);
+  });
+
   it('that come and go raise one alarm', () => {
     const world = runningPlant();
     for (let cycle = 0; cycle < 20; cycle++) {

@@ -9,6 +9,8 @@ import type { Block, Recording } from '../recording.ts';
 const CHUNK_WAIT_MS = 100;
 /** A silence that leaves the samples this far behind the wall clock means that the DAQ stopped sampling. */
 const SILENCE_MS = 500;
+/** Samples that are ahead of the clock may come in fits, and are waited for up to this much longer. */
+const LONGEST_GRACE_MS = 2500;
 /** A longer silence is no duty cycle. */
 const LONGEST_PAUSE_MS = 10_000;
 
@@ -46,26 +48,52 @@ export async function openRawStream(
     return blocks.map((block) => ({ ...block, after }));
   }
 
+  const behindMs = (): number => performance.now() - startMs - (1000 * nextFrame) / scale.sampleRateHz;
+
+  function rest(): Block[] {
+    const offsetUs = (nextFrame * 1e6) / scale.sampleRateHz;
+    return sensors.map((sensor) => ({
+      sensor,
+      scale,
+      samples: new Int16Array(),
+      offsetUs,
+      after,
+      rests: true,
+    }));
+  }
+
   async function* blocks(): AsyncGenerator<Block> {
     for (let piece = first as IteratorResult<Buffer>; !piece.done; ) {
       held.push(piece.value);
       heldBytes += piece.value.length;
       if (heldBytes >= chunkBytes || performance.now() - cutAtMs >= CHUNK_WAIT_MS) yield* cut();
 
-      const askedMs = performance.now();
-      piece = await pieces.next();
-      if (performance.now() - askedMs < SILENCE_MS) continue;
-      yield* cut();
-      const behindMs = performance.now() - startMs - (1000 * nextFrame) / scale.sampleRateHz;
-      if (behindMs < SILENCE_MS) continue;
-      nextFrame += Math.round((behindMs * scale.sampleRateHz) / 1000);
-      after = behindMs < LONGEST_PAUSE_MS ? 'pause' : 'missing';
+      const coming = pieces.next();
+      const wasSilent = !(await comesWithin(coming, SILENCE_MS));
+      if (wasSilent) {
+        yield* cut();
+        // A break may be the last thing that a DAQ sends, so what has come must be judged without more.
+        const graceMs = Math.min(SILENCE_MS - behindMs(), LONGEST_GRACE_MS);
+        if (graceMs <= 0 || !(await comesWithin(coming, graceMs))) yield* rest();
+      }
+      piece = await coming;
+      const lostMs = behindMs();
+      if (!wasSilent || lostMs < SILENCE_MS) continue;
+      nextFrame += Math.round((lostMs * scale.sampleRateHz) / 1000);
+      after = lostMs < LONGEST_PAUSE_MS ? 'pause' : 'missing';
     }
     yield* cut();
     if (heldBytes > 0) reporter.warn(`the stream ended ${heldBytes} bytes into a frame of ${frameBytes}.`);
   }
 
   return { sensors, startUs, blocks };
+}
+
+function comesWithin(coming: Promise<unknown>, ms: number): Promise<boolean> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(resolve, ms, false);
+    coming.then(() => resolve(true), reject).finally(() => clearTimeout(timer));
+  });
 }
 
 async function* piecesOf(stream: Readable, reporter: Reporter): AsyncGenerator<Buffer> {

@@ -1,13 +1,14 @@
-import { Readable } from 'node:stream';
+import { PassThrough, Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { rawLayout } from '../../../src/daq/formats/raw.ts';
 import { openRawStream } from '../../../src/daq/live/raw-stream.ts';
 import { recordsOf } from '../../../src/daq/records.ts';
 import { bytesOf } from '../../../src/records/samples.ts';
 import { silent } from '../../../src/reporter.ts';
-import { collect, ofKind } from '../../support/drive.ts';
+import { addHit, noise, quantised } from '../../support/continuous-signals.ts';
+import { collect, drive, ofKind } from '../../support/drive.ts';
 import { countsOf } from '../../support/recordings.ts';
 
 const layout = rawLayout({ sampleRateHz: 1e6, channels: 2 }, silent);
@@ -39,10 +40,31 @@ test('a silence is a gap, also in the middle of a frame', async () => {
     yield frames.subarray(202);
   }
   const records = await read(pausing());
-  const [gap] = ofKind(records, 'gap');
+  const gap = ofKind(records, 'gap').at(-1);
   expect(gap.reason).toBe('pause');
   expect(gap.untilUs - gap.timeUs).toBeGreaterThan(500_000);
   expect(countsOf(ofKind(records, 'waveform'), '1')).toEqual(Array.from({ length: 100 }, (_, i) => 2 * i));
+});
+
+test.each([
+  ['on time', 3e6],
+  ['far ahead of the clock', 3e3],
+])('a hit is an event when a stream that is %s hangs in it', async (_, sampleRateHz) => {
+  const signal = quantised(addHit(noise(100_001), 99_400, 20_000));
+  const stream = new PassThrough();
+  onTestFinished(() => void stream.destroy());
+  for (const part of [signal.subarray(0, 90_000), signal.subarray(90_000)]) stream.write(bytesOf(part));
+  const recording = await openRawStream(
+    stream,
+    rawLayout({ sampleRateHz, channels: 1, voltsPerCount: 1e-6 }, silent),
+    silent,
+  );
+  const records = [];
+  for await (const record of recordsOf(recording, { asset: 'a', runId: 'r' }, silent)) {
+    if (records.push(record) && record.kind === 'gap') break;
+  }
+  const { output } = await drive({ fft: {}, detect: {} }, records);
+  expect(ofKind(output, 'event')).toMatchObject([{ amplitudeDb: expect.closeTo(86, 0) }]);
 });
 
 test('a last frame that is cut is reported', async () => {
