@@ -7,14 +7,13 @@ SEED ?= 1
 CRACKLE := node dist/cli/main.js
 SOURCES := $(shell find src schemas scripts -type f ! -name generated.ts) tsconfig.json
 PACKAGES := node_modules/.installed-$(firstword $(shell cksum package-lock.json))
-KAFKA_CLIENT := node_modules/@confluentinc/kafka-javascript/build/Release/confluent-kafka-javascript.node
 
-.PHONY: build demo demo-kafka test lint format typecheck reference validate bench interop chaos soak fixtures pack check-install
+.PHONY: build kafka-client demo demo-kafka test lint format typecheck reference validate bench interop chaos soak fixtures pack check-install
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
 # Without Maven there is no local broker, and all else still works.
-build: dist/cli/main.js $(KAFKA_CLIENT)
+build: dist/cli/main.js kafka-client
 	@if command -v mvn >/dev/null; then $(CRACKLE) broker --fetch-only; fi
 
 demo: dist/cli/main.js
@@ -75,8 +74,9 @@ $(PACKAGES):
 dist/cli/main.js: $(PACKAGES) $(SOURCES)
 	npm run --silent build
 
-$(KAFKA_CLIENT): | $(PACKAGES)
-	sh infra/kafka/build-client.sh
+# The script looks at the binary each time, and compiles only if that is not good.
+kafka-client: $(PACKAGES)
+	@sh infra/kafka/build-client.sh
 
 # Python serves only as an independent peer.
 .venv/%.installed: %/requirements.txt bench/peers/requirements.txt

@@ -1,14 +1,10 @@
-/** The Confluent client: loaded on first use, set up in one place, and called through promises. */
-import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
+/** The Confluent client: set up in one place, and called through promises. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import type * as Rd from '@confluentinc/kafka-javascript';
-import { CrackleError } from '../../errors.ts';
-import { packageFile } from '../../package-files.ts';
-import type { Reporter } from '../../reporter.ts';
+import { rdkafka } from './client-build.ts';
 import { securitySettings } from './security.ts';
 
-export type { Rd };
+export { type Rd, rdkafka };
 
 /** Where a cluster is, and which part of it is ours. */
 export interface Connection {
@@ -18,44 +14,21 @@ export interface Connection {
   readonly namespace: string;
 }
 
+/** Where a topic takes less, or a record is larger, the record goes in fragments: see `MessageLimit`. */
 export const MAX_MESSAGE_BYTES = 16 * 1024 * 1024;
 
 /** A call into the client holds one of Node's four pool threads and delays the exit, so each one is short. */
 const CALL_MS = 1500;
 const RETRY_PAUSE_MS = 50;
 
-const BUILD_CLIENT = `sh ${packageFile('infra/kafka/build-client.sh')}`;
-const require = createRequire(import.meta.url);
-
-let loaded: typeof Rd | undefined;
-
-export function rdkafka(): typeof Rd {
-  try {
-    loaded ??= require('@confluentinc/kafka-javascript/lib/rdkafka') as typeof Rd;
-    return loaded;
-  } catch (cause) {
-    throw new CrackleError(
-      'broker',
-      `Kafka's native client is not built for this version of Node. Run: ${BUILD_CLIENT}`,
-      { cause },
-    );
-  }
-}
-
-/** The published client never frees a transaction's offsets, and nothing in JavaScript can. */
-export function warnIfClientLeaks(reporter: Reporter): void {
-  const source = readFileSync(require.resolve('@confluentinc/kafka-javascript/src/workers.cc'), 'utf8');
-  if (!source.includes('~ProducerSendOffsetsToTransaction() {}')) return;
-  reporter.warn(
-    `this build of Kafka's client leaks memory with every commit. To mend it, run: ${BUILD_CLIENT}`,
-  );
-}
-
 /** What every consumer and producer is given. */
-export function clientSettings({ brokers }: Connection): Rd.GlobalConfig {
+export function clientSettings(
+  { brokers }: Connection,
+  onNoToken?: (reason: string) => void,
+): Rd.GlobalConfig {
   return {
     'bootstrap.servers': brokers,
-    ...securitySettings(),
+    ...securitySettings(onNoToken),
     'client.id': 'crackle',
     'allow.auto.create.topics': false,
     'enable.metrics.push': false,

@@ -34,7 +34,11 @@ export async function firstContact(
   connection: Connection & { readonly signal?: AbortSignal },
 ): Promise<Rd.Producer> {
   const { brokers, signal } = connection;
-  const settings = { ...clientSettings(connection), log_level: 6 };
+  let tokenFault: string | undefined;
+  const onNoToken = (reason: string): void => {
+    tokenFault = `Cannot log in to Kafka: ${reason}. Check CRACKLE_KAFKA_TOKEN_URL, the client's id and its secret.`;
+  };
+  const settings = { ...clientSettings(connection, onNoToken), log_level: 6 };
   const details = new Map<RegExp, string>();
   const hear = ({ message }: { message: string }): void => {
     for (const [sign] of CAUSES)
@@ -52,6 +56,7 @@ export async function firstContact(
     const [sign, explain] = CAUSES.find(([sign]) => details.has(sign)) ?? [];
     const message =
       (sign && explain?.(brokers, details.get(sign) ?? '')) ??
+      tokenFault ??
       `Cannot reach a Kafka broker at ${brokers}. Check the address, or start one with \`crackle broker\`.`;
     throw new CrackleError('broker', message, { cause });
   }

@@ -56,6 +56,26 @@ describeOnKafka('a namespace', () => {
     expect(await space.atLeast('events', waveforms.length)).toHaveLength(waveforms.length);
   });
 
+  test('works on topics in each of the codecs that Kafka has', async () => {
+    const space = newNamespace();
+    const codecs = { waveforms: 'zstd', spectra: 'snappy', events: 'lz4', 'dead-letters': 'gzip' };
+    const admin = await opened(space.kafkajs.admin());
+    await admin.createTopics({
+      topics: Object.entries(codecs).map(([name, value]) => ({
+        topic: `${space.namespace}.${name}`,
+        numPartitions: 1,
+        configEntries: [{ name: 'compression.type', value }],
+      })),
+    });
+    await space.publish(hits);
+    const producer = await opened(space.kafkajs.producer());
+    await producer.send({ topic: `${space.namespace}.waveforms`, messages: [{ value: 'no record' }] });
+    await space.startWorker('--stage', 'signal');
+    expect(await space.atLeast('events', waveforms.length)).toHaveLength(waveforms.length);
+    expect(await space.atLeast('dead-letters', 1)).toHaveLength(1);
+    expect(await space.allRecords('spectra')).not.toEqual([]);
+  });
+
   test('is refused once its partition count has changed, even on every topic', async () => {
     const space = newNamespace();
     await space.publish(hits, '--partitions', 2);
