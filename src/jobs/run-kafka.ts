@@ -1,7 +1,8 @@
 import { CrackleError, isAbort } from '../errors.ts';
 import type { Model } from '../models/catalog.ts';
 import { type Reporter, silent } from '../reporter.ts';
-import { type Connection, warnIfClientLeaks } from '../runtime/kafka/client.ts';
+import type { Connection } from '../runtime/kafka/client.ts';
+import { refuseLeakingClient } from '../runtime/kafka/client-build.ts';
 import { withCluster } from '../runtime/kafka/cluster.ts';
 import { runStage } from '../runtime/kafka/run-stage.ts';
 import { ensureTopics, topicsOf } from '../runtime/kafka/topics.ts';
@@ -29,6 +30,7 @@ export interface KafkaRun extends Connection {
 export async function runKafka(run: KafkaRun): Promise<void> {
   const { topology, reporter = silent } = run;
   const stages = chosenStages(topology, run.stages ?? []);
+  refuseLeakingClient();
   const metrics = new Metrics(
     stages.map(({ name }) => name),
     stages.flatMap(({ flows }) => flows.flatMap(nodesOf)).map(({ name }) => name),
@@ -41,7 +43,6 @@ export async function runKafka(run: KafkaRun): Promise<void> {
       const checkTopics = (): Promise<number> => ensureTopics(cluster, topicsOf(topology), run.partitions);
       await checkTopics();
       const models = await workerCatalog(cluster, run.models, reporter);
-      warnIfClientLeaks(reporter);
       reporter.info(`Running ${topology.name} in namespace ${run.namespace}. Metrics: ${server.url}/metrics`);
       const shared = { cluster, models, metrics, reporter, signal, checkTopics };
       // One stage's failure stops the others, which still commit what they have.
