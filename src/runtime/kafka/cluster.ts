@@ -30,8 +30,8 @@ export async function withCluster<T>(
   const { brokers, signal } = checked(connection);
   const handle = await firstContact(connection);
   try {
-    const registry = await SchemaRegistry.open();
-    return await work(new Cluster(connection, handle, { limitMs: ANSWER_MS, signal }, registry));
+    const patience = { limitMs: ANSWER_MS, signal };
+    return await work(new Cluster(connection, handle, patience, await SchemaRegistry.open(patience)));
   } catch (cause) {
     if (!isClientError(cause)) throw cause;
     throw new CrackleError('broker', `Kafka at ${brokers} failed: ${cause.message}.`, { cause });
@@ -84,23 +84,23 @@ export class Cluster {
     return this.registry?.frame(value) ?? value;
   }
 
-  /** How many brokers are up, and how many partitions each topic has. */
+  /** How many brokers are up or hold a replica, and how many partitions each topic has. */
   async describe(): Promise<{ brokers: number; partitions: Map<string, number> }> {
     const { brokers, topics } = await this.#ask<Rd.Metadata>((timeout, done) =>
       this.#handle.getMetadata({ allTopics: true, timeout }, done),
     );
     const counts = topics.map(({ name, partitions }) => [name, partitions.length] as const);
-    return { brokers: brokers.length, partitions: new Map(counts.filter(([, count]) => count > 0)) };
+    const holders = topics.flatMap(({ partitions }) => partitions.flatMap(({ replicas }) => replicas));
+    const ids = new Set([...brokers.map(({ id }) => id), ...holders]);
+    return { brokers: ids.size, partitions: new Map(counts.filter(([, count]) => count > 0)) };
   }
 
   /** Creates a topic, unless somebody else just did. */
   async createTopic(topic: Rd.NewTopic): Promise<void> {
     try {
       await this.#ask((timeout, done) => this.#admin.createTopic(topic, timeout, done));
-    } catch (cause) {
-      if (isError(cause, 'ERR_TOPIC_ALREADY_EXISTS')) return;
-      if (!isClientError(cause)) throw cause;
-      throw new CrackleError('broker', `Cannot create the topic ${topic.topic}: ${cause.message}`, { cause });
+    } catch (error) {
+      if (!isError(error, 'ERR_TOPIC_ALREADY_EXISTS')) throw error;
     }
   }
 

@@ -4,6 +4,7 @@ import type { DataKind } from '../../records/stream.ts';
 import type { Dataflow } from '../topology.ts';
 import { clientError, MAX_MESSAGE_BYTES, patiently } from './client.ts';
 import type { Cluster } from './cluster.ts';
+import { createTopics, type TopicSettings } from './create-topics.ts';
 
 export const DEFAULT_PARTITIONS = 6;
 export const MAX_PARTITIONS = 1000;
@@ -30,8 +31,9 @@ const RETENTION = {
   results: { 'retention.ms': 365 * DAY_MS, 'retention.bytes': -1 },
   // The gateway and audits read these from the start, and they are small.
   history: { 'retention.ms': -1, 'retention.bytes': -1 },
-  // A restore reads all that is not compacted yet, and the segment being written never is.
-  latest: { 'cleanup.policy': 'compact', 'segment.bytes': 32 * MIB, 'min.cleanable.dirty.ratio': 0.2 },
+  // A restore reads all that is not compacted yet, and the segment being written never is. Confluent Cloud
+  // allows no smaller segment.
+  latest: { 'cleanup.policy': 'compact', 'segment.bytes': 50 * MIB, 'min.cleanable.dirty.ratio': 0.2 },
 };
 
 export interface TopicPlan {
@@ -83,7 +85,12 @@ export async function ensureTopics(
   const create = async (wanted: readonly TopicPlan[], partitions: number): Promise<void> => {
     const missing = wanted.filter(({ name }) => !counts.has(cluster.named(name)));
     if (missing.length === 0) return;
-    for (const plan of missing) await createTopic(cluster, plan, partitions, brokers);
+    const topics = missing.map((plan) => ({
+      topic: cluster.named(plan.name),
+      partitions,
+      settings: settingsOf(plan),
+    }));
+    await createTopics(cluster, topics, brokers);
     await patiently(cluster.patience, async () => {
       counts = (await cluster.describe()).partitions;
       const late = missing.find(({ name }) => !counts.has(cluster.named(name)));
@@ -135,19 +142,11 @@ function changedCount(subject: string, expected: number): CrackleError {
   );
 }
 
-function createTopic(cluster: Cluster, plan: TopicPlan, partitions: number, brokers: number): Promise<void> {
-  const replicas = Math.min(brokers, 3);
-  const config = {
+function settingsOf(plan: TopicPlan): TopicSettings {
+  return {
     'cleanup.policy': 'delete',
     'message.timestamp.type': 'LogAppendTime',
     'max.message.bytes': MAX_MESSAGE_BYTES,
-    'min.insync.replicas': Math.max(replicas - 1, 1),
     ...RETENTION[plan.keeps],
   };
-  return cluster.createTopic({
-    topic: cluster.named(plan.name),
-    num_partitions: partitions,
-    replication_factor: replicas,
-    config: Object.fromEntries(Object.entries(config).map(([name, value]) => [name, String(value)])),
-  });
 }
