@@ -1,9 +1,12 @@
-import { call, clientSettings, connected, isError, type Rd, rdkafka } from './client.ts';
-import type { Cluster } from './cluster.ts';
+import { call, clientError, clientSettings, connected, isError, type Rd, rdkafka } from './client.ts';
+import { type Cluster, placeOf } from './cluster.ts';
+import { FragmentJoiner } from './fragment-joiner.ts';
+import { ReadFaults } from './read-faults.ts';
 
 /** So few bytes stay in the cache, die young, and soon give the process's other stages their turn. */
 const POLL_BYTES = 2 * 1024 * 1024;
 const POLL_MESSAGES = 500;
+const READ_BEFORE_MS = 60_000;
 
 const SETTINGS = {
   'isolation.level': 'read_committed',
@@ -26,6 +29,8 @@ export class Fetcher {
   readonly consumer: Rd.KafkaConsumer;
   readonly #cluster: Cluster;
   readonly #bell: Bell;
+  readonly #faults: ReadFaults;
+  readonly #joiner = new FragmentJoiner((message, start) => this.#readBefore(message, start));
   #messagesPerPoll = 8;
 
   static async open(cluster: Cluster, settings: Rd.ConsumerGlobalConfig): Promise<Fetcher> {
@@ -48,21 +53,55 @@ export class Fetcher {
     this.#cluster = cluster;
     this.consumer = consumer;
     this.#bell = bell;
+    this.#faults = new ReadFaults(consumer);
   }
 
   /** The messages that have arrived. If there are none, it waits for some or for `wake`, and gives none. */
   async poll(waitMs: number): Promise<Rd.Message[]> {
+    return this.#joiner.join(await this.#fetch(waitMs));
+  }
+
+  async #fetch(waitMs: number): Promise<Rd.Message[]> {
+    this.#faults.check();
     const messages = await call<Rd.Message[]>((done) =>
       this.consumer.consume(this.#messagesPerPoll, done),
     ).catch((error: unknown) => {
       // A broker may not know of a new topic yet, and the client asks it again.
-      if (isError(error, 'ERR_UNKNOWN_TOPIC_OR_PART')) return [];
+      if (isError(error, 'ERR_UNKNOWN_TOPIC_OR_PART') || this.#faults.takes(error)) return [];
       throw error;
     });
     if (messages.length === 0) await this.#bell.wait(waitMs);
     else this.#fitPollTo(messages);
     await this.#cluster.registry?.unframe(messages);
     return messages;
+  }
+
+  async *#readBefore({ topic, partition, offset }: Rd.Message, start: number): AsyncGenerator<Rd.Message> {
+    const settings = { 'group.id': this.#cluster.named('reader'), 'enable.partition.eof': true };
+    const other = await Fetcher.open(this.#cluster, settings);
+    try {
+      let isRead = false;
+      other.consumer.on('partition.eof', () => {
+        isRead = true;
+      });
+      other.consumer.assign([{ topic, partition, offset: start }]);
+      const deadlineMs = performance.now() + READ_BEFORE_MS;
+      while (!isRead) {
+        this.#cluster.patience.signal?.throwIfAborted();
+        if (performance.now() > deadlineMs) {
+          throw clientError(
+            'ERR__TIMED_OUT',
+            `${placeOf({ topic, partition })} did not give a record's fragments`,
+          );
+        }
+        for (const message of await other.#fetch(20)) {
+          if (message.offset >= offset) return;
+          yield message;
+        }
+      }
+    } finally {
+      await other.close();
+    }
   }
 
   #fitPollTo(messages: readonly Rd.Message[]): void {
