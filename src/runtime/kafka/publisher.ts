@@ -1,11 +1,13 @@
+import { randomUUID } from 'node:crypto';
 import { CrackleError } from '../../errors.ts';
 import type { AnyRecord } from '../../records/generated.ts';
 import type { StreamRecord } from '../../records/stream.ts';
 import { encodeBriefly } from '../codec.ts';
-import { clientSettings, closeProducer, connected, type Rd, rdkafka } from './client.ts';
+import { clientSettings, closeProducer, connected, isError, type Rd, rdkafka } from './client.ts';
 import { type Cluster, placeOf } from './cluster.ts';
 import { Bell } from './fetcher.ts';
 import { FirstWrites } from './first-writes.ts';
+import { fitsEveryTopic, MessageLimit } from './message-limit.ts';
 import { partitionOf } from './partitioner.ts';
 
 const IN_FLIGHT_BYTES = 16 * 1024 * 1024;
@@ -29,37 +31,31 @@ class InFlight {
 /** Writes records once each and in order, with a bounded amount on its way. It has one caller at a time. */
 export class Publisher {
   readonly #cluster: Cluster;
-  readonly #producer: Rd.Producer;
   readonly #partitions: number;
   readonly #delivered = new Bell();
-  readonly #firstWrites = new FirstWrites();
+  readonly #limit = new MessageLimit();
   readonly #all = new InFlight();
   readonly #byPartition = new Map<string, InFlight>();
+  #producer: Rd.Producer;
+  #firstWrites = new FirstWrites();
   #failure?: CrackleError;
 
   static async open(cluster: Cluster, partitions: number): Promise<Publisher> {
-    const settings: Rd.ProducerGlobalConfig & Rd.ProducerTopicConfig = {
-      ...clientSettings(cluster.connection),
-      'enable.idempotence': true,
-      // Nothing is written after a message that failed, so the topic never has a hole.
-      'enable.gapless.guarantee': true,
-      'message.timeout.ms': DELIVERY_MS,
-      'linger.ms': 5,
-      dr_cb: true,
-    };
-    const producer = await connected(cluster.patience, () => new (rdkafka().Producer)(settings));
-    return new Publisher(cluster, producer, partitions);
+    return new Publisher(cluster, await openProducer(cluster), partitions);
   }
 
   private constructor(cluster: Cluster, producer: Rd.Producer, partitions: number) {
     this.#cluster = cluster;
-    this.#producer = producer;
+    this.#producer = this.#heard(producer);
     this.#partitions = partitions;
+  }
+
+  #heard(producer: Rd.Producer): Rd.Producer {
     producer.setPollInBackground(true);
-    producer.on('delivery-report', (cause, report) => {
+    return producer.on('delivery-report', (cause, report) => {
       for (const flight of this.#flightsTo(report)) flight.count(report.size, -1);
       if (cause) {
-        const message = `Kafka at ${cluster.connection.brokers} did not take a record for ${placeOf(report)}`;
+        const message = `Kafka at ${this.#cluster.connection.brokers} did not take a record for ${placeOf(report)}`;
         this.#failure ??= new CrackleError('broker', `${message}: ${cause.message}.`, { cause });
       }
       this.#delivered.ring();
@@ -73,19 +69,51 @@ export class Publisher {
 
   async write(topic: string, partition: number, key: string, record: AnyRecord): Promise<number> {
     const to = { topic: this.#cluster.named(topic), partition };
+    await this.#untilRoomIn(to);
+    // The client copies it at once.
+    const value = encodeBriefly(record);
+    if (fitsEveryTopic(value.length)) await this.#queue(to, key, value);
+    else await this.#writeLarge(to, key, Buffer.from(value));
+    return value.length;
+  }
+
+  /** It goes alone. If it is refused, that ends the producer, and a new one sends it in fragments. */
+  async #writeLarge(to: Rd.TopicPartition, key: string, value: Buffer): Promise<void> {
+    await this.flush();
+    // A write that breaks off must not replace the fragments of an earlier one.
+    const messages = this.#limit.fit({ key, value }, randomUUID());
+    try {
+      for (const message of messages) {
+        await this.#queue(to, message.key, message.value);
+        await this.flush();
+      }
+    } catch (error) {
+      const isRefused = isError(this.#failure?.cause, 'ERR_MSG_SIZE_TOO_LARGE');
+      if (!isRefused || !this.#limit.lowerBelow(messages[0].value.length)) throw error;
+      const refused = this.#producer;
+      this.#producer = this.#heard(await openProducer(this.#cluster));
+      await closeProducer(refused);
+      this.#firstWrites = new FirstWrites();
+      this.#failure = undefined;
+      await this.#writeLarge(to, key, value);
+    }
+  }
+
+  #untilRoomIn(to: Rd.TopicPartition): Promise<void> {
     const [all, own] = this.#flightsTo(to);
-    await this.#until(
+    return this.#until(
       () =>
         all.bytes < IN_FLIGHT_BYTES &&
         all.messages < IN_FLIGHT_MESSAGES &&
         (own.bytes < PARTITION_BYTES || own.messages < PARTITION_MESSAGES),
     );
-    // The client copies it at once.
-    const value = this.#cluster.framed(encodeBriefly(record));
-    this.#producer.produce(to.topic, partition, value, key);
-    for (const flight of [all, own]) flight.count(value.length, 1);
+  }
+
+  async #queue(to: Rd.TopicPartition, key: string, encoded: Buffer): Promise<void> {
+    const value = this.#cluster.framed(encoded);
+    this.#producer.produce(to.topic, to.partition, value, key);
+    for (const flight of this.#flightsTo(to)) flight.count(value.length, 1);
     if (this.#firstWrites.isFirst(to)) await this.flush();
-    return value.length;
   }
 
   /** Resolves when the brokers have all that was sent. */
@@ -108,4 +136,17 @@ export class Publisher {
     while (!this.#failure && !isMet()) await this.#delivered.wait(1000);
     if (this.#failure) throw this.#failure;
   }
+}
+
+function openProducer(cluster: Cluster): Promise<Rd.Producer> {
+  const settings: Rd.ProducerGlobalConfig & Rd.ProducerTopicConfig = {
+    ...clientSettings(cluster.connection),
+    'enable.idempotence': true,
+    // Nothing is written after a message that failed, so the topic never has a hole.
+    'enable.gapless.guarantee': true,
+    'message.timeout.ms': DELIVERY_MS,
+    'linger.ms': 5,
+    dr_cb: true,
+  };
+  return connected(cluster.patience, () => new (rdkafka().Producer)(settings));
 }

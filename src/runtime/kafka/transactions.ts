@@ -4,6 +4,7 @@ import {
   clientSettings,
   closeProducer,
   connected,
+  isError,
   type Patience,
   patiently,
   type Rd,
@@ -12,16 +13,21 @@ import {
 import { type Cluster, placeOf } from './cluster.ts';
 import { FirstWrites } from './first-writes.ts';
 import type { Membership } from './membership.ts';
+import { fitsEveryTopic, MessageLimit } from './message-limit.ts';
 
 /** With one more chunk, this still fits the client's requests of 1 MB. */
 const ROUND_BYTES = 700_000;
 
+type OnReport = (error: unknown) => void;
+
 /** A stage's transactional producer. After any failure it is closed, never reused. */
 export class Transactions {
   readonly #cluster: Cluster;
-  readonly #producer: Rd.Producer;
+  readonly #connect: () => Promise<Rd.Producer>;
   readonly #patience: Patience;
-  readonly #firstWrites = new FirstWrites();
+  readonly #limit = new MessageLimit();
+  #producer: Rd.Producer;
+  #firstWrites = new FirstWrites();
 
   /** Aborts whatever an earlier producer with this id left open. */
   static async open(
@@ -43,28 +49,53 @@ export class Transactions {
       // for the new one only when a connection opens or closes. This makes one close.
       'connections.max.idle.ms': 2500,
     };
-    const producer = await connected(cluster.patience, () => new (rdkafka().Producer)(settings));
-    try {
-      await patiently(cluster.patience, (timeout) =>
-        call((done) => producer.initTransactions(timeout, done)),
-      );
-    } catch (error) {
-      await closeProducer(producer);
-      throw error;
-    }
-    return new Transactions(cluster, producer, { limitMs: timeoutMs, signal: giveUp });
+    const connect = (): Promise<Rd.Producer> => openProducer(cluster, settings);
+    return new Transactions(cluster, await connect(), connect, { limitMs: timeoutMs, signal: giveUp });
   }
 
-  private constructor(cluster: Cluster, producer: Rd.Producer, patience: Patience) {
+  private constructor(
+    cluster: Cluster,
+    producer: Rd.Producer,
+    connect: () => Promise<Rd.Producer>,
+    patience: Patience,
+  ) {
     this.#cluster = cluster;
     this.#producer = producer;
+    this.#connect = connect;
     this.#patience = patience;
   }
 
-  /** The one place where work becomes visible: all of it, or none. A source has consumed nothing. */
+  /** A source has consumed nothing. If the brokers refuse a large message, all is sent again with that in fragments. */
   async commit(
     messages: readonly Outgoing[],
     offsets: Rd.TopicPartitionOffset[] = [],
+    member?: Membership,
+  ): Promise<void> {
+    const fitted = messages.flatMap((message) => this.#limit.fit(message));
+    try {
+      await this.#commit(fitted, offsets, member);
+    } catch (error) {
+      const largest = fitted.reduce((most, { value }) => Math.max(most, value?.length ?? 0), 0);
+      if (!isError(error, 'ERR_MSG_SIZE_TOO_LARGE') || !this.#limit.lowerBelow(largest)) throw error;
+      await this.#replaceProducer();
+      await this.commit(messages, offsets, member);
+    }
+  }
+
+  /** A refused message leaves a hole in a producer's sequence numbers, so it can write no more. */
+  async #replaceProducer(): Promise<void> {
+    const refused = this.#producer;
+    // This fails if another has taken the id over, whom the new producer would shut out.
+    await patiently(this.#patience, (timeout) => call((done) => refused.abortTransaction(timeout, done)));
+    this.#producer = await this.#connect();
+    this.#firstWrites = new FirstWrites();
+    await closeProducer(refused);
+  }
+
+  /** The one place where work becomes visible: all of it, or none. */
+  async #commit(
+    messages: readonly Outgoing[],
+    offsets: Rd.TopicPartitionOffset[],
     member?: Membership,
   ): Promise<void> {
     const producer = this.#producer;
@@ -98,15 +129,47 @@ export class Transactions {
     const room = new Map<string, number>();
     const later: Outgoing[] = [];
     for (const message of messages) {
-      const { topic, partition, value, key } = message;
+      const { value } = message;
       const place = placeOf(message);
       const bytes = room.get(place) ?? (this.#firstWrites.isFirst(message) ? 1 : ROUND_BYTES);
       room.set(place, bytes - (value?.length ?? 1));
-      if (bytes > 0) this.#producer.produce(topic, partition, value && this.#cluster.framed(value), key);
-      else later.push(message);
+      if (bytes <= 0) later.push(message);
+      else if (fitsEveryTopic(value?.length ?? 0)) this.#produce(message);
+      else await this.#sendLarge(message);
     }
     if (later.length === 0) return;
-    await patiently(this.#patience, (timeout) => call((done) => this.#producer.flush(timeout, done)));
+    await this.#flush();
     await this.#send(later);
   }
+
+  /** Only its own report tells that a message was too large. The transaction fails with some other reason. */
+  async #sendLarge(message: Outgoing): Promise<void> {
+    let onReport: OnReport | undefined;
+    const report = new Promise((resolve) => {
+      onReport = resolve;
+    });
+    this.#produce(message, onReport);
+    await this.#flush();
+    const error = await report;
+    if (error) throw error;
+  }
+
+  #produce({ topic, partition, value, key }: Outgoing, onReport?: OnReport): void {
+    this.#producer.produce(topic, partition, value && this.#cluster.framed(value), key, null, onReport);
+  }
+
+  #flush(): Promise<void> {
+    return patiently(this.#patience, (timeout) => call((done) => this.#producer.flush(timeout, done)));
+  }
+}
+
+async function openProducer(cluster: Cluster, settings: Rd.ProducerGlobalConfig): Promise<Rd.Producer> {
+  const producer = await connected(cluster.patience, () => new (rdkafka().Producer)(settings));
+  try {
+    await patiently(cluster.patience, (timeout) => call((done) => producer.initTransactions(timeout, done)));
+  } catch (error) {
+    await closeProducer(producer);
+    throw error;
+  }
+  return producer.on('delivery-report', (error, { opaque }) => (opaque as OnReport | undefined)?.(error));
 }
