@@ -8,14 +8,12 @@ import { Task } from '../task.ts';
 import type { Flow, Node } from '../topology.ts';
 import type { Batch } from './batch.ts';
 import { changelogEntry, changelogKey } from './changelog.ts';
-import { MAX_MESSAGE_BYTES, type Rd } from './client.ts';
+import type { Rd } from './client.ts';
 import { type Cluster, placeOf } from './cluster.ts';
 import { OperatorFailure, type Quarantine } from './quarantine.ts';
 import { changelogOf, DEAD_LETTERS } from './topics.ts';
 
 const DEAD_LETTER_BYTES = 1024 * 1024;
-/** Leaves room for the key and Kafka's own framing. */
-const MAX_VALUE_BYTES = MAX_MESSAGE_BYTES - 64 * 1024;
 
 export interface TaskSetting {
   readonly cluster: Pick<Cluster, 'named'>;
@@ -86,7 +84,7 @@ export class PartitionTask {
     await this.#setting.models.refresh?.(records);
     try {
       for (const { topic, records: results } of await this.task.process(records)) {
-        for (const record of results) this.#write(topic, record, first, batch);
+        for (const record of results) this.#write(topic, record, batch);
       }
     } catch (cause) {
       throw this.#failure(messages, cause);
@@ -140,14 +138,8 @@ export class PartitionTask {
     }
   }
 
-  #write(topic: string, record: StreamRecord, first: Rd.Message, batch: Batch): void {
-    const value = batch.encode(record);
-    if (value.length > MAX_VALUE_BYTES) {
-      const message = `A ${record.kind} record of ${value.length} bytes does not fit in a message.`;
-      this.#deadLetter({ ...first, key: record.asset, value }, { reason: 'oversized', message }, batch);
-      return;
-    }
-    this.#send(topic, record.asset, value, batch);
+  #write(topic: string, record: StreamRecord, batch: Batch): void {
+    this.#send(topic, record.asset, batch.encode(record), batch);
     batch.tally.wrote(record);
   }
 
