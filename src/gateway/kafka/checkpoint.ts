@@ -3,6 +3,7 @@ import { deflateSync, inflateSync } from 'node:zlib';
 import { Encoder } from 'cbor-x';
 import { CrackleError } from '../../errors.ts';
 import { decodeRecord, encodeRecord } from '../../runtime/codec.ts';
+import type { Rd } from '../../runtime/kafka/client.ts';
 import type { Cluster } from '../../runtime/kafka/cluster.ts';
 import { readRanges } from '../../runtime/kafka/read-topic.ts';
 import type { TopicPlan } from '../../runtime/kafka/topics.ts';
@@ -32,17 +33,24 @@ export function writeCheckpoint(writer: Writer, checkpoint: Checkpoint): Promise
 
 export async function readCheckpoint(cluster: Cluster): Promise<Checkpoint> {
   const topic = cluster.named(CHECKPOINTS.name);
+  const last = await lastMessage(cluster, topic);
+  if (!last) return { assets: [], offsets: new Map(), slots: newSlots(), sparkplugSessions: 0 };
+  const record = last.value && decodeRecord(last.value);
+  if (record?.kind === 'changelog' && record.version === VERSION)
+    return cbor.decode(inflateSync(cbor.decode(record.state)));
+  throw new CrackleError(
+    'record',
+    `${topic} ends in a checkpoint that this version of Crackle cannot read. Upgrade it.`,
+  );
+}
+
+/** The topic may end in fragments of a write that broke off, which a reader is not given. */
+async function lastMessage(cluster: Cluster, topic: string): Promise<Rd.Message | undefined> {
   const [range] = await cluster.ranges([{ topic, partition: 0 }], 'written');
-  for await (const [{ value }] of readRanges(cluster, [
-    { ...range, start: Math.max(range.start, range.end - 1) },
-  ])) {
-    const record = value && decodeRecord(value);
-    if (record?.kind === 'changelog' && record.version === VERSION)
-      return cbor.decode(inflateSync(cbor.decode(record.state)));
-    throw new CrackleError(
-      'record',
-      `${topic} ends in a checkpoint that this version of Crackle cannot read. Upgrade it.`,
-    );
+  let last: Rd.Message | undefined;
+  for (let back = 1, start = range.end; !last && start > range.start; back *= 8) {
+    start = Math.max(range.start, range.end - back);
+    for await (const messages of readRanges(cluster, [{ ...range, start }])) last = messages.at(-1);
   }
-  return { assets: [], offsets: new Map(), slots: newSlots(), sparkplugSessions: 0 };
+  return last;
 }
