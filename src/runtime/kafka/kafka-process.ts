@@ -8,7 +8,7 @@ import {
 import { once } from 'node:events';
 import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import type { Server } from 'node:net';
-import { join, resolve } from 'node:path';
+import { delimiter, join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { CrackleError } from '../../errors.ts';
 import { packageFile } from '../../package-files.ts';
@@ -36,6 +36,8 @@ export interface KafkaNode {
   readonly clusterId: string;
   /** For the tool that formats a new folder, such as `--add-scram`. */
   readonly formatFlags?: readonly string[];
+  /** Folders of further classes, such as a policy that the settings name. */
+  readonly classPath?: readonly string[];
   /** Broker settings on top of infra/kafka/server.properties. */
   readonly settings: Readonly<Record<string, string | number>>;
 }
@@ -52,7 +54,8 @@ export async function startKafka(
   reporter: Reporter,
   signal?: AbortSignal,
 ): Promise<KafkaProcess> {
-  const java = [findJava(), ...JVM_FLAGS, '-cp', join(await kafkaJars(reporter, signal), '*')];
+  const java = [findJava(), ...JVM_FLAGS, '-cp'];
+  java.push([join(await kafkaJars(reporter, signal), '*'), ...(node.classPath ?? [])].join(delimiter));
   mkdirSync(node.folder, { recursive: true });
   const lock = await lockFolder(node.folder);
   try {
