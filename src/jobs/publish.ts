@@ -1,14 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { RunEnd } from '../records/generated.ts';
 import { sampleCount } from '../records/samples.ts';
-import { isData, isMarker, type StreamRecord, sensorKey } from '../records/stream.ts';
+import { isData, isMarker, type StreamRecord, sampleIndexOf, sensorKey } from '../records/stream.ts';
 import { type Reporter, silent } from '../reporter.ts';
 import type { Connection } from '../runtime/kafka/client.ts';
 import { withCluster } from '../runtime/kafka/cluster.ts';
 import { Headroom } from '../runtime/kafka/headroom.ts';
 import { NOTES_TOPIC } from '../runtime/kafka/notes.ts';
 import { Publisher } from '../runtime/kafka/publisher.ts';
-import { SentRuns } from '../runtime/kafka/sent-runs.ts';
+import { type SentRun, SentRuns } from '../runtime/kafka/sent-runs.ts';
 import { dataTopic, ensureTopics } from '../runtime/kafka/topics.ts';
 import type { Feed } from './feeds.ts';
 import { withProgress } from './file-progress.ts';
@@ -49,25 +48,29 @@ export function publish(publication: Publication): Promise<Published> {
     const published: Published = { records: 0, samples: 0 };
     try {
       for (const [feed, advance] of withProgress('Publishing', feeds, reporter)) {
-        const ends: RunEnd[] = [];
-        const records = feed.topic === 'waveforms' ? withoutRepeats(feed, sentRuns, leftOut) : feed.records();
+        const sent: SentRun[] = [];
+        const records = (feed.topic === 'waveforms' ? unsentRuns : unsentEvents)(
+          feed,
+          sentRuns,
+          sent,
+          leftOut,
+        );
         for await (const record of pace ? paced(records, pace, signal) : records) {
           signal?.throwIfAborted();
           const bytes = await publisher.send(feed.topic, record);
           if (feed.topic === 'waveforms') await headroom.after(bytes);
-          if (feed.topic === 'waveforms' && record.kind === 'end') ends.push(record);
           if (isData(record)) published.records++;
           if ('signal' in record) published.samples += sampleCount(record.signal);
           advance(bytes);
         }
         // A damaged file further on must not take the end of this one with it.
         await publisher.flush();
-        for (const end of ends) await sentRuns.note(publisher, sensorKey(end), end.runId);
+        for (const run of sent) await sentRuns.note(publisher, run);
       }
       await publisher.flush();
       if (leftOut.size > 0) {
         reporter.info(
-          `Left out ${leftOut.size} recordings that were sent before, first ${[...leftOut][0]}. ` +
+          `Left out what was sent before of ${leftOut.size} files, first ${[...leftOut][0]}. ` +
             'To process them anew, give another --name or --namespace.',
         );
       }
@@ -78,9 +81,11 @@ export function publish(publication: Publication): Promise<Published> {
   });
 }
 
-async function* withoutRepeats(
+/** Adds to `sent` what it gives, and to `leftOut` the file's path if that is not all. */
+async function* unsentRuns(
   feed: Feed,
   sentRuns: SentRuns,
+  sent: SentRun[],
   leftOut: Set<string>,
 ): AsyncGenerator<StreamRecord> {
   for await (const record of feed.records()) {
@@ -89,6 +94,33 @@ async function* withoutRepeats(
       sentRuns.wouldDouble(sensorKey(record), record.runId);
     if (isRepeat) leftOut.add(feed.path);
     else yield record;
+    if (!isRepeat && record.kind === 'end') sent.push([sensorKey(record), record.runId]);
+  }
+}
+
+/** The same for stored events. */
+async function* unsentEvents(
+  feed: Feed,
+  sentRuns: SentRuns,
+  sent: SentRun[],
+  leftOut: Set<string>,
+): AsyncGenerator<StreamRecord> {
+  const ranges = new Map<string, [first: number, last: number]>();
+  for await (const record of feed.records()) {
+    if (record.kind === 'event') {
+      const [sensor, sampleIndex] = [sensorKey(record), sampleIndexOf(record)];
+      if (sentRuns.hasEvent(sensor, record.runId, sampleIndex)) {
+        leftOut.add(feed.path);
+        continue;
+      }
+      ranges.set(sensor, [ranges.get(sensor)?.[0] ?? sampleIndex, sampleIndex]);
+    } else if (record.kind === 'end') {
+      const range = ranges.get(sensorKey(record));
+      if (!range) continue;
+      ranges.delete(sensorKey(record));
+      sent.push([sensorKey(record), record.runId, range]);
+    }
+    yield record;
   }
 }
 

@@ -59,6 +59,10 @@ export function eventIdOf({ asset, sensor, runId }: Omit<RunEnd, 'kind'>, sample
   return `${escaped(asset)}/${escaped(sensor)}/${escaped(runId)}/${sampleIndex}`;
 }
 
+export function sampleIndexOf({ eventId }: { eventId: string }): number {
+  return Number(eventId.slice(eventId.lastIndexOf('/') + 1));
+}
+
 /** Keeps ids distinct when a name holds the separator. */
 function escaped(name: string): string {
   return name.replaceAll('%', '%25').replaceAll('/', '%2F');

@@ -177,6 +177,17 @@ describeOnKafka('publish', () => {
     );
   });
 
+  test("a run folder's events arrive once if they are published twice", async () => {
+    const { publish, exported } = newNamespace();
+    const [hits, out] = ['hits.npz', 'out'].map((name) => join(scratchFolder(), name));
+    await crackle('simulate', '--out', hits, '--duration', 2);
+    await crackle('run', '--input', hits, '--out', out);
+    for (const _ of ['once', 'again']) await publish(out);
+    const ids = (await exported('events')).map(({ eventId }) => eventId);
+    expect(ids.length).toBeGreaterThan(10);
+    expect(new Set(ids).size).toBe(ids.length);
+  });
+
   test('of two publishers that are mapped to one sensor, one ends and the other sends each file once', async () => {
     const kafka = newNamespace();
     const [folder, copy] = [scratchFolder(), scratchFolder()];
