@@ -37,9 +37,9 @@ export class Task {
   }
 
   /** Runs a batch from the flow's topic through its operators. Call it again only once it has settled. */
-  async process(records: readonly StreamRecord[]): Promise<Output[]> {
+  async process(records: readonly StreamRecord[], nodes = this.flow.nodes): Promise<Output[]> {
     const outputs: Output[] = [];
-    for (const node of this.flow.nodes) await this.#run(node, records, outputs);
+    for (const node of nodes) await this.#run(node, records, outputs);
     return outputs;
   }
 
