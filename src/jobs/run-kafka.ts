@@ -3,6 +3,7 @@ import type { Model } from '../models/catalog.ts';
 import { type Reporter, silent } from '../reporter.ts';
 import { type Connection, warnIfClientLeaks } from '../runtime/kafka/client.ts';
 import { withCluster } from '../runtime/kafka/cluster.ts';
+import { LayoutEditor } from '../runtime/kafka/layout-editor.ts';
 import { runStage } from '../runtime/kafka/run-stage.ts';
 import { ensureTopics, topicsOf } from '../runtime/kafka/topics.ts';
 import { Metrics } from '../runtime/metrics.ts';
@@ -39,11 +40,14 @@ export async function runKafka(run: KafkaRun): Promise<void> {
   try {
     await withCluster({ ...run, signal }, async (cluster) => {
       const checkTopics = (): Promise<number> => ensureTopics(cluster, topicsOf(topology), run.partitions);
-      await checkTopics();
+      // The first topic sets the namespace's partition count. A worker that its models stop changes no layout.
+      await ensureTopics(cluster, [], run.partitions);
       const models = await workerCatalog(cluster, run.models, reporter);
+      const layouts = new LayoutEditor(cluster, topology, reporter);
+      await layouts.introduce(stages.map(({ name }) => name));
       warnIfClientLeaks(reporter);
       reporter.info(`Running ${topology.name} in namespace ${run.namespace}. Metrics: ${server.url}/metrics`);
-      const shared = { cluster, models, metrics, reporter, signal, checkTopics };
+      const shared = { cluster, layouts, models, metrics, reporter, signal, checkTopics };
       // One stage's failure stops the others, which still commit what they have.
       await Promise.all(
         stages.map((stage) => runStage({ ...shared, stage }).catch((error) => failed.abort(error))),

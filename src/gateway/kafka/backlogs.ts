@@ -1,6 +1,6 @@
-/** How far each stage has come, from the offsets that its group commits. Workers need not be reachable for this. */
+/** How far each stage has come, from what it has committed. Workers need not be reachable for this. */
 import { type Cluster, partitionsOf, placeOf } from '../../runtime/kafka/cluster.ts';
-import { GroupOffsets } from '../../runtime/kafka/group-offsets.ts';
+import { ReaderOffsets } from '../../runtime/kafka/reader-offsets.ts';
 
 /** Data in these topics must have a reader, which finds a stage that was never started. */
 const ALWAYS_READ = ['waveforms', 'spectra', 'events', 'conditions'];
@@ -21,10 +21,10 @@ export interface Backlog {
 export async function measureBacklogs(
   cluster: Cluster,
   before: readonly Backlog[],
-  groups?: GroupOffsets,
+  groups?: ReaderOffsets,
 ): Promise<Backlog[]> {
   if (!groups) {
-    const own = new GroupOffsets(cluster);
+    const own = new ReaderOffsets(cluster);
     return measureBacklogs(cluster, before, own).finally(() => own.close());
   }
   const short = (name: string): string => name.slice(cluster.named('').length);

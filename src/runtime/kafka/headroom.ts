@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Reporter } from '../../reporter.ts';
 import { type Cluster, partitionsOf, placeOf } from './cluster.ts';
-import { GroupOffsets } from './group-offsets.ts';
+import { ReaderOffsets } from './reader-offsets.ts';
 import { RAW_CAP_BYTES } from './topics.ts';
 
 const RAW_TOPICS = ['waveforms', 'spectra', 'segments'];
@@ -60,7 +60,7 @@ export class Headroom {
     );
     const large = ranges.filter(({ start, end }) => end - start > least);
     if (large.length === 0) return [];
-    const groups = new GroupOffsets(cluster);
+    const groups = new ReaderOffsets(cluster);
     const offsets = await groups.read(existing).finally(() => groups.close());
     return large.flatMap(({ start, end, ...partition }) => {
       const place = placeOf(partition);

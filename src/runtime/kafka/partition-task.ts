@@ -7,9 +7,19 @@ import type { Metrics } from '../metrics.ts';
 import { Task } from '../task.ts';
 import type { Flow, Node } from '../topology.ts';
 import type { Batch } from './batch.ts';
-import { changelogEntry, changelogKey } from './changelog.ts';
+import {
+  broughtStore,
+  type Changelog,
+  changelogEntry,
+  changelogKey,
+  copyOfStore,
+  restoreState,
+  sharedStore,
+} from './changelog.ts';
 import { MAX_MESSAGE_BYTES, type Rd } from './client.ts';
 import { type Cluster, placeOf } from './cluster.ts';
+import { type Layout, placementOf } from './layout.ts';
+import { nextOffset, positionEntry, positionKey, savedPosition } from './position.ts';
 import { OperatorFailure, type Quarantine } from './quarantine.ts';
 import { changelogOf, DEAD_LETTERS } from './topics.ts';
 
@@ -34,8 +44,13 @@ export class PartitionTask {
   readonly task: Task;
   /** The next offset to read. */
   position = 0;
-  /** The position in the last transaction. */
-  savedPosition = 0;
+  /** The position that both the changelog and the group have, if they agree. */
+  #savedPosition?: number;
+  /** The next offset of each operator that waits for the others to reach it. */
+  #ahead = new Map<string, number>();
+  #layoutNumber = 0;
+  /** State that was restored from other keys than its own, until it is saved. */
+  #copies: Changelog = new Map();
   readonly #setting: TaskSetting;
   readonly #refusals: { node: Node; record: StreamRecord; error: CrackleError }[] = [];
 
@@ -52,11 +67,48 @@ export class PartitionTask {
     });
   }
 
+  get hasMoved(): boolean {
+    return this.position !== this.#savedPosition;
+  }
+
+  /** Takes up the state and the position of the last commit. */
+  resume(layout: Layout, changelog?: Changelog, groupOffset = 0): void {
+    const { flow } = this.task;
+    const saved = savedPosition(flow.topic, changelog);
+    const operators = flow.nodes.map(({ name }) => {
+      const placement = placementOf(name, layout);
+      if (!placement) throw new RangeError(`The layout lacks ${name}`);
+      const offset = nextOffset(placement, this.partition, saved, groupOffset);
+      return { name, offset, isNewHere: placement.isMoved && placement.since > saved.layout };
+    });
+    const [last] = operators.toSorted(
+      (a, b) => a.offset - b.offset || Number(a.isNewHere) - Number(b.isNewHere),
+    );
+    // The flow goes back for an operator that is behind. An inhibit given since must not cover what that has yet to read.
+    if (last.isNewHere)
+      this.#copies = copyOfStore(broughtStore(last.name), changelog, sharedStore(flow.topic), changelog);
+    restoreState(this.task, new Map([...(changelog ?? []), ...this.#copies]));
+    this.position = last.offset;
+    this.#ahead = new Map(Object.entries(saved.ahead));
+    for (const { name, offset } of operators) this.#ahead.set(name, offset);
+    // The position itself can go back, in a topic that was made anew, and nobody may wait for it then.
+    this.#ahead = new Map(this.#waiting);
+    this.#layoutNumber = layout.number;
+    // Otherwise the first commit mends the one that is wrong, even if no message comes.
+    if (saved.offset === groupOffset) this.#savedPosition = groupOffset;
+  }
+
   /** `logStart` is the partition's first offset, as far as the consumer knows. */
   async process(messages: readonly Rd.Message[], logStart: number, batch: Batch): Promise<void> {
     const suspects = messages.filter((message) => this.#setting.quarantine.isSuspect(message));
     for (const suspect of suspects) await this.#run([suspect], logStart, batch);
-    await this.#run(messages.slice(suspects.length), logStart, batch);
+    let rest = messages.slice(suspects.length);
+    for (const joinsAt of this.#waiting.map(([, offset]) => offset).sort((a, b) => a - b)) {
+      const before = rest.filter(({ offset }) => offset < joinsAt);
+      await this.#run(before, logStart, batch);
+      rest = rest.slice(before.length);
+    }
+    await this.#run(rest, logStart, batch);
   }
 
   /** Notes the offsets up to this one as lost, if the position is before it. */
@@ -67,6 +119,10 @@ export class PartitionTask {
     const origin = { topic, partition, offset: position, value: null, size: 0, timestamp: Date.now() };
     this.#deadLetter(origin, { reason: 'expired', message }, batch);
     this.position = offset;
+  }
+
+  get #waiting(): [name: string, offset: number][] {
+    return [...this.#ahead].filter(([, offset]) => offset > this.position);
   }
 
   async #run(messages: readonly Rd.Message[], logStart: number, batch: Batch): Promise<void> {
@@ -83,9 +139,10 @@ export class PartitionTask {
 
     const [first] = messages;
     const records = [...origins.keys()];
+    const nodes = this.task.flow.nodes.filter(({ name }) => (this.#ahead.get(name) ?? 0) <= first.offset);
     await this.#setting.models.refresh?.(records);
     try {
-      for (const { topic, records: results } of await this.task.process(records)) {
+      for (const { topic, records: results } of await this.task.process(records, nodes)) {
         for (const record of results) this.#write(topic, record, first, batch);
       }
     } catch (cause) {
@@ -98,14 +155,22 @@ export class PartitionTask {
     }
   }
 
-  /** Adds the state that has changed, and gives the offset that goes with it. */
+  /** Adds the state that has changed and the position that goes with it, and gives the offset for the group. */
   save(batch: Batch): Rd.TopicPartitionOffset {
     const changelog = changelogOf(this.#setting.stageName);
+    for (const [key, { value }] of this.#copies) this.#send(changelog, key, value, batch);
+    this.#copies = new Map();
     for (const state of this.task.takeChanges()) {
       const entry = changelogEntry(state);
       this.#send(changelog, changelogKey(state), entry && batch.encode(entry), batch);
     }
-    this.savedPosition = this.position;
+    const position = {
+      offset: this.position,
+      ahead: Object.fromEntries(this.#waiting),
+      layout: this.#layoutNumber,
+    };
+    this.#send(changelog, positionKey(this.task.flow.topic), batch.encode(positionEntry(position)), batch);
+    this.#savedPosition = this.position;
     return { topic: this.topic, partition: this.partition, offset: this.position };
   }
 

@@ -4,8 +4,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isAbort } from '../../errors.ts';
 import type { DeadLetter } from '../../records/generated.ts';
 import type { Reporter } from '../../reporter.ts';
-import { isClientError, isError } from './client.ts';
+import { nodesOf, type Stage } from '../topology.ts';
+import { isClientError } from './client.ts';
 import { placeOf } from './cluster.ts';
+import { isForbidden } from './forbidden.ts';
+import { type Layout, misplaced, runnablePart } from './layout.ts';
+import type { LayoutEditor } from './layout-editor.ts';
 import { Membership } from './membership.ts';
 import { OperatorFailure, Quarantine } from './quarantine.ts';
 import { StageSession, type StageSetting } from './stage-session.ts';
@@ -17,17 +21,19 @@ const LONGEST_TRANSACTION_MS = 60_000;
 const RESTART_PAUSE_MS = 500;
 /** How long the last commit may take once the worker is told to stop. */
 const LAST_COMMIT_MS = 2000;
+/** How often a stage that waits for operators looks whether their earlier workers have stopped. */
+const LAYOUT_CHECK_MS = 1000;
 const DEAD_LETTER_WARNING_MS = 10_000;
 
-export type StageOptions = Omit<StageSetting, 'quarantine' | 'onAssigned' | 'onCommitted'> & {
+export type StageOptions = Omit<StageSetting, 'quarantine' | 'checkLayout' | 'onAssigned' | 'onCommitted'> & {
+  readonly layouts: LayoutEditor;
   readonly reporter: Reporter;
 };
 
 /** Runs a stage until the signal aborts. It rejects only for what starting again cannot mend. */
 export async function runStage(options: StageOptions): Promise<void> {
-  const { cluster, stage, metrics, reporter, signal } = options;
+  const { cluster, stage, layouts, metrics, reporter, signal } = options;
   const group = cluster.named(stage.name);
-  const topics = stage.flows.map(({ topic }) => cluster.named(topic));
   // The same in every session, so that each one aborts at once what the last left open.
   const transactionalId = `${group}.${randomUUID()}`;
   const giveUp = new AbortController();
@@ -36,7 +42,7 @@ export async function runStage(options: StageOptions): Promise<void> {
   let failures = 0;
   let lastComplaint = '';
 
-  const setting: StageSetting = {
+  const setting: Omit<StageSetting, 'checkLayout'> = {
     ...options,
     quarantine: new Quarantine(),
     onAssigned(partitions) {
@@ -50,14 +56,59 @@ export async function runStage(options: StageOptions): Promise<void> {
     },
   };
 
+  /** Runs as much of the stage as the layout allows, until that changes. */
   async function liveOnce(): Promise<void> {
+    const layout = await layouts.settle();
+    const part = runnablePart(stage, layouts.topology, layout);
+    const over = new AbortController();
+    const check = (latest: Layout): Layout => {
+      const now = runnablePart(stage, layouts.topology, latest);
+      if (String(operatorsOf(now)) !== String(operatorsOf(part))) over.abort();
+      return latest;
+    };
+    const end = (): void => over.abort();
+    const live = (): Promise<void> =>
+      work({ ...setting, stage: part, signal: over.signal, checkLayout: () => layouts.read().then(check) });
+    const watch = async (): Promise<void> => {
+      while (!over.signal.aborted) {
+        check(await layouts.settle());
+        await sleep(LAYOUT_CHECK_MS);
+      }
+    };
+
+    const lacks = operatorsOf(part).length < operatorsOf(stage).length;
+    if (lacks) reporter.info(waitingFor(layout));
+    // A rolling update stops the earlier workers only once this one is ready.
+    if (part.flows.length === 0) metrics.assigned(stage.name, () => []);
+    signal.addEventListener('abort', end);
+    if (signal.aborted) end();
+    const jobs = [...(part.flows.length > 0 ? [live()] : []), ...(lacks ? [watch()] : [])];
+    await Promise.allSettled(jobs.map((job) => job.finally(end)));
+    signal.removeEventListener('abort', end);
+    metrics.released(stage.name);
+    await Promise.all(jobs);
+  }
+
+  function waitingFor(layout: Layout): string {
+    const awaited = misplaced(layouts.topology, layout).filter(
+      ({ name, stage: from }) => from === stage.name || operatorsOf(stage).includes(name),
+    );
+    const stages = [...new Set(awaited.map((placement) => placement.stage))];
+    return (
+      `Stage ${stage.name} waits for the earlier workers of ${stages.join(', ')} to stop, ` +
+      `as this topology moves ${awaited.map(({ name }) => name).join(', ')}.`
+    );
+  }
+
+  async function work(session: StageSetting): Promise<void> {
+    const topics = session.stage.flows.map(({ topic }) => cluster.named(topic));
     // A slow link or a crowded machine gets more time, so that the same batch cannot fail for ever.
     const timeoutMs = Math.min(TRANSACTION_MS * 2 ** Math.max(0, failures - 1), LONGEST_TRANSACTION_MS);
     const transactions = await Transactions.open(cluster, transactionalId, timeoutMs, giveUp.signal);
     let member: Membership | undefined;
     try {
       member = await Membership.join(cluster, group, topics);
-      await new StageSession(setting, member, transactions).run();
+      await new StageSession(session, member, transactions).run();
     } finally {
       await Promise.all([member?.leave(), transactions.close()]);
     }
@@ -79,16 +130,8 @@ export async function runStage(options: StageOptions): Promise<void> {
   }
 }
 
-function isForbidden(error: unknown): boolean {
-  return isError(
-    error,
-    'ERR_TOPIC_AUTHORIZATION_FAILED',
-    'ERR_GROUP_AUTHORIZATION_FAILED',
-    'ERR_CLUSTER_AUTHORIZATION_FAILED',
-    'ERR_TRANSACTIONAL_ID_AUTHORIZATION_FAILED',
-    'ERR_INVALID_SESSION_TIMEOUT',
-    'ERR_MSG_SIZE_TOO_LARGE',
-  );
+function operatorsOf({ flows }: Stage): string[] {
+  return flows.flatMap(nodesOf).map(({ name }) => name);
 }
 
 /** A faulty producer can cause thousands of dead letters a second, so the log gets one of each reason now and then. */

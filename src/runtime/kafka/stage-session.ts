@@ -1,12 +1,14 @@
 import type { ModelCatalog } from '../../models/catalog.ts';
 import type { Metrics } from '../metrics.ts';
 import type { Tally } from '../tally.ts';
-import type { Stage } from '../topology.ts';
+import type { Flow, Stage } from '../topology.ts';
 import { Batch } from './batch.ts';
-import { restoreState } from './changelog.ts';
+import { readChangelog } from './changelog.ts';
 import type { Rd } from './client.ts';
 import { type Cluster, placeOf } from './cluster.ts';
+import { fusedFlows, workOff } from './fused-backlog.ts';
 import { GiveWay, STAGE_THAT_WAITS } from './give-way.ts';
+import type { Layout } from './layout.ts';
 import type { Membership } from './membership.ts';
 import { PartitionTask } from './partition-task.ts';
 import type { Quarantine } from './quarantine.ts';
@@ -29,6 +31,8 @@ export interface StageSetting {
   readonly signal: AbortSignal;
   /** Refuses topics that have changed since the start. A new partition shows as a rebalance. */
   checkTopics(): Promise<unknown>;
+  /** Gives the layout. If that no longer has the stage's operators in it, the signal has aborted. */
+  checkLayout(): Promise<Layout>;
   onAssigned(partitions: readonly number[]): void;
   onCommitted(tally: Tally): void;
 }
@@ -93,17 +97,18 @@ export class StageSession {
   async #takeOver(partitions: Rd.TopicPartition[]): Promise<void> {
     const { cluster, stage, metrics, signal } = this.#setting;
     await this.#setting.checkTopics();
-    const tasks = stage.flows.flatMap((flow) =>
-      partitions
-        .filter(({ topic }) => topic === cluster.named(flow.topic))
-        .map(
-          ({ partition }) => new PartitionTask(flow, partition, { ...this.#setting, stageName: stage.name }),
-        ),
-    );
-    // Offsets first: once they are settled, the last owner can commit no more, and its state is all in the log.
-    const offsets = await this.#member.committedOffsets(partitions);
-    await restoreState(cluster, stage.name, tasks);
-    for (const task of tasks) task.position = task.savedPosition = offsets.get(placeOf(task)) ?? 0;
+    // Only now that the group shows this member, so that no operator can be moved from under it.
+    const layout = await this.#setting.checkLayout();
+    if (signal.aborted) return;
+    const shareOf = (flow: Flow): number[] =>
+      partitions.filter(({ topic }) => topic === cluster.named(flow.topic)).map(({ partition }) => partition);
+    for (const flow of stage.flows) {
+      for (const fused of await fusedFlows(cluster, flow)) {
+        for (const task of await this.#resume([fused], () => shareOf(flow), layout))
+          await workOff(cluster, task, (batch) => this.#commit(batch, [task]));
+      }
+    }
+    const tasks = await this.#resume(stage.flows, shareOf, layout);
     this.#tasks = tasks;
     this.#member.accept(
       tasks.map(({ topic, partition, position }) => ({ topic, partition, offset: position })),
@@ -118,6 +123,29 @@ export class StageSession {
       );
     }
     this.#setting.onAssigned([...new Set(tasks.map(({ partition }) => partition))]);
+  }
+
+  async #resume(
+    flows: readonly Flow[],
+    shareOf: (flow: Flow) => number[],
+    layout: Layout,
+  ): Promise<PartitionTask[]> {
+    const { cluster, stage } = this.#setting;
+    const setting = { ...this.#setting, stageName: stage.name };
+    const tasks = flows.flatMap((flow) =>
+      shareOf(flow).map((partition) => new PartitionTask(flow, partition, setting)),
+    );
+    // Offsets first: once they are settled, the last owner can commit no more, and its state is all in the log.
+    const offsets = await this.#member.committedOffsets(
+      tasks.map(({ topic, partition }) => ({ topic, partition })),
+    );
+    const changelog = await readChangelog(
+      cluster,
+      stage.name,
+      tasks.map(({ partition }) => partition),
+    );
+    for (const task of tasks) task.resume(layout, changelog.get(task.partition), offsets.get(placeOf(task)));
+    return tasks;
   }
 
   async #handOver(): Promise<void> {
@@ -159,36 +187,33 @@ export class StageSession {
   }
 
   get #hasMoved(): boolean {
-    return this.#tasks.some(hasMoved);
+    return this.#tasks.some(({ hasMoved }) => hasMoved);
   }
 
   #startCommit(): void {
     if (!this.#hasMoved) return;
     const batch = this.#batch;
-    const offsets = this.#tasks.filter(hasMoved).map((task) => task.save(batch));
-    const startMs = performance.now();
     [this.#batch, this.#sent] = [new Batch(this.#sent), batch];
-    this.#lastCommitMs = startMs;
     this.#isCommitting = true;
-    this.#committing = this.#transactions
-      .commit(batch.messages, offsets, this.#member)
-      .then(() => {
-        const tookMs = performance.now() - startMs;
-        // Slow commits are a sign of busy brokers, which back-to-back commits would keep busy.
-        this.#intervalMs = Math.max(
-          COMMIT_INTERVAL_MS,
-          tookMs + Math.min(tookMs, UNHURRIED_COMMIT_INTERVAL_MS),
-        );
-        this.#setting.metrics.committed(this.#setting.stage.name, batch.tally, tookMs / 1000);
-        for (const offset of offsets) this.#setting.quarantine.clearBefore(offset);
-        this.#setting.onCommitted(batch.tally);
-      })
-      .finally(() => {
-        this.#isCommitting = false;
-        this.#member.fetcher.wake();
-      });
+    this.#committing = this.#commit(batch, this.#tasks).finally(() => {
+      this.#isCommitting = false;
+      this.#member.fetcher.wake();
+    });
     // The next step throws a failure, before anything more is committed.
     this.#committing.catch(() => {});
+  }
+
+  async #commit(batch: Batch, tasks: readonly PartitionTask[]): Promise<void> {
+    const offsets = tasks.filter(({ hasMoved }) => hasMoved).map((task) => task.save(batch));
+    const startMs = performance.now();
+    this.#lastCommitMs = startMs;
+    await this.#transactions.commit(batch.messages, offsets, this.#member);
+    const tookMs = performance.now() - startMs;
+    // Slow commits are a sign of busy brokers, which back-to-back commits would keep busy.
+    this.#intervalMs = Math.max(COMMIT_INTERVAL_MS, tookMs + Math.min(tookMs, UNHURRIED_COMMIT_INTERVAL_MS));
+    this.#setting.metrics.committed(this.#setting.stage.name, batch.tally, tookMs / 1000);
+    for (const offset of offsets) this.#setting.quarantine.clearBefore(offset);
+    this.#setting.onCommitted(batch.tally);
   }
 
   async #commitAll(): Promise<void> {
@@ -201,8 +226,4 @@ export class StageSession {
     const { highOffset } = this.#member.fetcher.consumer.getWatermarkOffsets(topic, partition);
     return { partition, lag: Math.max(0, highOffset - position) };
   }
-}
-
-function hasMoved({ position, savedPosition }: PartitionTask): boolean {
-  return position !== savedPosition;
 }
