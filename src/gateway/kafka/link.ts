@@ -8,8 +8,8 @@ import type { Reporter } from '../../reporter.ts';
 import { encodeRecord } from '../../runtime/codec.ts';
 import { isClientError } from '../../runtime/kafka/client.ts';
 import type { Cluster } from '../../runtime/kafka/cluster.ts';
-import { GroupOffsets } from '../../runtime/kafka/group-offsets.ts';
 import { partitionOf } from '../../runtime/kafka/partitioner.ts';
+import { ReaderOffsets } from '../../runtime/kafka/reader-offsets.ts';
 import { ensureTopics } from '../../runtime/kafka/topics.ts';
 import type { Pipeline } from '../health.ts';
 import { isHealthRule } from '../health-rules.ts';
@@ -99,7 +99,7 @@ export class Link {
   async run(signal: AbortSignal): Promise<void> {
     const writer = await Writer.open(this.#cluster);
     this.#writer = writer;
-    const groups = new GroupOffsets(this.#cluster);
+    const groups = new ReaderOffsets(this.#cluster);
     const loops = [
       this.#repeat(MEASURE_MS, signal, () => this.#follower.follow(signal)),
       this.#repeat(MEASURE_MS, signal, () => this.#measure(groups)),
@@ -130,7 +130,7 @@ export class Link {
     }
   };
 
-  async #measure(groups: GroupOffsets): Promise<void> {
+  async #measure(groups: ReaderOffsets): Promise<void> {
     this.backlogs = await measureBacklogs(this.#cluster, this.backlogs, groups);
     this.#answeredAtMs = Date.now();
     if (assignSlots(this.slots, this.#plant)) this.#saveSoon();
