@@ -40,8 +40,10 @@ if (process.env.CHAOS_NO_TRANSACTIONS) {
       this.commitOffsets = (committed) => consumer.commitCb(offsets, committed);
       this.flush(timeout, done);
     },
-    commitTransaction(_timeout, done) {
-      this.commitOffsets(done);
+    commitTransaction(timeout, done) {
+      // A change of the layout has no offsets.
+      if (this.commitOffsets) this.commitOffsets(done);
+      else this.flush(timeout, done);
     },
   });
 }
