@@ -25,6 +25,11 @@ export interface Output {
   readonly records: readonly StreamRecord[];
 }
 
+/** The name under which a task keeps what all the operators of its flow share: the inhibits and shelves. */
+export function sharedStore(flowTopic: string): string {
+  return `@${flowTopic}`;
+}
+
 /** A flow at work, with its operators' state. The Kafka runner has one per partition. */
 export class Task {
   readonly flow: Flow;
@@ -35,21 +40,24 @@ export class Task {
   constructor(flow: Flow, host: TaskHost) {
     this.flow = flow;
     this.#host = host;
-    const silences = { name: `@${flow.topic}`, operator: { stateVersion: 1 } };
+    const silences = { name: sharedStore(flow.topic), operator: { stateVersion: 1 } };
     this.#stores = new Map([...nodesOf(flow), silences].map((owner) => [owner.name, new StateStore(owner)]));
     this.#silences = new Silences(this.#store(silences.name));
   }
 
-  /** Its operators' names, and that under which it keeps the inhibits and shelves for them all. */
   get storeNames(): string[] {
     return [...this.#stores.keys()];
   }
 
   /** Runs a batch from the flow's topic through its operators. Call it again only once it has settled. */
-  async process(records: readonly StreamRecord[], publishedUs?: PublishTime): Promise<Output[]> {
+  async process(
+    records: readonly StreamRecord[],
+    publishedUs?: PublishTime,
+    nodes = this.flow.nodes,
+  ): Promise<Output[]> {
     const outputs: Output[] = [];
     for (const part of this.#silences.parts(records, publishedUs)) {
-      for (const node of this.flow.nodes) await this.#run(node, part, outputs);
+      for (const node of nodes) await this.#run(node, part, outputs);
     }
     return outputs;
   }
