@@ -29,9 +29,12 @@ export async function estimateOffsets(
   const estimates = new Map<string, number[]>();
   for (const { stage, reads } of operators) {
     if (estimates.has(reads) || !survey.hasTopic(reads)) continue;
-    const names = operators
+    const inFlow = operators
       .filter((place) => [place.flow, place.reads].includes(reads))
       .map(({ name }) => name);
+    // Making an event of a triggered record saves no state, so such a flow goes by all of its stage.
+    const leavesNoTrace = writtenBy((name) => inFlow.includes(name)).includes('events');
+    const names = leavesNoTrace ? operators.map(({ name }) => name) : inFlow;
     const outputs = writtenBy((name) => names.includes(name)).filter((topic) => !shared.includes(topic));
     const changelog = await survey.changelog(stage);
     const timesMs = (await lastWrittenMs(cluster, survey, outputs)).map((writtenMs, partition) =>
