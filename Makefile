@@ -9,7 +9,7 @@ CRACKLE := node dist/cli/main.js
 SOURCES := $(shell find src schemas scripts -type f ! -name generated.ts) tsconfig.json
 PACKAGES := node_modules/.installed-$(firstword $(shell cksum package-lock.json))
 
-.PHONY: build kafka-client demo demo-kafka test lint format typecheck reference validate bench interop chaos chaos-plant chaos-processes soak fixtures pack check-install
+.PHONY: build kafka-client demo demo-kafka test lint format typecheck reference validate bench interop chaos chaos-plant chaos-processes chaos-upgrade soak fixtures pack check-install
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -39,7 +39,12 @@ interop: build .venv/interop.installed
 	.venv/bin/python interop/run.py
 	promtool test rules interop/rules.test.yml
 
-chaos: chaos-plant chaos-processes
+chaos: chaos-plant chaos-processes chaos-upgrade
+
+# It builds the first release from the repository's history.
+chaos-upgrade: build
+	npx tsx chaos/upgrade.ts
+	npx tsx chaos/upgrade.ts --expired
 
 chaos-plant: build
 	npx tsx chaos/plant.ts --draws $(DRAWS) --seed $(SEED)

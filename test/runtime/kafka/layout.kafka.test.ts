@@ -144,6 +144,20 @@ describeOnKafka('when a topology changes', () => {
     await site.alarmed('blade loud unacknowledged', 'tower loud unacknowledged');
   });
 
+  test('a rule added in a new stage knows the inhibits that stand', async () => {
+    const site = await changingSite();
+    const base = { count: counter('main', 'counted') };
+    await site.send('events', [commandRecord('inhibit', { asset: 'wet', seconds: 3600 }, Date.now() / 1000)]);
+    await site.publish('hub');
+    const worker = await site.run(base);
+    await site.counted('counted');
+    await worker.stop();
+    await site.publish('wet', { breaks: true });
+    await site.publish('dry', { breaks: true });
+    await site.run({ ...base, loud: loudHit('extra'), lifecycle: {} });
+    await site.alarmed('dry loud unacknowledged');
+  });
+
   test('lifecycle, brought back, announces what tripped while it was away', async () => {
     const site = await changingSite();
     const rule = { loud: loudHit('main') };
