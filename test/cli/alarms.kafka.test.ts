@@ -1,9 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ConfigResourceTypes } from 'kafkajs';
 import { expect, test } from 'vitest';
 import { crackle, readJsonLines, scratchFolder, tryCrackle } from '../support/command-line.ts';
-import { describeOnKafka, eventually, newNamespace } from '../support/kafka.ts';
+import { describeOnKafka, eventually, newNamespace, opened } from '../support/kafka.ts';
 import { saveCoupon } from '../support/rule-inputs.ts';
 
 describeOnKafka('alarms on Kafka', () => {
@@ -62,6 +63,27 @@ describeOnKafka('alarms on Kafka', () => {
       [true, false].flatMap((is) => Array(21).fill(is)),
     );
     expect(await atLeast('alarms', 1)).toMatchObject([{ timeUs: events.at(-1).timeUs }]);
+  });
+
+  test('are never inhibited unseen: a command that one topic refuses is in neither, and the gateway ends one in both', async () => {
+    const { flags, namespace, kafkajs, start, startWorker, allRecords } = newNamespace();
+    await (await startWorker()).stop('SIGTERM');
+    const admin = await opened(kafkajs.admin());
+    const configEntries = [{ name: 'max.message.bytes', value: '500' }];
+    await admin.alterConfigs({
+      resources: [{ type: ConfigResourceTypes.TOPIC, name: `${namespace}.conditions`, configEntries }],
+    });
+    const inhibit = (comment) =>
+      tryCrackle('alarms', 'inhibit', 'blade', '--for', '2s', '--comment', comment, ...flags);
+    expect((await inhibit('refused '.repeat(100))).code).toBe(1);
+    expect((await inhibit('rain')).code).toBe(0);
+
+    start('gateway', '--dashboard', 0, '--metrics', 0);
+    for (const topic of ['waveforms', 'conditions']) {
+      await eventually(async () =>
+        expect(await allRecords(topic)).toMatchObject([{ comment: 'rain' }, { action: 'release' }]),
+      );
+    }
   });
 
   test('clear when their rule has left the topology and is retired', async () => {
