@@ -16,11 +16,12 @@ export interface NewTopic {
 }
 
 /**
- * What is given up to a policy, one at a time: a setting and a lower value, or no value for the cluster's own.
+ * What is given up to a policy, one at a time: a setting and another value, or no value for the cluster's own.
  * Retention, compaction and timestamps are not here, as without them records would be lost or misdated.
  */
 const CONCESSIONS: readonly (readonly [name: string, value?: number])[] = [
   ['max.message.bytes', 8 * 2 ** 20],
+  ['segment.bytes', 50 * 2 ** 20],
   ['segment.bytes'],
   ['segment.ms'],
   ['min.cleanable.dirty.ratio'],

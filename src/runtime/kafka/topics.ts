@@ -31,9 +31,8 @@ const RETENTION = {
   results: { 'retention.ms': 365 * DAY_MS, 'retention.bytes': -1 },
   // The gateway and audits read these from the start, and they are small.
   history: { 'retention.ms': -1, 'retention.bytes': -1 },
-  // A restore reads all that is not compacted yet, and the segment being written never is. Confluent Cloud
-  // allows no smaller segment.
-  latest: { 'cleanup.policy': 'compact', 'segment.bytes': 50 * MIB, 'min.cleanable.dirty.ratio': 0.2 },
+  // A restore reads all that is not compacted yet, and the segment being written never is.
+  latest: { 'cleanup.policy': 'compact', 'segment.bytes': 32 * MIB, 'min.cleanable.dirty.ratio': 0.2 },
 };
 
 export interface TopicPlan {
