@@ -397,6 +397,16 @@ describe('whatever the clock does', () => {
     },
   );
 
+  test.each([[[HOUR * 24]], [[10 * YEAR]], [[HOUR * 24, 10 * YEAR]]])(
+    "steps of %j s among a sensor's first hits do not make its usual rate pass for growth",
+    async (steps) => {
+      const aheadAt = (i) => steps.slice(0, Math.floor(i / 4)).reduce((sum, step) => sum + step, 0);
+      const records = series(300, (i) => hit(START + 60 * i + aheadAt(i), 40 + (i % 5)));
+      const result = await judge({ watch: 'growth' }, records);
+      expect([result.output, statusesOf(result).at(-1)]).toEqual([[], 'armed']);
+    },
+  );
+
   test('a level that stays high from one hourly file to the next is announced once', async () => {
     const records = series(4, (file) =>
       series(30, (i) => progressRecord(file * HOUR + i, { noiseFloorDb: file === 0 ? 20 : 30 })),

@@ -14,6 +14,8 @@ const DEVIATIONS = 2.5;
 const PRIOR = { batches: 2, variance: 2.5 ** 2 };
 /** No fewer batches than this trip it, as one burst is no growth. */
 const MIN_BATCHES = 2;
+/** A jump in time that is this part of a batch decides its rate. Under a half, as there may be two. */
+const JUMP_SHARE = 0.45;
 /** A rate that has grown is over after this long without a hit, if that is longer than the last batch too. */
 const CALM_SECONDS = 3600;
 
@@ -62,6 +64,8 @@ interface Memory {
   /** The progress markers since the last hit. Each is a second or more in which the sensor was listening. */
   calmSeconds: number;
   lastBatchSeconds: number;
+  /** The rate of a first batch that was set aside. */
+  doubtedRateDb?: number;
 }
 
 const start = (baseline: number[] | null = null): Memory => ({
@@ -120,7 +124,8 @@ export const growth = defineWatch({
 });
 
 function closeBatch(memory: Memory, settings: Settings, active: boolean): void {
-  const { hits, seconds, longestSilenceSeconds, amplitudeSumDb, energySumDb } = memory.batch;
+  const { hits, seconds, longestSilenceSeconds, longestJumpSeconds, amplitudeSumDb, energySumDb } =
+    memory.batch;
   const [rate] = memory.trends;
   const rateDb = 10 * Math.log10(hits / Math.max(seconds, 1));
   // A batch that one silence has made slow holds a stop of the plant or the DAQ, and says nothing of the rate.
@@ -128,6 +133,13 @@ function closeBatch(memory: Memory, settings: Settings, active: boolean): void {
     longestSilenceSeconds > seconds / 2 && rate.reference.count > 0 && rateDb < rate.reference.mean;
   const levelsDb = [hasStop ? rate.reference.mean : rateDb, amplitudeSumDb / hits, energySumDb / hits];
   memory.batch = newBatch();
+  // A clock that steps ahead in the first batch would set the baseline too low for good. A DAQ that works in
+  // cycles looks the same, but gives that rate again.
+  const isRepeated = Math.abs(rateDb - (memory.doubtedRateDb ?? Number.NaN)) < settings.riseDb;
+  if (rate.reference.count === 0 && longestJumpSeconds > JUMP_SHARE * seconds && !isRepeated) {
+    memory.doubtedRateDb = rateDb;
+    return;
+  }
   memory.lastBatchSeconds = Math.max(hasStop ? seconds - longestSilenceSeconds : seconds, MIN_BATCH_SECONDS);
   for (const [i, trend] of memory.trends.entries()) {
     if (trend !== rate || !hasStop) weigh(trend, levelsDb[i], settings, active);

@@ -19,6 +19,8 @@ export interface Batch {
   /** The time since the last hit, and the longest such time. */
   silenceSeconds: number;
   longestSilenceSeconds: number;
+  /** The longest time from one record to the next. Nothing says that the sensor listened then. */
+  longestJumpSeconds: number;
   amplitudeSumDb: number;
   energySumDb: number;
 }
@@ -30,6 +32,7 @@ export const newBatch = (): Batch => ({
   windowEndSeconds: 0,
   silenceSeconds: 0,
   longestSilenceSeconds: 0,
+  longestJumpSeconds: 0,
   amplitudeSumDb: 0,
   energySumDb: 0,
 });
@@ -40,6 +43,7 @@ export function addTime(batch: Batch, seconds: number | null): void {
   batch.seconds += seconds ?? 0;
   batch.silenceSeconds += seconds ?? 0;
   batch.longestSilenceSeconds = Math.max(batch.longestSilenceSeconds, batch.silenceSeconds);
+  batch.longestJumpSeconds = Math.max(batch.longestJumpSeconds, seconds ?? 0);
 }
 
 export function isFull({ windows, seconds, windowEndSeconds }: Batch): boolean {
