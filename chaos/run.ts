@@ -1,6 +1,6 @@
 /**
  * Three workers on three brokers, under seeded faults. Every topic must end up with the embedded runner's records.
- * Usage: tsx chaos/run.ts [--faults 100] [--seed 1] [--minutes LIMIT] [--without-transactions]
+ * Usage: node chaos/run.ts [--faults 100] [--seed 1] [--minutes LIMIT] [--without-transactions]
  */
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -13,10 +13,9 @@ import { scratchFolder } from '../test/support/command-line.ts';
 import { check, figure, section } from '../validate/lib/checks.ts';
 import { startCluster } from './lib/cluster.ts';
 import { compareTopics } from './lib/compare.ts';
-import { FAULTS, type Scene } from './lib/faults.ts';
+import { CONTROL_FAULTS, FAULTS, type Scene } from './lib/faults.ts';
 import { simulateInputs } from './lib/inputs.ts';
 import { Plant } from './lib/plant.ts';
-import { until } from './lib/worker.ts';
 
 const { values } = parseArgs({
   options: {
@@ -28,6 +27,7 @@ const { values } = parseArgs({
 });
 const count = Number(values.faults);
 const transactions = !values['without-transactions'];
+const faults = transactions ? FAULTS : CONTROL_FAULTS;
 const deadlineMs = Date.now() + 60_000 * Number(values.minutes);
 const random = new Random(Number(values.seed));
 /** The first guess at a fault's length, for pacing the publishers. */
@@ -35,7 +35,7 @@ const FAULT_S = 9;
 
 /** Rounds of every kind, shuffled. The slow faults of brokers come in every second round. */
 function drawFaults(): string[] {
-  const kinds = transactions ? Object.keys(FAULTS) : ['kill -9 in a commit'];
+  const kinds = Object.keys(faults);
   const drawn: string[] = [];
   for (let round = 0; drawn.length < count; round++) {
     drawn.push(...random.shuffled(kinds.filter((kind) => round % 2 === 0 || !kind.includes('broker'))));
@@ -55,12 +55,10 @@ async function inflict(scene: Scene): Promise<void> {
     Math.min((count - done) * perFaultS(), (deadlineMs - Date.now()) / 1000),
   );
   await sleep(3000);
-  // The first commits may hold only markers, whose repeats the comparison would not see.
-  if (!transactions) await until(() => plant.hasStates(), 60_000);
   for (const kind of drawFaults()) {
     if (Date.now() > deadlineMs) break;
     if (plant.publishers.size > 0) underLoad++;
-    const outcome = await FAULTS[kind](scene);
+    const outcome = await faults[kind](scene);
     if (outcome.includes('idle, never')) missed++;
     console.log(`  ${String(++done).padStart(4)}  ${kind}: ${outcome}`);
     await plant.staff();

@@ -20,6 +20,9 @@ const COMMIT_STEPS = [
   'with offsets sent and no commit',
   'just after a commit',
 ];
+/** Only at this step do results come twice without transactions, since the position is saved with the state. */
+const WITHOUT_STATE = 'with results sent and state not';
+const KILL_STEPS = [WITHOUT_STATE, ...COMMIT_STEPS];
 const PAUSE_STEPS = ['before a transaction', ...COMMIT_STEPS];
 /** A worker that has no data at the moment never reaches the step. */
 const TRIP_MS = 5000;
@@ -52,17 +55,26 @@ async function mourn({ plant, recoveries }: Scene, worker: Worker): Promise<stri
   return `resumed in ${seconds.toFixed(1)} s`;
 }
 
-export const FAULTS: Record<string, (scene: Scene) => Promise<string>> = {
+async function killAt(scene: Scene, step: string): Promise<string> {
+  const worker = await victim(scene);
+  const when = await strike(worker, { step, signal: 'SIGKILL' });
+  return `${when}; ${await mourn(scene, worker)}`;
+}
+
+type Fault = (scene: Scene) => Promise<string>;
+
+/** For the control run, which has no transactions. */
+export const CONTROL_FAULTS: Record<string, Fault> = {
+  'kill -9 in a commit': (scene) => killAt(scene, WITHOUT_STATE),
+};
+
+export const FAULTS: Record<string, Fault> = {
   async 'kill -9 of a worker'(scene) {
     const worker = await victim(scene);
     worker.signal('SIGKILL');
     return mourn(scene, worker);
   },
-  async 'kill -9 in a commit'(scene) {
-    const worker = await victim(scene);
-    const when = await strike(worker, { step: pick(scene.random, COMMIT_STEPS), signal: 'SIGKILL' });
-    return `${when}; ${await mourn(scene, worker)}`;
-  },
+  'kill -9 in a commit': (scene) => killAt(scene, pick(scene.random, KILL_STEPS)),
   async 'kill -9 in a restore'(scene) {
     const wire: Wire = { step: 'during a restore', signal: 'SIGKILL' };
     const worker = scene.plant.addWorker(wire);

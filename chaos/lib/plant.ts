@@ -5,7 +5,7 @@ import { type Cluster, partitionsOf, placeOf } from '../../src/runtime/kafka/clu
 import { GroupOffsets } from '../../src/runtime/kafka/group-offsets.ts';
 import { DEFAULT_PARTITIONS } from '../../src/runtime/kafka/topics.ts';
 import type { Topology } from '../../src/runtime/topology-file.ts';
-import { metricTotal, startCrackle } from '../../test/support/background.ts';
+import { startCrackle } from '../../test/support/background.ts';
 import { until, type Wire, Worker } from './worker.ts';
 
 const PATIENCE_MS = 180_000;
@@ -81,14 +81,6 @@ export class Plant {
         }
       }),
     );
-  }
-
-  /** Whether every worker has committed states. */
-  async hasStates(): Promise<boolean> {
-    const totals = this.workers.map(({ metricsUrl }) =>
-      metricTotal(new URL(metricsUrl).origin, 'crackle_states_total'),
-    );
-    return (await Promise.all(totals)).every((total) => total > 0);
   }
 
   /** Seconds from now, as a worker is lost, until the others share its work, and have committed on every partition where some waits. */

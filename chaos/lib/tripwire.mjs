@@ -3,6 +3,8 @@
  * could hit. For the control run it also takes the transactions out, which Crackle itself has no switch for.
  */
 import { createRequire } from 'node:module';
+import { isData } from '../../dist/records/stream.js';
+import { decodeRecord } from '../../dist/runtime/codec.js';
 
 const client = createRequire(import.meta.url)('@confluentinc/kafka-javascript/lib/rdkafka');
 const { Producer, KafkaConsumer } = client;
@@ -13,8 +15,10 @@ process.on('message', (wire) => {
 process.channel.unref();
 
 function trip(step) {
-  if (armed?.step !== step) return;
-  const { signal } = armed;
+  if (armed?.step === step) strike(armed.signal);
+}
+
+function strike(signal) {
   armed = null;
   process.send('tripped');
   process.kill(process.pid, signal);
@@ -48,14 +52,27 @@ if (process.env.CHAOS_NO_TRANSACTIONS) {
   });
 }
 
-around(Producer.prototype, 'beginTransaction', (begin, done) => {
+const WITHOUT_STATE = 'with results sent and state not';
+
+around(Producer.prototype, 'beginTransaction', function (begin, done) {
+  this.hasResults = false;
   process.send('committing');
   trip('before a transaction');
   begin(done);
 });
+// The client sends in the background, so state is only sure to stay behind if it never gets it.
+around(Producer.prototype, 'produce', function (produce, topic, partition, value, ...rest) {
+  const isState = topic.includes('.changelog.');
+  if (armed?.step === WITHOUT_STATE && !topic.endsWith('.layout')) {
+    if (isState) this.lacksState ||= this.hasResults;
+    else this.hasResults ||= isData(decodeRecord(value));
+  }
+  if (!(isState && this.lacksState)) produce(topic, partition, value, ...rest);
+});
 around(Producer.prototype, 'sendOffsetsToTransaction', function (send, ...args) {
-  if (armed?.step !== 'with results sent and offsets not') return send(...args);
+  if (!this.lacksState && armed?.step !== 'with results sent and offsets not') return send(...args);
   this.flush(2000, () => {
+    if (this.lacksState) return strike('SIGKILL');
     trip('with results sent and offsets not');
     send(...args);
   });
