@@ -43,24 +43,24 @@ chaos: chaos-plant chaos-processes chaos-upgrade
 
 # It builds the first release from the repository's history.
 chaos-upgrade: build
-	npx tsx chaos/upgrade.ts
-	npx tsx chaos/upgrade.ts --expired
+	node chaos/upgrade.ts
+	node chaos/upgrade.ts --expired
 
 chaos-plant: build
-	npx tsx chaos/plant.ts --draws $(DRAWS) --seed $(SEED)
+	node chaos/plant.ts --draws $(DRAWS) --seed $(SEED)
 
 chaos-processes: build
-	npx tsx chaos/run.ts --faults $(FAULTS) --seed $(SEED)
-	npx tsx chaos/run.ts --faults 2 --without-transactions
+	node chaos/run.ts --faults $(FAULTS) --seed $(SEED)
+	node chaos/run.ts --faults 2 --without-transactions
 
 soak: build
-	npx tsx chaos/memory.ts backlog
-	npx tsx chaos/farm.ts
-	npx tsx chaos/memory.ts soak
+	node chaos/memory.ts backlog
+	node chaos/farm.ts
+	node chaos/memory.ts soak
 
 # At each release: what later ones must still be able to read.
 fixtures: dist/cli/main.js
-	npx tsx scripts/write-fixtures.ts
+	node scripts/write-fixtures.ts
 
 pack: dist/cli/main.js
 	npm pack
@@ -70,16 +70,15 @@ check-install: dist/cli/main.js
 
 # The pages of docs/ that are generated from declarations in the code.
 reference: dist/cli/main.js
-	npx tsx scripts/write-reference.ts
+	node scripts/write-reference.ts
 
 # Each runs every script of its folder, or those that ONLY names, and fails at the end if one missed.
 validate bench: %: build .venv/%.installed
-	@status=0; for script in $@/$(ONLY).ts; do npx tsx $$script $(abspath $(DATA)) || status=1; done; exit $$status
+	@status=0; for script in $@/$(ONLY).ts; do node $$script $(abspath $(DATA)) || status=1; done; exit $$status
 
-# Node has had `require` of ES modules since 20.19.
 $(PACKAGES):
-	@node -e 'process.exit(+!process.features.require_module)' 2>/dev/null && command -v npm >/dev/null || \
-	  { echo 'Crackle needs Node 20.19 or later, with npm. Install it from nodejs.org.' >&2; exit 1; }
+	@node -e 'process.exit(+(parseInt(process.versions.node) < 26))' 2>/dev/null && command -v npm >/dev/null || \
+	  { echo 'Crackle needs Node 26 or later, with npm. Install it from nodejs.org.' >&2; exit 1; }
 	npm ci
 	touch $@
 
@@ -90,8 +89,8 @@ dist/cli/main.js: $(PACKAGES) $(SOURCES)
 kafka-client: $(PACKAGES)
 	@sh infra/kafka/build-client.sh
 
-# Python serves only as an independent peer.
+# Python serves only as an independent peer. ONNX Runtime and h5py have no build for 3.15.
 .venv/%.installed: %/requirements.txt bench/peers/requirements.txt
-	python3 -m venv .venv
+	python$(shell cat .python-version) -m venv .venv
 	.venv/bin/pip install --quiet --disable-pip-version-check --requirement $<
 	touch $@

@@ -1,16 +1,11 @@
 /** Reading simulated hits from a .tradb and measuring them, on one core, against vallenae. */
 import { join } from 'node:path';
-import { packageFile } from '../src/package-files.ts';
+import { readEvents } from '../src/jobs/read-events.ts';
 import type { AeEvent } from '../src/records/generated.ts';
 import { scratchFolder } from '../test/support/command-line.ts';
 import { PythonPeer } from './lib/python-peer.ts';
 import { cpuSeconds, pinToCores, race } from './lib/race.ts';
 import { assertAgree, printTable } from './lib/table.ts';
-
-// The built code, as tsx wraps every closure of the source in a call that names it.
-const { readEvents }: typeof import('../src/jobs/read-events.ts') = await import(
-  packageFile('dist/jobs/read-events.js')
-);
 
 /** The smaller file takes a fraction of a second, much of which is V8 compiling. */
 const FILES = [4000, 20_000].flatMap((hits) => ['FLAC', 'raw'].map((format) => ({ hits, format })));

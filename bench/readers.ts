@@ -1,6 +1,6 @@
 /** Each reader against the format's usual Python library, from a file in the page cache to its last sample. */
 import { rmSync } from 'node:fs';
-import { packageFile } from '../src/package-files.ts';
+import { openInputs } from '../src/daq/inputs.ts';
 import { sampleCount } from '../src/records/samples.ts';
 import { silent } from '../src/reporter.ts';
 import { scratchFolder } from '../test/support/command-line.ts';
@@ -9,8 +9,6 @@ import { cpuSeconds, race } from './lib/race.ts';
 import { printTable } from './lib/table.ts';
 
 type Sample = [title: string, peer: string, reader: string, path: string, settings: object, samples: number];
-
-const { openInputs }: typeof import('../src/daq/inputs.ts') = await import(packageFile('dist/daq/inputs.js'));
 
 async function read(path: string, expected: number): Promise<void> {
   let samples = 0;

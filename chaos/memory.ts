@@ -1,6 +1,6 @@
 /**
  * A worker's memory against a backlog and over a long run, and how quickly it stops. Linux only.
- * Usage: tsx chaos/memory.ts backlog|soak [--minutes 30]
+ * Usage: node chaos/memory.ts backlog|soak [--minutes 30]
  */
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';

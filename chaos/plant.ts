@@ -1,6 +1,6 @@
 /**
  * A site under seeded troubles, each with a break. Every break must be announced once and soon, and nothing else.
- * Usage: tsx chaos/plant.ts [--draws 200] [--seed 1]
+ * Usage: node chaos/plant.ts [--draws 200] [--seed 1]
  */
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';

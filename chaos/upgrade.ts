@@ -4,7 +4,7 @@
  * `--topology` names the one that both run, and `--brokers` a cluster to use in place of a new local broker.
  */
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, realpathSync, renameSync, symlinkSync } from 'node:fs';
+import { mkdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual, parseArgs } from 'node:util';
@@ -45,8 +45,7 @@ function buildRelease(): string {
   mkdirSync(root);
   execFileSync('git', ['archive', '--output', path('release.tar'), RELEASE], { cwd: packageFile('.') });
   execFileSync('tar', ['-xf', path('release.tar'), '-C', root]);
-  symlinkSync(realpathSync(packageFile('node_modules')), join(root, 'node_modules'));
-  execFileSync('npm', ['run', '-s', 'build'], { cwd: root, stdio: 'inherit' });
+  execFileSync('make', ['build'], { cwd: root, stdio: 'inherit' });
   return join(root, 'dist/cli/main.js');
 }
 

@@ -1,11 +1,11 @@
 # From the root of the repository: docker build --file infra/Dockerfile --tag crackle .
-FROM node:22-bookworm AS build
+FROM node:26-bookworm AS build
 RUN apt-get update && apt-get install --yes --no-install-recommends libssl-dev libzstd-dev zlib1g-dev
 WORKDIR /opt/crackle
 COPY . .
 RUN make build && npm prune --omit=dev
 
-FROM node:22-bookworm-slim
+FROM node:26-bookworm-slim
 # Kafka's client links each library whose headers the build image has.
 RUN apt-get update \
   && apt-get install --yes --no-install-recommends ca-certificates libcurl4 libssl3 libzstd1 zlib1g \

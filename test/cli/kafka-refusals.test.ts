@@ -43,7 +43,7 @@ test.each([
 test('the local broker says what it lacks', async () => {
   vi.stubEnv('JAVA_HOME', scratchFolder());
   expect(await tryCrackle('broker', '--port', 0, '--data', scratchFolder())).toEqual(
-    oneLine('needs Java 17'),
+    oneLine('needs Java 25'),
   );
   vi.stubEnv('PATH', scratchFolder());
   vi.stubEnv('XDG_CACHE_HOME', scratchFolder());

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { recordsOf } from '../../src/daq/records.ts';
 import { isData, MAX_CHUNK_BYTES } from '../../src/records/stream.ts';

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it, onTestFinished } from 'vitest';
 import { answer } from '../../src/gateway/modbus/frames.ts';
 import { mapAsCsv } from '../../src/gateway/modbus/map.ts';

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { advance, isSpent, newClock } from '../../src/operators/asset-clock.ts';
 import { Random } from '../../src/signal/random.ts';

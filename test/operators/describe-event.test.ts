@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { describeEvent, eventSettings } from '../../src/operators/describe-event.ts';
 import { loudestDbOf } from '../../src/records/loudest.ts';

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { checkSegmented } from '../../src/jobs/check-segmented.ts';
 import { evaluate } from '../../src/jobs/evaluate.ts';

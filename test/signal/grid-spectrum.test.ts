@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { magnitudesOnGrid } from '../../src/signal/grid-spectrum.ts';
 import { Random } from '../../src/signal/random.ts';

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import FFT from 'fft.js';
 import { describe, expect, it } from 'vitest';
 import { Random } from '../../src/signal/random.ts';

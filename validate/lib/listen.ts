@@ -1,14 +1,10 @@
 import { fixedCatalog } from '../../src/models/catalog.ts';
-import { packageFile } from '../../src/package-files.ts';
+import { builtInOperators } from '../../src/operators/registry.ts';
 import type { Samples } from '../../src/records/samples.ts';
 import type { StreamRecord } from '../../src/records/stream.ts';
 import { Task } from '../../src/runtime/task.ts';
 import { chunksOf, runEnd } from '../../test/support/continuous-signals.ts';
 
-// The built operators, as users run them: tsx gives every closure a name, which slows each piece of signal.
-const { builtInOperators }: typeof import('../../src/operators/registry.ts') = await import(
-  packageFile('dist/operators/registry.js')
-);
 const { fft, detect } = builtInOperators;
 
 /** What fft and detect, fused, make of one run that comes in these parts. */

@@ -4,7 +4,7 @@ import { terminal } from '../reporter.ts';
 import { stopSignal } from '../signals.ts';
 
 export const brokerCommand = new Command('broker')
-  .description('run Apache Kafka on this machine, until stopped (needs Java 17 and Maven)')
+  .description('run Apache Kafka on this machine, until stopped (needs Java 25 and Maven)')
   .option('--port <n>', 'port on 127.0.0.1; 0 picks a free one', portNumber, 9092)
   .option('--data <folder>', 'where topics are kept (default: ~/.local/share/crackle/broker-PORT)')
   .option('--fetch-only', 'only fetch the jars, so that the first start needs no network')

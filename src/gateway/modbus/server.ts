@@ -24,7 +24,7 @@ export async function serveModbus(plant: Plant, slots: Slots, address: Address):
       socket.on('close', () => sockets.delete(socket));
       socket.on('error', () => socket.destroy());
       socket.on('drain', () => socket.resume());
-      socket.on('data', (bytes) => {
+      socket.on('data', (bytes: Buffer) => {
         const answered = answer(Buffer.concat([pending, bytes]), read);
         if (!answered) return void socket.destroy();
         pending = answered.rest;

@@ -3,6 +3,7 @@ import {
   type BaseNode,
   DataType,
   type IEventData,
+  type MonitoredItem,
   NodeId,
   StatusCodes,
   type UAAlarmConditionEx,
@@ -56,7 +57,7 @@ export class Conditions {
   }
 
   /** The last event of each alarm that is not back to normal, as far as a subscriber to this node hears of it. */
-  standingAt(notifier: BaseNode | null): IEventData[] {
+  standingAt(notifier: MonitoredItem['node']): IEventData[] {
     const { server } = this.#nodes.namespace.addressSpace.rootFolder.objects;
     const hearsAll = notifier === server || notifier === this.#nodes.objectOf([]);
     return [...this.#byAlarm.values()]

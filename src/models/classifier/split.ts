@@ -17,8 +17,8 @@ export interface Split<T> {
  * random rows would score far better than new data does. A segment that overlaps a held-out one is on neither side.
  */
 export function holdOut<T extends Member>(examples: readonly T[], share: number, random: Random): Split<T> {
-  const classes = groupBy(examples, ({ label }) => label);
-  const recordings = groupBy(examples, recordingOf);
+  const classes = Map.groupBy(examples, ({ label }) => label);
+  const recordings = Map.groupBy(examples, recordingOf);
   const held = new Set<T>();
   const heldByClass = new Map<string, number>();
   const heldOf = (label: string): number => heldByClass.get(label) ?? 0;
@@ -28,7 +28,7 @@ export function holdOut<T extends Member>(examples: readonly T[], share: number,
   // In order of name first, so that the order of the inputs does not change the choice.
   for (const key of random.shuffled([...recordings.keys()].sort())) {
     const recording = recordings.get(key) ?? [];
-    const parts = [...groupBy(recording, ({ label }) => label)];
+    const parts = [...Map.groupBy(recording, ({ label }) => label)];
     const isWanted = parts.some(
       ([label, { length }]) => heldOf(label) === 0 || heldOf(label) + length / 2 <= share * sizeOf(label),
     );
@@ -47,7 +47,7 @@ export function holdOut<T extends Member>(examples: readonly T[], share: number,
     for (const example of members.toSorted((a, b) => b.timeUs - a.timeUs).slice(0, count)) held.add(example);
   }
   const heldOut = examples.filter((example) => held.has(example));
-  const spans = groupBy(heldOut, recordingOf);
+  const spans = Map.groupBy(heldOut, recordingOf);
   const overlaps = (example: T): boolean =>
     (spans.get(recordingOf(example)) ?? []).some(
       ({ startUs, timeUs }) => startUs < example.timeUs && example.startUs < timeUs,
@@ -62,15 +62,4 @@ export function holdOut<T extends Member>(examples: readonly T[], share: number,
 
 function recordingOf({ asset, runId }: Member): string {
   return JSON.stringify([asset, runId]);
-}
-
-function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key) ?? [];
-    groups.set(key, group);
-    group.push(item);
-  }
-  return groups;
 }

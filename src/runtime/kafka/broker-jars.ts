@@ -39,7 +39,7 @@ function mavenError(cause: MavenFailure): CrackleError {
   const reason = cause.stdout?.match(/ERROR\S* (.*)/)?.[1] ?? cause.message;
   const message =
     cause.code === 'ENOENT'
-      ? 'Maven fetches Apache Kafka on first use, and `mvn` was not found. Install it (Debian: apt install maven).'
+      ? 'Maven fetches Apache Kafka on first use, and `mvn` was not found. Install it (maven.apache.org).'
       : `Maven could not fetch Apache Kafka. Without internet, name a mirror in ~/.m2/settings.xml. It said: ${reason}`;
   return new CrackleError('broker', message, { cause });
 }

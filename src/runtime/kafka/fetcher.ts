@@ -135,11 +135,10 @@ export class Bell {
 
   async wait(limitMs: number): Promise<void> {
     if (!this.#rung) {
-      let timer: NodeJS.Timeout | undefined;
-      await new Promise<void>((resolve) => {
-        this.#wake = resolve;
-        timer = setTimeout(resolve, limitMs);
-      });
+      const { promise, resolve } = Promise.withResolvers<void>();
+      this.#wake = resolve;
+      const timer = setTimeout(resolve, limitMs);
+      await promise;
       clearTimeout(timer);
     }
     this.#rung = false;

@@ -16,11 +16,12 @@ import type { Reporter } from '../../reporter.ts';
 import { kafkaJars } from './broker-jars.ts';
 import { lockFolder } from './folder-lock.ts';
 
-const OLDEST_JAVA = 17;
+const OLDEST_JAVA = 25;
 const SHUTDOWN_LIMIT_MS = 20_000;
 const JVM_FLAGS = [
   '-Xmx768m',
   '-XX:+UseSerialGC',
+  '-XX:+UseCompactObjectHeaders',
   // The quick compiler alone: the broker mostly copies bytes, and shares its cores with the workers.
   '-XX:TieredStopAtLevel=1',
   '-XX:+ExitOnOutOfMemoryError',
@@ -128,8 +129,8 @@ export function findJava(): string {
   if (Number(version) >= OLDEST_JAVA) return java;
   throw new CrackleError(
     'broker',
-    `Apache Kafka needs Java ${OLDEST_JAVA} or later, and \`${java}\` ${version ? 'is older' : 'was not found'}. ` +
-      'Install it (Debian: apt install default-jre-headless), or set JAVA_HOME.',
+    `The local broker needs Java ${OLDEST_JAVA} or later, and \`${java}\` ${version ? 'is older' : 'was not found'}. ` +
+      'Install it (adoptium.net), or set JAVA_HOME.',
   );
 }
 

@@ -144,13 +144,10 @@ export class Transactions {
 
   /** Only its own report tells that a message was too large. The transaction fails with some other reason. */
   async #sendLarge(message: Outgoing): Promise<void> {
-    let onReport: OnReport | undefined;
-    const report = new Promise((resolve) => {
-      onReport = resolve;
-    });
-    this.#produce(message, onReport);
+    const report = Promise.withResolvers();
+    this.#produce(message, report.resolve);
     await this.#flush();
-    const error = await report;
+    const error = await report.promise;
     if (error) throw error;
   }
 

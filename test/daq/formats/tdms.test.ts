@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { withWindow } from '../../../src/daq/file-window.ts';
 import { readSegments } from '../../../src/daq/formats/tdms-segments.ts';

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { readTable } from '../../../src/daq/text/table.ts';
 import { saved } from '../../support/binary.ts';

@@ -1,6 +1,6 @@
 import { PassThrough, Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { rawLayout } from '../../../src/daq/formats/raw.ts';
 import { openRawStream } from '../../../src/daq/live/raw-stream.ts';

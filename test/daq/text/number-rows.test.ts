@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { numberRows } from '../../../src/daq/text/number-rows.ts';
 import { silent } from '../../../src/reporter.ts';
