@@ -39,16 +39,16 @@ class Console:
 
     def listen(self, path=None):
         """Subscribes to the events of one object, or else of all alarms, with asyncua's default queue size."""
-        alarm_type = ua.NodeId(ua.ObjectIds.AlarmConditionType)
+        alarm_type = ua.NodeIds.AlarmConditionType
         operand = ua.SimpleAttributeOperand
         clauses = [
             operand(alarm_type, [ua.QualifiedName(name) for name in field.split("/")], ua.AttributeIds.Value)
             for field in CONDITION_FIELDS
         ]
-        clauses.append(operand(ua.NodeId(ua.ObjectIds.ConditionType), [], ua.AttributeIds.NodeId))
+        clauses.append(operand(ua.NodeIds.ConditionType, [], ua.AttributeIds.NodeId))
         self.subscription = self.client.create_subscription(100, self)
         source = self.node(path) if path else self.client.nodes.server
-        self.subscription.subscribe_events(source, evfilter=ua.EventFilter(clauses))
+        self.subscription.subscribe_events_with_filter(source.nodeid, ua.EventFilter(clauses))
         self.subscription_id = self.subscription.aio_obj.subscription_id
         return self
 
@@ -72,16 +72,16 @@ class Console:
 
     def refresh(self, subscription_id=None):
         subscription_id = ua.Variant(subscription_id or self.subscription_id, ua.VariantType.UInt32)
-        condition_type = self.client.get_node(ua.ObjectIds.ConditionType)
-        condition_type.call_method(ua.NodeId(ua.ObjectIds.ConditionType_ConditionRefresh), subscription_id)
+        condition_type = self.client.get_node(ua.NodeIds.ConditionType)
+        condition_type.call_method_with_variants(ua.NodeIds.ConditionType_ConditionRefresh, [subscription_id])
 
     def acknowledge(self, event):
-        method = ua.NodeId(ua.ObjectIds.AcknowledgeableConditionType_Acknowledge)
+        method = ua.NodeIds.AcknowledgeableConditionType_Acknowledge
         self.client.get_node(event["ConditionId"]).call_method(method, event["EventId"], ua.LocalizedText("seen"))
 
     def shelve(self, event, seconds):
-        shelving = self.client.get_node(event["ConditionId"]).get_child("0:ShelvingState")
-        shelving.call_method("0:TimedShelve", float(seconds * 1000))
+        shelving = self.client.get_node(event["ConditionId"]).get_child_from_string("0:ShelvingState")
+        shelving.call_method(shelving.get_child_from_string("0:TimedShelve").nodeid, float(seconds * 1000))
 
     def close(self):
         self.client.disconnect()
