@@ -47,9 +47,11 @@ export function newNamespace(brokers = BROKERS, namespace = `test-${randomUUID()
     exported,
     /** With the bulk arrays, markers and commands that an export leaves out. */
     allRecords: (topic) =>
-      withCluster({ brokers, namespace }, async (cluster) =>
-        (await collect(readRecords(cluster, await committedRanges(cluster, topic), silent))).flat(),
-      ),
+      withCluster({ brokers, namespace }, async (cluster) => {
+        // A broker answers a commit before it has marked it in the topic. Reading all that is written waits for that.
+        const ranges = await cluster.ranges(await committedRanges(cluster, topic), 'written');
+        return (await collect(readRecords(cluster, ranges, silent))).flat();
+      }),
     publish: (...args) => crackle('publish', ...args, ...flags),
     /** Resolves once the worker serves its endpoints, which is before it has joined its groups. */
     async startWorker(...args) {
