@@ -13,11 +13,9 @@ import type { LayoutEditor } from './layout-editor.ts';
 import { Membership } from './membership.ts';
 import { OperatorFailure, Quarantine } from './quarantine.ts';
 import { StageSession, type StageSetting } from './stage-session.ts';
+import { TransactionTimeout } from './transaction-timeout.ts';
 import { Transactions } from './transactions.ts';
 
-/** A dead worker's open transaction holds its successor back for this long. */
-const TRANSACTION_MS = 5000;
-const LONGEST_TRANSACTION_MS = 60_000;
 const RESTART_PAUSE_MS = 500;
 /** How long the last commit may take once the worker is told to stop. */
 const LAST_COMMIT_MS = 2000;
@@ -25,7 +23,10 @@ const LAST_COMMIT_MS = 2000;
 const LAYOUT_CHECK_MS = 1000;
 const DEAD_LETTER_WARNING_MS = 10_000;
 
-export type StageOptions = Omit<StageSetting, 'quarantine' | 'checkLayout' | 'onAssigned' | 'onCommitted'> & {
+export type StageOptions = Omit<
+  StageSetting,
+  'quarantine' | 'timeout' | 'checkLayout' | 'onAssigned' | 'onCommitted'
+> & {
   readonly layouts: LayoutEditor;
   readonly reporter: Reporter;
 };
@@ -39,19 +40,19 @@ export async function runStage(options: StageOptions): Promise<void> {
   const giveUp = new AbortController();
   signal.addEventListener('abort', () => setTimeout(() => giveUp.abort(), LAST_COMMIT_MS).unref());
   const warnOf = deadLetterWarnings(reporter);
-  let failures = 0;
+  const timeout = new TransactionTimeout();
   let lastComplaint = '';
 
   const setting: Omit<StageSetting, 'checkLayout'> = {
     ...options,
     quarantine: new Quarantine(),
+    timeout,
     onAssigned(partitions) {
       const share = partitions.length > 0 ? `on partitions ${partitions.join(', ')}` : 'as a standby';
       reporter.info(`Stage ${stage.name} is running ${share}.`);
       lastComplaint = '';
     },
     onCommitted({ deadLetters }) {
-      failures = 0;
       deadLetters.forEach(warnOf);
     },
   };
@@ -102,9 +103,7 @@ export async function runStage(options: StageOptions): Promise<void> {
 
   async function work(session: StageSetting): Promise<void> {
     const topics = session.stage.flows.map(({ topic }) => cluster.named(topic));
-    // A slow link or a crowded machine gets more time, so that the same batch cannot fail for ever.
-    const timeoutMs = Math.min(TRANSACTION_MS * 2 ** Math.max(0, failures - 1), LONGEST_TRANSACTION_MS);
-    const transactions = await Transactions.open(cluster, transactionalId, timeoutMs, giveUp.signal);
+    const transactions = await Transactions.open(cluster, transactionalId, timeout.ms, giveUp.signal);
     let member: Membership | undefined;
     try {
       member = await Membership.join(cluster, group, topics);
@@ -119,7 +118,7 @@ export async function runStage(options: StageOptions): Promise<void> {
       await liveOnce();
     } catch (error) {
       if (signal.aborted && (isClientError(error) || isAbort(error))) return;
-      if (isClientError(error) && !isForbidden(error)) failures++;
+      if (isClientError(error) && !isForbidden(error)) timeout.failed();
       else if (!(error instanceof OperatorFailure)) throw error;
       metrics.restarted(stage.name);
       const complaint = `Stage ${stage.name} starts again from its last commit: ${error.message}.`;

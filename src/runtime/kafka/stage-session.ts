@@ -12,6 +12,7 @@ import type { Layout } from './layout.ts';
 import type { Membership } from './membership.ts';
 import { PartitionTask } from './partition-task.ts';
 import type { Quarantine } from './quarantine.ts';
+import type { TransactionTimeout } from './transaction-timeout.ts';
 import type { Transactions } from './transactions.ts';
 
 /** The least time between two commits, unless a batch is full. Each topic on a record's way can add this. */
@@ -28,6 +29,7 @@ export interface StageSetting {
   readonly models: ModelCatalog;
   readonly metrics: Metrics;
   readonly quarantine: Quarantine;
+  readonly timeout: TransactionTimeout;
   readonly signal: AbortSignal;
   /** Refuses topics that have changed since the start. A new partition shows as a rebalance. */
   checkTopics(): Promise<unknown>;
@@ -214,6 +216,8 @@ export class StageSession {
     this.#setting.metrics.committed(this.#setting.stage.name, batch.tally, tookMs / 1000);
     for (const offset of offsets) this.#setting.quarantine.clearBefore(offset);
     this.#setting.onCommitted(batch.tally);
+    this.#setting.timeout.committed(tookMs);
+    await this.#transactions.setTimeoutMs(this.#setting.timeout.ms);
   }
 
   async #commitAll(): Promise<void> {

@@ -19,13 +19,15 @@ import { fitsEveryTopic, MessageLimit } from './message-limit.ts';
 const ROUND_BYTES = 700_000;
 
 type OnReport = (error: unknown) => void;
+type Connect = (timeoutMs: number) => Promise<Rd.Producer>;
 
 /** A stage's transactional producer. After any failure it is closed, never reused. */
 export class Transactions {
   readonly #cluster: Cluster;
-  readonly #connect: () => Promise<Rd.Producer>;
-  readonly #patience: Patience;
+  readonly #connect: Connect;
   readonly #limit = new MessageLimit();
+  /** Its limit is the transactions' timeout. */
+  #patience: Patience;
   #producer: Rd.Producer;
   #firstWrites = new FirstWrites();
 
@@ -39,7 +41,6 @@ export class Transactions {
     const settings: Rd.ProducerGlobalConfig = {
       ...clientSettings(cluster.connection),
       'transactional.id': id,
-      'transaction.timeout.ms': timeoutMs,
       // A batch is bounded before it gets here, and the commit sends it at once.
       'queue.buffering.max.messages': 0,
       'linger.ms': 2,
@@ -49,16 +50,14 @@ export class Transactions {
       // for the new one only when a connection opens or closes. This makes one close.
       'connections.max.idle.ms': 2500,
     };
-    const connect = (): Promise<Rd.Producer> => openProducer(cluster, settings);
-    return new Transactions(cluster, await connect(), connect, { limitMs: timeoutMs, signal: giveUp });
+    const connect: Connect = (ms) => openProducer(cluster, { ...settings, 'transaction.timeout.ms': ms });
+    return new Transactions(cluster, await connect(timeoutMs), connect, {
+      limitMs: timeoutMs,
+      signal: giveUp,
+    });
   }
 
-  private constructor(
-    cluster: Cluster,
-    producer: Rd.Producer,
-    connect: () => Promise<Rd.Producer>,
-    patience: Patience,
-  ) {
+  private constructor(cluster: Cluster, producer: Rd.Producer, connect: Connect, patience: Patience) {
     this.#cluster = cluster;
     this.#producer = producer;
     this.#connect = connect;
@@ -77,19 +76,28 @@ export class Transactions {
     } catch (error) {
       const largest = fitted.reduce((most, { value }) => Math.max(most, value?.length ?? 0), 0);
       if (!isError(error, 'ERR_MSG_SIZE_TOO_LARGE') || !this.#limit.lowerBelow(largest)) throw error;
+      // A refused message leaves a hole in a producer's sequence numbers, so it can write no more.
+      // Aborting fails if another has taken the id over, whom a new producer would shut out.
+      await patiently(this.#patience, (timeout) =>
+        call((done) => this.#producer.abortTransaction(timeout, done)),
+      );
       await this.#replaceProducer();
       await this.commit(messages, offsets, member);
     }
   }
 
-  /** A refused message leaves a hole in a producer's sequence numbers, so it can write no more. */
+  /** Between commits, and for an id that no one else uses. Brokers learn a timeout only from a new producer. */
+  async setTimeoutMs(limitMs: number): Promise<void> {
+    if (limitMs === this.#patience.limitMs) return;
+    this.#patience = { ...this.#patience, limitMs };
+    await this.#replaceProducer();
+  }
+
   async #replaceProducer(): Promise<void> {
-    const refused = this.#producer;
-    // This fails if another has taken the id over, whom the new producer would shut out.
-    await patiently(this.#patience, (timeout) => call((done) => refused.abortTransaction(timeout, done)));
-    this.#producer = await this.#connect();
+    const old = this.#producer;
+    this.#producer = await this.#connect(this.#patience.limitMs);
     this.#firstWrites = new FirstWrites();
-    await closeProducer(refused);
+    await closeProducer(old);
   }
 
   /** The one place where work becomes visible: all of it, or none. */
