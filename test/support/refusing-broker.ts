@@ -1,4 +1,7 @@
-/** Apache Kafka behind a relay that has it refuse a write, as a broker does that is only about to lead the partition. */
+/**
+ * Apache Kafka behind a relay that has it refuse a write, as a broker does that is only about to lead the partition,
+ * or hang up on a question, as one does that dies.
+ */
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
@@ -9,6 +12,7 @@ import { freePort } from '../../src/runtime/kafka/local-broker.ts';
 import { scratchFolder } from './command-line.ts';
 
 const PRODUCE = 0;
+const LIST_OFFSETS = 2;
 /** Long enough for the client to send what it has next. */
 const ANSWER_MS = 300;
 
@@ -20,6 +24,7 @@ export async function startRefusingBroker() {
     'controller.quorum.voters': `1@127.0.0.1:${controller}`,
   };
   const toRefuse = new Set<string>();
+  const hangUps: boolean[] = [];
 
   /** A topic that the broker does not know is an error that clients answer by trying again. */
   async function spoil(request) {
@@ -35,6 +40,7 @@ export async function startRefusingBroker() {
     broker.on('error', () => client.destroy()).pipe(client);
     try {
       for await (const request of requestsOf(client)) {
+        if (request.readInt16BE(4) === LIST_OFFSETS && hangUps.shift()) break;
         await spoil(request);
         broker.write(request);
       }
@@ -50,6 +56,8 @@ export async function startRefusingBroker() {
     address: `127.0.0.1:${relayed}`,
     /** The topics whose next write is still to be refused. */
     toRefuse,
+    /** Whether to hang up, for each of the next questions about a partition's offsets. */
+    hangUps,
     async stop() {
       relay.close();
       await kafka.stop('SIGKILL');

@@ -126,11 +126,15 @@ export class Cluster {
         const found = await call<Rd.ListOffsetsResult[]>((done) =>
           this.#admin.listOffsets(asked, { timeout, isolationLevel }, done),
         );
-        const failed = found.find(({ error }) => error);
+        // If a leader does not answer, the client gives its partitions a negative offset, and no error.
+        const failed = found.find(({ error, offset }) => error || offset < 0);
         if (failed) {
           // After a change of leader the client can keep asking with the old epoch until its metadata is renewed.
           await this.describe();
-          throw clientError('ERR_LEADER_NOT_AVAILABLE', `${placeOf(failed)}: ${failed.error?.message}`);
+          throw clientError(
+            'ERR_LEADER_NOT_AVAILABLE',
+            `${placeOf(failed)}: ${failed.error?.message ?? 'its leader did not answer'}`,
+          );
         }
         return new Map(found.map((one) => [placeOf(one), one.offset]));
       });
