@@ -4,15 +4,14 @@ import { runInNewContext } from 'node:vm';
 import type { Page } from 'playwright-core';
 import { LOOPBACK } from '../src/address.ts';
 import { simulateCoupon } from '../src/daq/simulator/coupon.ts';
-import { Desk } from '../src/gateway/desk.ts';
+import { feedOf } from '../src/feeds/feeds.ts';
+import { eventsOf } from '../src/feeds/read-events.ts';
+import { startClock } from '../src/gateway/clock.ts';
+import { CommandSender } from '../src/gateway/command-sender.ts';
 import { Health } from '../src/gateway/health.ts';
 import { Dashboard } from '../src/gateway/http/dashboard.ts';
 import { serveHttp } from '../src/gateway/http/server.ts';
-import { Plant } from '../src/gateway/plant.ts';
 import { Users } from '../src/gateway/users.ts';
-import { keepWatch } from '../src/gateway/watch.ts';
-import { feedOf } from '../src/jobs/feeds.ts';
-import { eventsOf } from '../src/jobs/read-events.ts';
 import { fixedCatalog } from '../src/models/catalog.ts';
 import { StatesModel } from '../src/models/states/model.ts';
 import { trainStatesModel } from '../src/models/states/train.ts';
@@ -20,6 +19,7 @@ import type { StreamRecord } from '../src/records/stream.ts';
 import { silent } from '../src/reporter.ts';
 import { EmbeddedRunner } from '../src/runtime/embedded-runner.ts';
 import { loadTopology } from '../src/runtime/topology-file.ts';
+import { Plant } from '../src/views/current/plant.ts';
 import { launchChromium } from '../test/support/chromium.ts';
 import { check, figure, section } from '../validate/lib/checks.ts';
 
@@ -113,16 +113,16 @@ for (let quarter = 0; quarter < 4; quarter++) {
 figure('events taken in per second', `${Math.round(EVENTS / (performance.now() - startMs))},000`);
 check("the gateway's memory stops growing", held[4] <= 1.2 * held[1], `${held.join(', ')} MB by quarters`);
 
-const desk = new Desk(plant, async (command) => plant.add('conditions', command));
+const sender = new CommandSender(plant, async (command) => plant.add('conditions', command));
 const server = await serveHttp({
   dashboard,
-  desk,
+  sender,
   users: new Users(),
   host: LOOPBACK,
   port: 0,
   reporter: silent,
 });
-const stopWatch = keepWatch(new Health(plant, { silentSeconds: 60 }), desk);
+const stopClock = startClock(new Health(plant, { silentSeconds: 60 }), sender);
 const flow = setInterval(() => feed(SENSORS), EVENT_SPACING_US / 1000);
 
 const browser = await launchChromium();
@@ -152,6 +152,6 @@ check(`while events flow for ${WATCHED_S} s, no stall over 200 ms`, stallMs <= 2
 check("the browser's heap stays level", lastMb <= firstMb + 2, `${firstMb} MB, then ${lastMb} MB`);
 
 clearInterval(flow);
-stopWatch();
+stopClock();
 server.close();
 await browser.close();

@@ -1,6 +1,6 @@
 /** Reading simulated hits from a .tradb and measuring them, on one core, against vallenae. */
 import { join } from 'node:path';
-import { readEvents } from '../src/jobs/read-events.ts';
+import { readEvents } from '../src/feeds/read-events.ts';
 import type { AeEvent } from '../src/records/generated.ts';
 import { scratchFolder } from '../test/support/command-line.ts';
 import { PythonPeer } from './lib/python-peer.ts';

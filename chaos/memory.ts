@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { type CouponOptions, simulateCoupon } from '../src/daq/simulator/coupon.ts';
-import { feedOf } from '../src/jobs/feeds.ts';
+import { feedOf } from '../src/feeds/feeds.ts';
 import { publish } from '../src/jobs/publish.ts';
 import { silent } from '../src/reporter.ts';
 import type { Connection } from '../src/runtime/kafka/client.ts';

@@ -5,7 +5,7 @@ import { table } from '../src/cli/table.ts';
 import { withSqlite } from '../src/daq/formats/sqlite.ts';
 import { readPrimary } from '../src/daq/formats/vallen-primary.ts';
 import { openInputs } from '../src/daq/inputs.ts';
-import { readEvents } from '../src/jobs/read-events.ts';
+import { readEvents } from '../src/feeds/read-events.ts';
 import { StatesModel } from '../src/models/states/model.ts';
 import { isCounted, isSevere } from '../src/models/states/ranks.ts';
 import { trainStatesModel } from '../src/models/states/train.ts';

@@ -5,7 +5,7 @@
  */
 import { execFileSync } from 'node:child_process';
 import { percent } from '../src/cli/table.ts';
-import { readEvents } from '../src/jobs/read-events.ts';
+import { readEvents } from '../src/feeds/read-events.ts';
 import { Classifier } from '../src/models/classifier/classifier.ts';
 import { type ClassifierScores, Confusion } from '../src/models/classifier/scores.ts';
 import { trainClassifierModel } from '../src/models/classifier/train.ts';

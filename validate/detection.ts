@@ -1,7 +1,7 @@
 /** The detectors on real hits, resampled to 1 MS/s and buried in simulated noise. */
 import { basename } from 'node:path';
 import { percent } from '../src/cli/table.ts';
-import { readEvents } from '../src/jobs/read-events.ts';
+import { readEvents } from '../src/feeds/read-events.ts';
 import type { AeEvent } from '../src/records/generated.ts';
 import { float32Of, samplesOf } from '../src/records/samples.ts';
 import { resample } from '../src/signal/resample.ts';

@@ -3,7 +3,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { percent } from '../src/cli/table.ts';
-import { openFeeds } from '../src/jobs/feeds.ts';
+import { openFeeds } from '../src/feeds/feeds.ts';
 import { fixedCatalog } from '../src/models/catalog.ts';
 import type { AeEvent, Alarm, Waveform } from '../src/records/generated.ts';
 import { loudestDbOf } from '../src/records/loudest.ts';

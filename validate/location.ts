@@ -3,14 +3,14 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { PythonPeer } from '../bench/lib/python-peer.ts';
-import { distance, type Point } from '../src/models/source-position.ts';
+import { type Coordinates, distance } from '../src/models/source-position.ts';
 import type { Location } from '../src/records/generated.ts';
 import { crackle, readJsonLines, scratchFolder } from '../test/support/command-line.ts';
 import { check, dataPath, figure, section } from './lib/checks.ts';
 
 const recording = dataPath('vallen', 'steel-plate', 'sample.tradb');
 const setup = readFileSync(recording.replace('.tradb', '.vaex'), 'utf8');
-const positionsMetres: Record<string, Point> = Object.fromEntries(
+const positionsMetres: Record<string, Coordinates> = Object.fromEntries(
   Array.from(setup.matchAll(/<ChannelPos Chan="(\d+)" X="(.+?)" Y="(.+?)"/g), ([, name, x, y]) => [
     name,
     [+x, +y],
@@ -24,7 +24,7 @@ section(`Location on the steel plate, at ${waveSpeedMps} m/s`);
 for (const arrival of ['onset', 'crossing']) {
   const locations = await locateBy(arrival);
   const [{ method, sensors, delaysUs, xMetres, yMetres, residualMetres }] = locations;
-  const found: Point = [xMetres ?? Number.NaN, yMetres ?? Number.NaN];
+  const found: Coordinates = [xMetres ?? Number.NaN, yMetres ?? Number.NaN];
   const isOne = locations.length === 1 && method === 'planar' && sensors.length === 4;
   check(`${arrival}: one source from four hits`, isOne, `(${found.map((x) => x.toFixed(4)).join(', ')}) m`);
   figure(`${arrival}: residual`, millimetres(residualMetres ?? Number.NaN));
@@ -48,9 +48,14 @@ async function locateBy(arrival: string): Promise<Location[]> {
   return readJsonLines(join(out, 'locations.jsonl'));
 }
 
-async function compare(claim: string, found: Point, sensors: string[], delaysUs: number[]): Promise<void> {
+async function compare(
+  claim: string,
+  found: Coordinates,
+  sensors: string[],
+  delaysUs: number[],
+): Promise<void> {
   const points = sensors.map((sensor) => positionsMetres[sensor]);
-  const apart = distance(found, await scipy.call<Point>('locate', points, delaysUs, waveSpeedMps));
+  const apart = distance(found, await scipy.call<Coordinates>('locate', points, delaysUs, waveSpeedMps));
   check(claim, apart <= 0.01, millimetres(apart));
 }
 

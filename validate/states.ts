@@ -1,7 +1,7 @@
 /** The states model on real CFRP hits, with the default settings, each specimen left out in turn. */
 import { basename } from 'node:path';
 import { percent } from '../src/cli/table.ts';
-import { readEvents } from '../src/jobs/read-events.ts';
+import { readEvents } from '../src/feeds/read-events.ts';
 import { manifestAs } from '../src/models/folder.ts';
 import { evaluateStates } from '../src/models/states/evaluate.ts';
 import { CFRP } from '../src/models/states/material.ts';

@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
-import { openFeeds } from '../../src/jobs/feeds.ts';
-import { loadModels } from '../../src/jobs/load-models.ts';
+import { openFeeds } from '../../src/feeds/feeds.ts';
 import { fixedCatalog } from '../../src/models/catalog.ts';
 import type { AnyRecord } from '../../src/records/generated.ts';
 import { isData } from '../../src/records/stream.ts';
@@ -13,6 +12,7 @@ import { readRecords } from '../../src/runtime/kafka/read-records.ts';
 import { committedRanges } from '../../src/runtime/kafka/read-topic.ts';
 import { DEAD_LETTERS } from '../../src/runtime/kafka/topics.ts';
 import type { Topology } from '../../src/runtime/topology-file.ts';
+import { loadModels } from '../../src/storage/load-models.ts';
 import { differences } from '../../test/support/same-records.ts';
 import type { Inputs } from './inputs.ts';
 

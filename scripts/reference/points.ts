@@ -1,6 +1,6 @@
 import { isMetric, metricName } from '../../src/gateway/metrics.ts';
-import { POINTS, type Point } from '../../src/gateway/points.ts';
-import { QUALITIES } from '../../src/gateway/quality.ts';
+import { POINTS, type Point } from '../../src/views/current/points.ts';
+import { QUALITIES } from '../../src/views/current/quality.ts';
 import { code, table } from './markdown.ts';
 
 export function pointsPage(): string[] {

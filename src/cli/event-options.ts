@@ -1,6 +1,6 @@
 /** The arguments and flags of every command that learns from events or scores them. */
 import type { Command } from 'commander';
-import type { EventOptions } from '../jobs/read-events.ts';
+import type { EventOptions } from '../feeds/read-events.ts';
 import type { Topology } from '../runtime/topology-file.ts';
 import { addInputOptions, type InputFlags, inputOptionsOf } from './input-options.ts';
 import { brokersOption, namespaceOption, topologyOption } from './options.ts';

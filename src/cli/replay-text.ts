@@ -1,5 +1,5 @@
-import type { Outcome, TaskComparison } from '../jobs/replay/comparison.ts';
 import type { Replay } from '../jobs/replay/replay.ts';
+import type { Outcome, TaskComparison } from '../views/replay-comparison.ts';
 import { type Cell, percent, table } from './table.ts';
 
 export function replayText({ namespace, events, tasks, alarms, losses }: Replay): string {

@@ -1,5 +1,5 @@
-import type { SensorFindings } from '../jobs/findings.ts';
 import type { RunSummary } from '../jobs/run-embedded.ts';
+import type { SensorFindings } from '../views/findings.ts';
 import { shortTimeText } from './alarms-text.ts';
 import { type Cell, percent, table } from './table.ts';
 

@@ -1,7 +1,7 @@
 /** Turns the faults that are found into few alarms: one for each cause, which cannot chatter. */
 import { nextAlarm } from '../models/alarm-lifecycle.ts';
-import { HEALTH_RULES, type HealthRule } from './health-rules.ts';
-import type { AssetView, Plant } from './plant.ts';
+import { HEALTH_RULES, type HealthRule } from '../views/current/health-rules.ts';
+import type { AssetView, Plant } from '../views/current/plant.ts';
 
 /** What is wrong, by the name of the sensor or stage. */
 export type Faults = ReadonlyMap<string, string>;

@@ -1,11 +1,11 @@
 /** Judges each sensor's quality, and raises the health alarms. It is given the time, and has no timer. */
 import type { DeclaredSensor } from '../daq/site.ts';
 import { sensorKey } from '../records/stream.ts';
-import { clockErrorText } from './clock-error.ts';
+import { clockErrorText } from '../views/current/clock-error.ts';
+import type { AssetView, Plant } from '../views/current/plant.ts';
+import type { Quality } from '../views/current/quality.ts';
+import { expectedSilenceMs, type SensorView, sourceOf } from '../views/current/sensor-view.ts';
 import { type Faults, HealthAlarms } from './health-alarms.ts';
-import type { AssetView, Plant } from './plant.ts';
-import type { Quality } from './quality.ts';
-import { expectedSilenceMs, type SensorView, sourceOf } from './sensor-view.ts';
 
 /** What is known of the way from the sources to the gateway. */
 export interface Pipeline {

@@ -1,9 +1,9 @@
 /** The plant for Prometheus. A value that cannot be trusted has no sample, so that it never looks healthy. */
 import { Gauge, Registry } from 'prom-client';
-import type { Plant } from './plant.ts';
-import { POINTS, type Point } from './points.ts';
-import { readingsOf } from './readings.ts';
-import { isAnnunciated, type Level, subjectsOf } from './subjects.ts';
+import type { Plant } from '../views/current/plant.ts';
+import { POINTS, type Point } from '../views/current/points.ts';
+import { readingsOf } from '../views/current/readings.ts';
+import { isAnnunciated, type Level, subjectsOf } from '../views/current/subjects.ts';
 
 /** An alarm that has already returned still fires for this long, so that it cannot fall between two scrapes. */
 const HOLD_MS = 60_000;

@@ -2,7 +2,7 @@
 
 import type { Address } from '../address.ts';
 import { CrackleError, messageOf } from '../errors.ts';
-import type { Plant } from './plant.ts';
+import type { Plant } from '../views/current/plant.ts';
 
 const REFRESH_MS = 1000;
 /** Lets the alarms of one batch go out together. */

@@ -8,7 +8,7 @@ import { withCluster } from '../runtime/kafka/cluster.ts';
 import { commitCommands } from '../runtime/kafka/commit-commands.ts';
 import { ensureTopics } from '../runtime/kafka/topics.ts';
 import type { Topology } from '../runtime/topology-file.ts';
-import { type AlarmBoard, boardOnKafka } from './alarm-board.ts';
+import { type AlarmBoard, boardOnKafka } from '../views/alarm-board.ts';
 
 /** Resolves once Kafka holds the commands. */
 export function sendCommands(

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { CrackleError } from '../errors.ts';
 import type { ModelFolder } from '../models/folder.ts';
 import { editStates, type StateEdits } from '../models/states/edit.ts';
-import { readModelFolder, writeModelFolder } from './model-files.ts';
+import { readModelFolder, writeModelFolder } from '../storage/model-files.ts';
 
 /** Names, re-ranks or declares severe the states of the model at `path`, and stores the new model at `out`. */
 export async function editModel(

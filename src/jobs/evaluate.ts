@@ -1,10 +1,10 @@
+import { type LabelOptions, openLabelled } from '../feeds/labels/labelled-input.ts';
+import { readEvents } from '../feeds/read-events.ts';
 import type { Classifier } from '../models/classifier/classifier.ts';
 import { type ClassifierEvaluation, evaluateClassifier } from '../models/classifier/evaluate.ts';
 import { evaluateStates, type StatesEvaluation } from '../models/states/evaluate.ts';
 import { StatesModel } from '../models/states/model.ts';
-import { type LabelOptions, openLabelled } from './labels/labelled-input.ts';
-import { loadModels } from './load-models.ts';
-import { readEvents } from './read-events.ts';
+import { loadModels } from '../storage/load-models.ts';
 
 export type Evaluation = { modelId: string; task: string } & (
   | ({ kind: 'states' } & StatesEvaluation)

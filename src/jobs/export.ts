@@ -8,10 +8,10 @@ import { withCluster } from '../runtime/kafka/cluster.ts';
 import { readRecords } from '../runtime/kafka/read-records.ts';
 import { committedRanges } from '../runtime/kafka/read-topic.ts';
 import { DEAD_LETTERS } from '../runtime/kafka/topics.ts';
-import { createRecordFile, formatOf, type RecordFile } from '../runtime/record-files.ts';
 import { defaultTopic } from '../runtime/topology.ts';
-import { isEarlierExport, rememberExport } from './export-receipts.ts';
-import { writeWhole } from './whole-output.ts';
+import { isEarlierExport, rememberExport } from '../storage/export-receipts.ts';
+import { createRecordFile, formatOf, type RecordFile } from '../storage/record-files.ts';
+import { writeWhole } from '../storage/whole-output.ts';
 
 interface TopicExport extends Connection {
   /** Without the namespace. */

@@ -2,21 +2,21 @@
 import { writeFileSync } from 'node:fs';
 import type { Site } from '../daq/site.ts';
 import { CrackleError, isAbort } from '../errors.ts';
-import { Desk } from '../gateway/desk.ts';
+import { startClock } from '../gateway/clock.ts';
+import { CommandSender } from '../gateway/command-sender.ts';
 import { Health } from '../gateway/health.ts';
 import { Dashboard } from '../gateway/http/dashboard.ts';
-import { kafkaWorkings } from '../gateway/http/kafka-workings.ts';
+import { dataflowOnKafka } from '../gateway/kafka/dataflow-status.ts';
 import { Link } from '../gateway/kafka/link.ts';
 import { mapAsCsv } from '../gateway/modbus/map.ts';
-import { Plant } from '../gateway/plant.ts';
+import { type ProtocolOptions, protocolsOf, type Served } from '../gateway/protocols.ts';
 import type { Service } from '../gateway/service.ts';
-import { keepWatch } from '../gateway/watch.ts';
 import type { Connection } from '../runtime/kafka/client.ts';
 import { type Cluster, withCluster } from '../runtime/kafka/cluster.ts';
 import { isReplay } from '../runtime/replay-marker.ts';
 import type { Topology } from '../runtime/topology-file.ts';
-import { type ProtocolOptions, protocolsOf, type Served } from './gateway-protocols.ts';
-import { type OutputOptions, writeWhole } from './whole-output.ts';
+import { type OutputOptions, writeWhole } from '../storage/whole-output.ts';
+import { Plant } from '../views/current/plant.ts';
 
 interface GatewayJob extends Connection, ProtocolOptions {
   /** Tells the dashboard the operators, the damage bands and the sensors' positions. */
@@ -41,10 +41,10 @@ export async function runGateway(job: GatewayJob): Promise<void> {
   try {
     await withCluster({ ...job, signal: AbortSignal.any([job.signal, stop.signal]) }, async (cluster) => {
       const gateway = await restore(cluster, job);
-      const { link, health, desk, isHistory } = gateway;
+      const { link, health, sender, isHistory } = gateway;
       const running = link.run(cluster.patience.signal ?? stop.signal);
       running.catch(() => stop.abort());
-      const stopWatch = keepWatch(health, desk, () => link.pipeline);
+      const stopClock = startClock(health, sender, () => link.pipeline);
       const services: Service[] = [];
       try {
         if (isHistory) reporter.info(`${job.namespace} is a replay, so only the dashboard is served.`);
@@ -57,7 +57,7 @@ export async function runGateway(job: GatewayJob): Promise<void> {
         reporter.info(`The gateway serves the namespace ${job.namespace}.`);
         await running;
       } finally {
-        stopWatch();
+        stopClock();
         stop.abort();
         await Promise.allSettled([running, ...services.map((service) => service.close())]);
       }
@@ -89,7 +89,7 @@ async function restore(cluster: Cluster, job: GatewayJob): Promise<Gateway> {
   const isHistory = await isReplay(cluster);
   const link = await Link.open(cluster, plant, reporter, partitions);
   const health = new Health(plant, { ...settings, declared: site?.sensors, raisesAlarms: !isHistory });
-  const dashboard = new Dashboard(plant, await kafkaWorkings(cluster, job.topology, () => link.backlogs));
+  const dashboard = new Dashboard(plant, await dataflowOnKafka(cluster, job.topology, () => link.backlogs));
   await link.catchUp();
-  return { plant, link, health, dashboard, desk: new Desk(plant, link.send), isHistory };
+  return { plant, link, health, dashboard, sender: new CommandSender(plant, link.send), isHistory };
 }

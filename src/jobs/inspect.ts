@@ -1,9 +1,9 @@
 import { type InputOptions, openInputs, type Source } from '../daq/inputs.ts';
+import { withProgress } from '../feeds/file-progress.ts';
 import type { Waveform } from '../records/generated.ts';
 import { type Samples, samplesOf } from '../records/samples.ts';
 import { sensorKey } from '../records/stream.ts';
 import type { Reporter } from '../reporter.ts';
-import { withProgress } from './file-progress.ts';
 
 export interface ChannelSummary {
   name: string;
@@ -47,27 +47,27 @@ export async function inspect(
 }
 
 async function summarise(source: Source, onRead: (sampleBytes: number) => void): Promise<ChannelSummary[]> {
-  const tallies = new Map<string, Tally>();
+  const statsBySensor = new Map<string, ChannelStats>();
   const gaps = new Map<string, number>();
   const channels: ChannelSummary[] = [];
   for await (const record of source.records()) {
     const sensor = sensorKey(record);
     if (record.kind === 'waveform') {
-      const tally = tallies.get(sensor) ?? new Tally(source.path, record);
-      tallies.set(sensor, tally.add(record));
+      const stats = statsBySensor.get(sensor) ?? new ChannelStats(source.path, record);
+      statsBySensor.set(sensor, stats.add(record));
       onRead(record.signal.samples.length);
     } else if (record.kind === 'gap') {
       gaps.set(sensor, (gaps.get(sensor) ?? 0) + 1);
     } else if (record.kind === 'end') {
       // Runs end in the file's order of channels, whichever was heard first.
-      const summary = tallies.get(sensor)?.summary;
+      const summary = statsBySensor.get(sensor)?.summary;
       if (summary) channels.push({ ...summary, gaps: gaps.get(sensor) ?? 0 });
     }
   }
   return channels;
 }
 
-class Tally {
+class ChannelStats {
   readonly summary: ChannelSummary;
   #nextIndex = -1;
   #label: string | null = null;

@@ -10,11 +10,11 @@ import type { Cutover, Promotion } from '../records/generated.ts';
 import { type Reporter, silent } from '../reporter.ts';
 import type { Connection } from '../runtime/kafka/client.ts';
 import { type Cluster, withCluster } from '../runtime/kafka/cluster.ts';
-import { History } from '../runtime/kafka-history.ts';
+import { TopicSnapshot } from '../runtime/kafka/topic-snapshot.ts';
 import { latestEvents } from '../runtime/models/latest-events.ts';
 import { TAKE_UP_MS } from '../runtime/models/live-catalog.ts';
 import { ModelRegistry } from '../runtime/models/registry.ts';
-import { readModelFolder } from './model-files.ts';
+import { readModelFolder } from '../storage/model-files.ts';
 
 export interface ModelScope extends Connection {
   /** All assets, if none is named. */
@@ -48,7 +48,7 @@ export function listModels(options: ModelScope): Promise<ModelList> {
     const { promotions } = await ModelRegistry.read(cluster, reporter);
     const cutovers: Cutover[] = [];
     if (await hasTopic(cluster, 'cutovers')) {
-      const history = await History.of(cluster, 'cutovers', { assets });
+      const history = await TopicSnapshot.of(cluster, 'cutovers', { assets });
       for await (const record of history.records(silent))
         if (record.kind === 'cutover') cutovers.push(record);
     }

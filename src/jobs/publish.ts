@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Feed } from '../feeds/feeds.ts';
+import { withProgress } from '../feeds/file-progress.ts';
 import { sampleCount } from '../records/samples.ts';
 import { isData, isMarker, type StreamRecord, sampleIndexOf, sensorKey } from '../records/stream.ts';
 import { type Reporter, silent } from '../reporter.ts';
 import type { Connection } from '../runtime/kafka/client.ts';
 import { withCluster } from '../runtime/kafka/cluster.ts';
-import { Headroom } from '../runtime/kafka/headroom.ts';
 import { NOTES_TOPIC } from '../runtime/kafka/notes.ts';
 import { Publisher } from '../runtime/kafka/publisher.ts';
+import { RetentionGuard } from '../runtime/kafka/retention-guard.ts';
 import { type SentRun, SentRuns } from '../runtime/kafka/sent-runs.ts';
 import { dataTopic, ensureTopics } from '../runtime/kafka/topics.ts';
-import type { Feed } from './feeds.ts';
-import { withProgress } from './file-progress.ts';
 
 /** Every topology has these, so their readers need not wait for the first worker. */
 const TOPICS = [
@@ -41,7 +41,7 @@ export function publish(publication: Publication): Promise<Published> {
   const { feeds, pace, signal, reporter = silent } = publication;
   return withCluster(publication, async (cluster) => {
     const partitions = await ensureTopics(cluster, [...TOPICS, NOTES_TOPIC], publication.partitions);
-    const headroom = new Headroom(cluster, partitions, reporter);
+    const retentionGuard = new RetentionGuard(cluster, partitions, reporter);
     const sentRuns = await SentRuns.open(cluster, partitions);
     const leftOut = new Set<string>();
     const publisher = await Publisher.open(cluster, partitions);
@@ -58,7 +58,7 @@ export function publish(publication: Publication): Promise<Published> {
         for await (const record of pace ? paced(records, pace, signal) : records) {
           signal?.throwIfAborted();
           const bytes = await publisher.send(feed.topic, record);
-          if (feed.topic === 'waveforms') await headroom.after(bytes);
+          if (feed.topic === 'waveforms') await retentionGuard.after(bytes);
           if (isData(record)) published.records++;
           if ('signal' in record) published.samples += sampleCount(record.signal);
           advance(bytes);

@@ -1,15 +1,15 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Feed } from '../feeds/feeds.ts';
+import { runFeeds } from '../feeds/run-feeds.ts';
 import { jsonText } from '../json-text.ts';
 import { fixedCatalog, type Model } from '../models/catalog.ts';
 import { type Reporter, silent } from '../reporter.ts';
 import { EmbeddedRunner } from '../runtime/embedded-runner.ts';
 import type { Topology } from '../runtime/topology-file.ts';
-import type { Feed } from './feeds.ts';
-import { type AssetFindings, Findings, type SensorFindings } from './findings.ts';
-import { runFeeds } from './run-feeds.ts';
-import { RunFolder, SUMMARY_FILE } from './run-folder.ts';
-import { writeWhole } from './whole-output.ts';
+import { RunFolder, SUMMARY_FILE } from '../storage/run-folder.ts';
+import { writeWhole } from '../storage/whole-output.ts';
+import { type AssetFindings, Findings, type SensorFindings } from '../views/findings.ts';
 
 export interface EmbeddedRun {
   topology: Topology;

@@ -1,5 +1,7 @@
 import type { InputOptions } from '../daq/inputs.ts';
 import { CrackleError } from '../errors.ts';
+import { openFeeds } from '../feeds/feeds.ts';
+import { runFeeds } from '../feeds/run-feeds.ts';
 import { fixedCatalog, type Model } from '../models/catalog.ts';
 import { openModel } from '../models/open-model.ts';
 import { type DataRecord, isData } from '../records/stream.ts';
@@ -7,9 +9,7 @@ import { type Reporter, warningsOnly } from '../reporter.ts';
 import { EmbeddedRunner } from '../runtime/embedded-runner.ts';
 import { INTERMEDIATE_KINDS } from '../runtime/topology.ts';
 import { loadTopology } from '../runtime/topology-file.ts';
-import { openFeeds } from './feeds.ts';
-import { readModelFolder } from './model-files.ts';
-import { runFeeds } from './run-feeds.ts';
+import { readModelFolder } from '../storage/model-files.ts';
 
 export interface RunOptions extends InputOptions {
   /** A shipped topology's name, or the path of a YAML file. */

@@ -16,7 +16,7 @@ import type { Waveform } from '../records/generated.ts';
 import { type Samples, samplesOf } from '../records/samples.ts';
 import { isData } from '../records/stream.ts';
 import type { Reporter } from '../reporter.ts';
-import { writeWhole } from './whole-output.ts';
+import { writeWhole } from '../storage/whole-output.ts';
 
 interface SimulateOptions extends Omit<CouponOptions, 'asset' | 'startUs' | 'pauses' | 'chunkSamples'> {
   /** A .wav file for the continuous signal, or an .npz file for labelled hits. */

@@ -1,11 +1,11 @@
 import { CrackleError } from '../errors.ts';
+import { type LabelledInput, type LabelOptions, openLabelled } from '../feeds/labels/labelled-input.ts';
 import { MAX_SAMPLES, MIN_SAMPLES } from '../models/classifier/choose-framing.ts';
 import type { Segmentation } from '../models/classifier/segmentation.ts';
 import { type ClassifierSettings, DEFAULT_TASK, trainClassifierModel } from '../models/classifier/train.ts';
 import type { ModelFolder } from '../models/folder.ts';
 import { silent } from '../reporter.ts';
-import { type LabelledInput, type LabelOptions, openLabelled } from './labels/labelled-input.ts';
-import { writeModelFolder } from './model-files.ts';
+import { writeModelFolder } from '../storage/model-files.ts';
 
 export interface TrainClassifierOptions extends LabelOptions, Omit<ClassifierSettings, 'segmentation'> {
   out: string;

@@ -1,9 +1,9 @@
 import { CrackleError } from '../errors.ts';
+import { type EventOptions, readEvents } from '../feeds/read-events.ts';
 import type { ModelFolder } from '../models/folder.ts';
 import { type Material, materialNamed } from '../models/states/material.ts';
 import { type StatesOptions, trainStatesModel } from '../models/states/train.ts';
-import { writeModelFolder } from './model-files.ts';
-import { type EventOptions, readEvents } from './read-events.ts';
+import { writeModelFolder } from '../storage/model-files.ts';
 
 interface TrainStatesOptions extends EventOptions, Omit<StatesOptions, 'material'> {
   out: string;

@@ -1,15 +1,15 @@
 /** The position of a source from the times at which its wave reached several sensors. Lengths are in metres. */
 
-export type Point = readonly [x: number, y: number];
+export type Coordinates = readonly [x: number, y: number];
 
 export interface Arrival {
-  readonly at: Point;
+  readonly at: Coordinates;
   /** The arrival time after any common instant, times the wave speed. */
   readonly path: number;
 }
 
 interface Fix {
-  readonly at: Point;
+  readonly at: Coordinates;
   /** The RMS misfit of the paths. */
   readonly residual: number;
 }
@@ -19,17 +19,17 @@ const COLLINEAR_SHARE = 0.01;
 const GRID_STEPS = 12;
 const MAX_ITERATIONS = 100;
 
-export function distance(a: Point, b: Point): number {
+export function distance(a: Coordinates, b: Coordinates): number {
   return Math.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2);
 }
 
-export function farthestPair(points: readonly Point[]): [Point, Point] {
-  let pair: [Point, Point] = [points[0], points[0]];
+export function farthestPair(points: readonly Coordinates[]): [Coordinates, Coordinates] {
+  let pair: [Coordinates, Coordinates] = [points[0], points[0]];
   for (const a of points) for (const b of points) if (distance(a, b) > distance(...pair)) pair = [a, b];
   return pair;
 }
 
-export function areCollinear(points: readonly Point[]): boolean {
+export function areCollinear(points: readonly Coordinates[]): boolean {
   const [a, b] = farthestPair(points);
   const limit = COLLINEAR_SHARE * distance(a, b) ** 2;
   return points.every(([x, y]) => Math.abs((x - a[0]) * (b[1] - a[1]) - (y - a[1]) * (b[0] - a[0])) <= limit);
@@ -64,10 +64,10 @@ export function locateOnPlane(arrivals: readonly Arrival[]): Fix | null {
   const sensors = arrivals.map(({ at }) => at);
   if (areCollinear(sensors)) return null;
   const spread = distance(...farthestPair(sensors));
-  const centre: Point = [mean(sensors.map(([x]) => x)), mean(sensors.map(([, y]) => y))];
+  const centre: Coordinates = [mean(sensors.map(([x]) => x)), mean(sensors.map(([, y]) => y))];
   const first = arrivals.reduce((a, b) => (b.path < a.path ? b : a)).at;
   // The misfit has local minima, and a sharp point at each sensor, so the search starts from several places.
-  const starts: Point[] = [
+  const starts: Coordinates[] = [
     centre,
     bestOnGrid(arrivals, centre, spread),
     bestOnGrid(arrivals, first, spread / 4),
@@ -82,7 +82,7 @@ export function locateOnPlane(arrivals: readonly Arrival[]): Fix | null {
 }
 
 /** The unknown time of emission drops out as the mean misfit. */
-function fixAt(at: Point, arrivals: readonly Arrival[]): Fix {
+function fixAt(at: Coordinates, arrivals: readonly Arrival[]): Fix {
   const origin = arrivals[0].path - distance(at, arrivals[0].at);
   let sum = 0;
   let squares = 0;
@@ -94,7 +94,7 @@ function fixAt(at: Point, arrivals: readonly Arrival[]): Fix {
   return { at, residual: Math.sqrt(Math.max(0, squares / arrivals.length - (sum / arrivals.length) ** 2)) };
 }
 
-function bestOnGrid(arrivals: readonly Arrival[], centre: Point, reach: number): Point {
+function bestOnGrid(arrivals: readonly Arrival[], centre: Coordinates, reach: number): Coordinates {
   let best = fixAt(centre, arrivals);
   const offset = (step: number): number => reach * ((2 * step + 1) / GRID_STEPS - 1);
   for (let row = 0; row < GRID_STEPS; row++) {
@@ -119,7 +119,7 @@ function descend(start: Fix, arrivals: readonly Arrival[], spread: number): Fix 
 }
 
 /** Regresses the misfits on the directions from the sensors, which are the slopes of the distances. */
-function step([x, y]: Point, arrivals: readonly Arrival[], damping: number): Point {
+function step([x, y]: Coordinates, arrivals: readonly Arrival[], damping: number): Coordinates {
   const ranges = arrivals.map(({ at }) => distance([x, y], at) || Number.MIN_VALUE);
   const slopesX = centred(arrivals.map(({ at }, i) => (x - at[0]) / ranges[i]));
   const slopesY = centred(arrivals.map(({ at }, i) => (y - at[1]) / ranges[i]));

@@ -2,7 +2,7 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import type { Transition } from '../records/generated.ts';
 import { isData, type StreamRecord, sensorKey } from '../records/stream.ts';
-import type { Sensor, Tally } from './tally.ts';
+import type { BatchCounts, Sensor } from './batch-counts.ts';
 
 /** Later sensors share one set of labels, so that a large farm or a faulty producer cannot swamp Prometheus. */
 export const MAX_LABELLED_SENSORS = 200;
@@ -116,7 +116,7 @@ export class Metrics {
 
   committed(
     stage: string,
-    { samples, events, results, deadLetters, oldestInputMs }: Tally,
+    { samples, events, results, deadLetters, oldestInputMs }: BatchCounts,
     seconds: number,
   ): void {
     this.#committing.observe({ stage }, seconds);
@@ -132,7 +132,7 @@ export class Metrics {
     }
   }
 
-  #count(stage: string, record: Tally['results'][number]): void {
+  #count(stage: string, record: BatchCounts['results'][number]): void {
     if (record.kind === 'state') {
       this.#states.inc({ ...this.#labelsOf(record), state: record.state, flag: record.flag });
     } else if (record.kind === 'diagnosis') {

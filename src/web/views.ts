@@ -1,10 +1,11 @@
 /** What the server tells the browser, as plain JSON. Times are seconds of event time, as the time axes take them. */
 import type { ClassifierScores } from '../models/classifier/scores.ts';
 import type { Manifest } from '../models/folder.ts';
-import type { Point } from '../models/source-position.ts';
+import type { Coordinates } from '../models/source-position.ts';
 import type { Material } from '../models/states/material.ts';
 import type { StatesManifest } from '../models/states/model.ts';
 import type { AeEvent, Alarm, Condition, Damage, Location, Transition } from '../records/generated.ts';
+import type { SensorPosition } from '../storage/setup.ts';
 import type { Curve } from './history/trace.ts';
 
 export interface SensorName {
@@ -87,18 +88,13 @@ export interface SensorFigures extends SensorSummary {
   readonly alarms: readonly { rule: string; timeS: number }[];
 }
 
-export interface SensorPosition {
-  readonly sensor: string;
-  readonly at: Point;
-}
-
 export interface SourceMap {
   readonly asset: string;
   readonly located: number;
   readonly sensors: readonly SensorPosition[];
   /** How many sources reached each sensor first. */
   readonly zones: readonly { sensor: string; sources: number }[];
-  readonly sources: readonly (Pick<Location, 'eventId' | 'sensor' | 'amplitudeDb'> & { at: Point })[];
+  readonly sources: readonly (Pick<Location, 'eventId' | 'sensor' | 'amplitudeDb'> & { at: Coordinates })[];
   readonly isLine: boolean;
 }
 

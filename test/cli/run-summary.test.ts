@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { describeRun } from '../../src/cli/run-summary.ts';
-import { Findings } from '../../src/jobs/findings.ts';
+import { Findings } from '../../src/views/findings.ts';
 import { damageRecord, diagnosisRecord, endRecord, stageRecord } from '../support/records.ts';
 
 function cellsOf(records, models = []) {

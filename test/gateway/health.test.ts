@@ -136,7 +136,7 @@ describe('sensors', () => {
   it('raise an acknowledged alarm again when another fails', async () => {
     const world = runningPlant();
     world.pass(10, () => world.hear('2'));
-    await world.desk.submit(acknowledge('health-silent'));
+    await world.sender.submit(acknowledge('health-silent'));
     world.pass(60, () => world.hear('2'));
     world.pass(10);
     expect(world.changes).toEqual([
@@ -262,7 +262,7 @@ describe('the pipeline', () => {
     const answeredAtMs = world.nowMs;
     world.pass(60, () => ({ answeredAtMs, stalls: [] }));
     expect(world.qualities()).toEqual(['no-broker', 'no-broker']);
-    await world.desk.submit(acknowledge('health-broker', ''));
+    await world.sender.submit(acknowledge('health-broker', ''));
     world.pass(3);
     world.pass(20, world.both);
     expect(world.changes).toEqual([

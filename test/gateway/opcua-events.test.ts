@@ -199,7 +199,7 @@ it('leaves an alarm that is back to normal out of a refresh', async () => {
   world.judge({ asset: 'tower', active: false });
   const tower = await listen(subscription, `${SITE}/Assets/tower`);
   await refresh(subscription.subscriptionId);
-  await world.desk.submit({ action: 'acknowledge', asset: 'tower', rule: 'drift', by: 'a', via: 'opcua' });
+  await world.sender.submit({ action: 'acknowledge', asset: 'tower', rule: 'drift', by: 'a', via: 'opcua' });
   await refresh(subscription.subscriptionId);
   await hearing(tower, 2);
   expect(tower.names()).toEqual(['start', 'tower', 'end', 'tower', 'start', 'end']);

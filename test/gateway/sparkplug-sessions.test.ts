@@ -110,7 +110,7 @@ it.each([false, true])(
     await born();
     world.judge();
     if (isAcknowledged)
-      await world.desk.submit({
+      await world.sender.submit({
         action: 'acknowledge',
         asset: 'blade',
         rule: 'drift',

@@ -2,7 +2,7 @@ import { appendFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { encodeRecord } from '../../src/runtime/codec.ts';
-import { readRecordFile } from '../../src/runtime/record-files.ts';
+import { readRecordFile } from '../../src/storage/record-files.ts';
 import { crackle, scratchFolder, tryCrackle } from '../support/command-line.ts';
 import { collect } from '../support/drive.ts';
 import { describeOnKafka, eventually, newNamespace } from '../support/kafka.ts';

@@ -4,7 +4,7 @@ import { expect, it } from 'vitest';
 import { isData } from '../../src/records/stream.ts';
 import { silent } from '../../src/reporter.ts';
 import { withCluster } from '../../src/runtime/kafka/cluster.ts';
-import { History } from '../../src/runtime/kafka-history.ts';
+import { TopicSnapshot } from '../../src/runtime/kafka/topic-snapshot.ts';
 import { isReplay } from '../../src/runtime/replay-marker.ts';
 import { crackle, scratchFolder, tryCrackle } from '../support/command-line.ts';
 import { collect } from '../support/drive.ts';
@@ -19,7 +19,7 @@ const idsOf = (records) => records.map(({ eventId }) => eventId);
 /** The data in a topic, read in this process, as it is asked for often. */
 function recordsIn({ brokers, namespace }, topic) {
   return withCluster({ brokers, namespace }, async (cluster) =>
-    (await collect((await History.of(cluster, topic, {})).records(silent))).filter(isData),
+    (await collect((await TopicSnapshot.of(cluster, topic, {})).records(silent))).filter(isData),
   );
 }
 

@@ -1,11 +1,11 @@
 import { spawnSync } from 'node:child_process';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
-import { writeModelFolder } from '../../src/jobs/model-files.ts';
 import { Classifier } from '../../src/models/classifier/classifier.ts';
 import { trainClassifierModel } from '../../src/models/classifier/train.ts';
 import { packModel } from '../../src/models/folder.ts';
 import { packageFile } from '../../src/package-files.ts';
+import { writeModelFolder } from '../../src/storage/model-files.ts';
 import { classifierModel, TONES, toneEvents } from '../support/classifier.ts';
 import { scratchFolder } from '../support/command-line.ts';
 import { drive } from '../support/drive.ts';
@@ -82,7 +82,7 @@ test('a process that exits while a classifier computes keeps its exit code', asy
     const signal = { format: 'int16', samples: Buffer.alloc(512), sampleRateHz: 1e6 };
     for (let i = 0; i < 20; i++) model.probabilities(new Array(256).fill({ signal, pretriggerSamples: 0 }));
     setTimeout(() => process.exit(3), 20);`;
-  const loader = pathToFileURL(packageFile('dist/jobs/load-models.js')).href;
+  const loader = pathToFileURL(packageFile('dist/storage/load-models.js')).href;
   const { status, stderr } = spawnSync(process.execPath, [
     '--input-type=module',
     '-e',

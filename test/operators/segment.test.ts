@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { checkSegmented } from '../../src/jobs/check-segmented.ts';
+import { checkSegmented } from '../../src/feeds/check-segmented.ts';
 import { evaluate } from '../../src/jobs/evaluate.ts';
 import { trainClassifier } from '../../src/jobs/train-classifier.ts';
 import { Classifier } from '../../src/models/classifier/classifier.ts';

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { Tally } from '../../src/runtime/batch-counts.ts';
 import { MAX_LABELLED_SENSORS, Metrics } from '../../src/runtime/metrics.ts';
 import { serveMetrics } from '../../src/runtime/metrics-server.ts';
-import { Tally } from '../../src/runtime/tally.ts';
 
 function work(records) {
   const tally = new Tally();

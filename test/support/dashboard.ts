@@ -1,13 +1,13 @@
 /** A plant that a test feeds by hand, behind the real server. */
 import { onTestFinished } from 'vitest';
-import { Desk } from '../../src/gateway/desk.ts';
+import { CommandSender } from '../../src/gateway/command-sender.ts';
 import { Dashboard } from '../../src/gateway/http/dashboard.ts';
 import { serveHttp } from '../../src/gateway/http/server.ts';
-import { Plant } from '../../src/gateway/plant.ts';
 import { Users } from '../../src/gateway/users.ts';
 import { nextAlarm } from '../../src/models/alarm-lifecycle.ts';
 import { silent } from '../../src/reporter.ts';
 import { loadTopology } from '../../src/runtime/topology-file.ts';
+import { Plant } from '../../src/views/current/plant.ts';
 
 export const USERS = new Users([
   { name: 'night-shift', role: 'operator', password: 'first secret' },
@@ -28,14 +28,14 @@ export async function servePlant(options = {}) {
     if (alarm) plant.add('alarms', alarm);
   };
   const commands = [];
-  const desk = new Desk(plant, async (command) => {
+  const sender = new CommandSender(plant, async (command) => {
     commands.push(command);
     step(command);
   });
   const serve = async (port) => {
     const server = await serveHttp({
       dashboard,
-      desk,
+      sender,
       users: new Users(),
       host: '127.0.0.1',
       port,

@@ -1,12 +1,12 @@
 /** A plant with no Kafka: its commands go straight through the lifecycle function. */
-import { Desk } from '../../src/gateway/desk.ts';
+import { CommandSender } from '../../src/gateway/command-sender.ts';
 import { Health } from '../../src/gateway/health.ts';
-import { isHealthRule } from '../../src/gateway/health-rules.ts';
-import { Plant } from '../../src/gateway/plant.ts';
-import { readingsOf } from '../../src/gateway/readings.ts';
-import { subjectNamed } from '../../src/gateway/subjects.ts';
 import { nextAlarm } from '../../src/models/alarm-lifecycle.ts';
 import { progressAt } from '../../src/records/progress.ts';
+import { isHealthRule } from '../../src/views/current/health-rules.ts';
+import { Plant } from '../../src/views/current/plant.ts';
+import { readingsOf } from '../../src/views/current/readings.ts';
+import { subjectNamed } from '../../src/views/current/subjects.ts';
 import { stateRecord } from './records.ts';
 
 const reason = {
@@ -42,7 +42,7 @@ export function testPlant(setting = {}) {
     const alarm = nextAlarm(plant.viewOf(input.asset)?.alarms.get(input.rule), input);
     if (alarm) plant.add('alarms', alarm);
   };
-  const desk = new Desk(plant, async (command) => {
+  const sender = new CommandSender(plant, async (command) => {
     commands.push(command);
     plant.add('conditions', command);
     if (!isHealthRule(command.rule)) change(command);
@@ -50,7 +50,7 @@ export function testPlant(setting = {}) {
   plant.on('alarm', ({ rule, change }) => changes.push(`${rule} ${change}`));
 
   const world = {
-    ...{ plant, desk, commands, changes },
+    ...{ plant, sender, commands, changes },
     nowMs: Date.now(),
     hear(sensor = '1', fields = {}) {
       const origin = { asset: 'blade', sensor, runId: 'run', timeUs: world.nowMs * 1000 };

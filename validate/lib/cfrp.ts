@@ -1,7 +1,7 @@
 /** The CFRP coupons, with the stress at each hit and the cracks that the experimenters counted. */
 import { basename } from 'node:path';
 import { readTable } from '../../src/daq/text/table.ts';
-import { readEvents } from '../../src/jobs/read-events.ts';
+import { readEvents } from '../../src/feeds/read-events.ts';
 import type { AeEvent } from '../../src/records/generated.ts';
 import { collect } from '../../test/support/drive.ts';
 import { dataFiles, dataPath } from './checks.ts';

@@ -1,10 +1,10 @@
 import { userInfo } from 'node:os';
 import { Command, Option } from 'commander';
 import { CrackleError } from '../../errors.ts';
-import type { AlarmBoard } from '../../jobs/alarm-board.ts';
 import { jsonText } from '../../json-text.ts';
 import type { CommandRequest } from '../../records/commands.ts';
 import type { CommandAction } from '../../records/generated.ts';
+import type { AlarmBoard } from '../../views/alarm-board.ts';
 import {
   brokersOption,
   durationSeconds,
@@ -113,7 +113,7 @@ const save = reader('save', 'write the learned baselines to a file')
   .requiredOption('--out <file>', 'a name that ends in .baselines.json')
   .addOption(forceOption())
   .action(async (flags: ReadFlags & { out: string; force?: boolean }) => {
-    const { saveBaselines } = await import('../../jobs/baselines.ts');
+    const { saveBaselines } = await import('../../storage/baselines.ts');
     const count = await saveBaselines((await readBoard(flags)).conditions, flags.out, flags.force);
     console.log(`Wrote ${count} baselines to ${flags.out}.`);
   });
@@ -121,7 +121,7 @@ const save = reader('save', 'write the learned baselines to a file')
 const load = writer('load', 'give rules the baselines in a saved file, and clear what they have tripped')
   .argument('<file>', 'what "crackle alarms save" wrote')
   .action(async (file: string, flags: WriteFlags) => {
-    const { loadRequests } = await import('../../jobs/baselines.ts');
+    const { loadRequests } = await import('../../storage/baselines.ts');
     const requests = loadRequests(file, whoIs(flags));
     await send(requests, flags);
     console.log(`Sent ${requests.length} baselines.`);
@@ -165,7 +165,7 @@ export const alarmsCommand = new Command('alarms')
   .addHelpText('after', example(exampleOf('list'), exampleOf('acknowledge'), exampleOf('inhibit')));
 
 async function readBoard({ brokers, run, asset: assets, ...flags }: ReadFlags): Promise<AlarmBoard> {
-  const { readAlarmBoard, readRunBoard } = await import('../../jobs/alarm-board.ts');
+  const { readAlarmBoard, readRunBoard } = await import('../../views/alarm-board.ts');
   const board = brokers ? await readAlarmBoard({ ...flags, brokers }) : run && (await readRunBoard(run));
   if (!board) throw new CrackleError('usage', "Give --brokers, or --run and an embedded run's folder.");
   const chosen = <One extends { asset: string }>(all: One[]): One[] =>

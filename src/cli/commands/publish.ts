@@ -92,7 +92,7 @@ export const publishCommand = addInputOptions(
   });
 
 async function fromFiles(files: string[], publication: Publication): Promise<void> {
-  const { openFeeds } = await import('../../jobs/feeds.ts');
+  const { openFeeds } = await import('../../feeds/feeds.ts');
   const feeds = await openFeeds(files, publication.input, terminal);
   const destination = `to the namespace ${publication.namespace}`;
   if (publication.detect) {

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { Command, Option } from 'commander';
 import { parseAddress } from '../../address.ts';
 import { CrackleError } from '../../errors.ts';
-import type { Feed } from '../../jobs/feeds.ts';
+import type { Feed } from '../../feeds/feeds.ts';
 import { jsonText } from '../../json-text.ts';
 import type { Model } from '../../models/catalog.ts';
 import type { EmbeddedRunner } from '../../runtime/embedded-runner.ts';
@@ -87,8 +87,8 @@ async function load(
   feeds?: readonly Feed[],
 ): Promise<{ topology: Topology; models: readonly Model[] }> {
   const { loadTopology } = await import('../../runtime/topology-file.ts');
-  const { loadModels } = await import('../../jobs/load-models.ts');
-  const { checkSegmented } = await import('../../jobs/check-segmented.ts');
+  const { loadModels } = await import('../../storage/load-models.ts');
+  const { checkSegmented } = await import('../../feeds/check-segmented.ts');
   const topology = await loadTopology(flags.topology);
   const models = await loadModels(flags.model ?? []);
   checkSegmented(models, topology, feeds);
@@ -97,7 +97,7 @@ async function load(
 
 async function runOverFiles(flags: Flags & { input: string[]; out: string }): Promise<void> {
   const { input, out, force } = flags;
-  const { openFeeds } = await import('../../jobs/feeds.ts');
+  const { openFeeds } = await import('../../feeds/feeds.ts');
   const { runEmbedded } = await import('../../jobs/run-embedded.ts');
   const feeds = await openFeeds(input, inputOptionsOf(flags), terminal);
   const loaded = await load(flags, feeds);
@@ -107,8 +107,8 @@ async function runOverFiles(flags: Flags & { input: string[]; out: string }): Pr
   };
   if (flags.dashboard === undefined) return run();
 
-  const { WatchedRunner } = await import('../../jobs/watched-runner.ts');
-  const runner = new WatchedRunner(out, loaded.topology, loaded.models);
+  const { ServedRunner } = await import('../../gateway/served-runner.ts');
+  const runner = new ServedRunner(out, loaded.topology, loaded.models);
   const dashboard = await runner.serve(parseAddress(flags.dashboard, '--dashboard'), terminal);
   try {
     await run(runner);

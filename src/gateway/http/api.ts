@@ -2,7 +2,7 @@
 import type { IncomingMessage } from 'node:http';
 import { z } from 'zod';
 import { Refusal } from '../../web/refusal.ts';
-import type { Desk } from '../desk.ts';
+import type { CommandSender } from '../command-sender.ts';
 import type { Access } from './access.ts';
 import type { Dashboard } from './dashboard.ts';
 import { bodyOf, checked, jsonReply, type Reply } from './reply.ts';
@@ -21,7 +21,7 @@ const command = z.discriminatedUnion('action', [
   onAlarm.extend({ action: z.literal('shelve'), seconds: z.number() }),
 ]);
 
-export function apiRoutes(dashboard: Dashboard, desk: Desk, access: Access): Routes {
+export function apiRoutes(dashboard: Dashboard, sender: CommandSender, access: Access): Routes {
   const read =
     <Query>(schema: z.ZodType<Query>, answer: (query: Query) => unknown): Routes[string] =>
     async (request, query) => {
@@ -44,7 +44,7 @@ export function apiRoutes(dashboard: Dashboard, desk: Desk, access: Access): Rou
     'POST /api/commands': async (request) => {
       const { name, role } = access.userOf(request);
       if (role !== 'operator') throw new Refusal(403, `${name} may only view. Log in as an operator.`);
-      await desk.submit({ ...(await bodyOf(request, command)), by: name, via: 'web' });
+      await sender.submit({ ...(await bodyOf(request, command)), by: name, via: 'web' });
       return { status: 204 };
     },
     'POST /api/login': async (request) => {

@@ -1,15 +1,15 @@
 /** Joins the plant's present to a bounded history of it, in the views that the page draws. */
 import type { Alarm } from '../../records/generated.ts';
+import { setupOf } from '../../storage/setup.ts';
+import type { AssetView, Plant } from '../../views/current/plant.ts';
+import { QUALITIES } from '../../views/current/quality.ts';
+import { dataAgeS, type SensorView, severeShare } from '../../views/current/sensor-view.ts';
 import { Figures, unarmedOf } from '../../web/history/figures.ts';
 import { type Budget, History } from '../../web/history/history.ts';
 import type { AssetStatus, Overview, Pipeline, SensorPage, SensorStatus } from '../../web/live-views.ts';
 import { ModelShelf } from '../../web/model-shelf.ts';
-import { setupOf } from '../../web/setup.ts';
 import type { EventDetail, SensorName, Span } from '../../web/views.ts';
-import type { AssetView, Plant } from '../plant.ts';
-import { QUALITIES } from '../quality.ts';
-import { dataAgeS, type SensorView, severeShare } from '../sensor-view.ts';
-import { LoadMeter, type Workings } from './workings.ts';
+import { type DataflowStatus, LoadMeter } from './dataflow-status.ts';
 
 /** In the order of 150 MB when it is full. */
 const BUDGET: Budget = { hits: 100_000, traces: 16_000, latestShare: 0.3 };
@@ -20,19 +20,19 @@ const byName = new Intl.Collator('en', { numeric: true }).compare;
 export class Dashboard {
   readonly models: ModelShelf;
   readonly #plant: Plant;
-  readonly #workings: Workings;
+  readonly #dataflow: DataflowStatus;
   readonly #figures: Figures;
   readonly #meter: LoadMeter;
 
   /** It remembers the records that the plant gets from now on. */
-  constructor(plant: Plant, workings: Workings) {
+  constructor(plant: Plant, dataflow: DataflowStatus) {
     const history = new History(BUDGET);
     plant.on('record', (record) => history.add(record));
-    this.models = new ModelShelf(workings.modelFolder);
+    this.models = new ModelShelf(dataflow.modelFolder);
     this.#plant = plant;
-    this.#workings = workings;
-    this.#figures = new Figures(history, this.models, setupOf(workings.topology));
-    this.#meter = new LoadMeter(workings.topology);
+    this.#dataflow = dataflow;
+    this.#figures = new Figures(history, this.models, setupOf(dataflow.topology));
+    this.#meter = new LoadMeter(dataflow.topology);
   }
 
   overview(reader: Pick<Overview, 'user' | 'mayOperate'>, nowMs = Date.now()): Overview {
@@ -41,7 +41,7 @@ export class Dashboard {
     const ranked = worstFirst(views, ({ asset }) => asset, assetRank);
     return {
       ...reader,
-      title: this.#workings.title,
+      title: this.#dataflow.title,
       nowMs,
       // Acknowledging leaves a row in its place, so that a second click cannot land on another alarm.
       alarms: alarms.sort((a, b) => urgencyOf(b) - urgencyOf(a) || b.raisedUs - a.raisedUs),
@@ -62,11 +62,11 @@ export class Dashboard {
   pipeline(nowMs = Date.now()): Pipeline {
     const models = new Map<string, Pipeline['models'][number]>();
     for (const asset of [null, ...this.#plant.assets.keys()]) {
-      for (const [task, id] of this.#workings.liveModels(asset)) {
+      for (const [task, id] of this.#dataflow.liveModels(asset)) {
         models.set(id, { id, task, assets: (models.get(id)?.assets ?? 0) + Number(asset !== null) });
       }
     }
-    return { operators: this.#meter.loads(this.#workings.positions(), nowMs), models: [...models.values()] };
+    return { operators: this.#meter.loads(this.#dataflow.positions(), nowMs), models: [...models.values()] };
   }
 
   #has({ asset, sensor }: SensorName): boolean {

@@ -8,7 +8,7 @@ import { CrackleError, messageOf } from '../../errors.ts';
 import type { Reporter } from '../../reporter.ts';
 import { pageOf } from '../../web/page.ts';
 import { Refusal } from '../../web/refusal.ts';
-import type { Desk } from '../desk.ts';
+import type { CommandSender } from '../command-sender.ts';
 import { cannotListen, type Service, urlOf } from '../service.ts';
 import { isLoopback, type Users } from '../users.ts';
 import { Access } from './access.ts';
@@ -27,7 +27,7 @@ const HEADERS = {
 
 interface HttpOptions extends Address {
   dashboard: Dashboard;
-  desk: Desk;
+  sender: CommandSender;
   users: Users;
   reporter: Reporter;
   /** As PEM. */
@@ -35,7 +35,7 @@ interface HttpOptions extends Address {
 }
 
 export async function serveHttp(options: HttpOptions): Promise<Service> {
-  const { dashboard, desk, users, host, port, reporter, tls } = options;
+  const { dashboard, sender, users, host, port, reporter, tls } = options;
   if (!isLoopback(host) && users.isEmpty) {
     throw new CrackleError(
       'usage',
@@ -48,7 +48,7 @@ export async function serveHttp(options: HttpOptions): Promise<Service> {
   const page: Reply = { headers: { 'content-type': 'text/html; charset=utf-8' }, body: pageOf('dashboard') };
   const routes: Routes = {
     'GET /': () => page,
-    ...apiRoutes(dashboard, desk, access),
+    ...apiRoutes(dashboard, sender, access),
   };
 
   const answer = async (request: IncomingMessage): Promise<Reply> => {

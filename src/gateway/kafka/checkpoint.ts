@@ -7,8 +7,8 @@ import type { Rd } from '../../runtime/kafka/client.ts';
 import type { Cluster } from '../../runtime/kafka/cluster.ts';
 import { readRanges } from '../../runtime/kafka/read-topic.ts';
 import type { TopicPlan } from '../../runtime/kafka/topics.ts';
+import type { AssetView } from '../../views/current/plant.ts';
 import { newSlots, type Slots } from '../modbus/slots.ts';
-import type { AssetView } from '../plant.ts';
 import type { Writer } from './writer.ts';
 
 export const CHECKPOINTS: TopicPlan = { name: 'gateway.checkpoints', keeps: 'latest' };

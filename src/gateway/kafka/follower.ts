@@ -9,10 +9,10 @@ import { Fetcher } from '../../runtime/kafka/fetcher.ts';
 import { partitionOf } from '../../runtime/kafka/partitioner.ts';
 import { readRanges } from '../../runtime/kafka/read-topic.ts';
 import { DEAD_LETTERS, dataTopic, type TopicPlan } from '../../runtime/kafka/topics.ts';
+import { isHealthRule } from '../../views/current/health-rules.ts';
+import { MAX_NAMES, type Plant } from '../../views/current/plant.ts';
+import type { SensorView } from '../../views/current/sensor-view.ts';
 import type { Pipeline } from '../health.ts';
-import { isHealthRule } from '../health-rules.ts';
-import { MAX_NAMES, type Plant } from '../plant.ts';
-import type { SensorView } from '../sensor-view.ts';
 
 interface Followed extends TopicPlan {
   /** The most messages that a start reads, over all partitions. Topics of changes alone are small, and read whole. */

@@ -1,7 +1,7 @@
 import { stringify } from 'csv-stringify/sync';
-import type { Plant } from '../plant.ts';
-import { readingsOf } from '../readings.ts';
-import { subjectNamed } from '../subjects.ts';
+import type { Plant } from '../../views/current/plant.ts';
+import { readingsOf } from '../../views/current/readings.ts';
+import { subjectNamed } from '../../views/current/subjects.ts';
 import { codesOf, placeOfBlock, registerOf } from './registers.ts';
 import type { Slots } from './slots.ts';
 

@@ -1,6 +1,6 @@
 /** The register map: a block of 200 registers for the site, and one for each asset and each sensor. */
-import type { Point } from '../points.ts';
-import type { Reading } from '../readings.ts';
+import type { Point } from '../../views/current/points.ts';
+import type { Reading } from '../../views/current/readings.ts';
 import type { Slots } from './slots.ts';
 
 export const BLOCK_REGISTERS = 200;

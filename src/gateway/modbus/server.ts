@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer, type Socket } from 'node:net';
 import type { Address } from '../../address.ts';
-import type { Plant } from '../plant.ts';
-import { readingsOf } from '../readings.ts';
+import type { Plant } from '../../views/current/plant.ts';
+import { readingsOf } from '../../views/current/readings.ts';
+import { subjectNamed } from '../../views/current/subjects.ts';
 import { cannotListen, type Service, urlOf } from '../service.ts';
-import { subjectNamed } from '../subjects.ts';
 import { answer, EXCEPTIONS, type ReadRegisters } from './frames.ts';
 import { BLOCK_REGISTERS, BLOCKS_PER_UNIT, blockOf } from './registers.ts';
 import type { Slots } from './slots.ts';

@@ -1,6 +1,6 @@
 /** Names take their places in the Modbus map in the order in which they first appear, and keep them. */
-import type { Plant } from '../plant.ts';
-import { alarmRulesOf, subjectsOf } from '../subjects.ts';
+import type { Plant } from '../../views/current/plant.ts';
+import { alarmRulesOf, subjectsOf } from '../../views/current/subjects.ts';
 
 export interface Slots {
   /** Each block's asset and sensor, as JSON. */

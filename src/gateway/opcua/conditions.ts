@@ -11,9 +11,9 @@ import {
 } from 'node-opcua';
 import { MAX_SILENCE_SECONDS } from '../../records/commands.ts';
 import type { Alarm } from '../../records/generated.ts';
-import { isHealthRule } from '../health-rules.ts';
-import { type Plant, SITE } from '../plant.ts';
-import { escaped } from '../readings.ts';
+import { isHealthRule } from '../../views/current/health-rules.ts';
+import { type Plant, SITE } from '../../views/current/plant.ts';
+import { escaped } from '../../views/current/readings.ts';
 import type { PlantNodes } from './nodes.ts';
 
 const SEVERITIES = { low: 300, medium: 600, high: 900 } as const;

@@ -13,7 +13,7 @@ import {
 } from 'node-opcua';
 import { CrackleError } from '../../errors.ts';
 import { type CommandRequest, MAX_SILENCE_SECONDS } from '../../records/commands.ts';
-import type { Desk } from '../desk.ts';
+import type { CommandSender } from '../command-sender.ts';
 import type { Users } from '../users.ts';
 import type { Conditions, Mirror } from './conditions.ts';
 import type { PlantNodes } from './nodes.ts';
@@ -48,11 +48,11 @@ const ALLOWED = new Set([
 interface MethodSetting {
   readonly nodes: PlantNodes;
   readonly conditions: Conditions;
-  readonly desk: Desk;
+  readonly sender: CommandSender;
   readonly users: Users;
 }
 
-export function bindMethods({ nodes, conditions, desk, users }: MethodSetting): void {
+export function bindMethods({ nodes, conditions, sender, users }: MethodSetting): void {
   const { addressSpace } = nodes.namespace;
   addressSpace.addMethodCallInterceptor((_context, _object, { browseName }) =>
     ALLOWED.has(browseName.name ?? '') ? StatusCodes.Good : StatusCodes.BadNotSupported,
@@ -69,7 +69,7 @@ export function bindMethods({ nodes, conditions, desk, users }: MethodSetting): 
         if (by === undefined) return { statusCode: StatusCodes.BadUserAccessDenied };
         if (!('action' in outcome)) return { statusCode: outcome };
         return {
-          statusCode: await desk
+          statusCode: await sender
             .submit({ ...outcome, by, via: 'opcua' })
             .then(() => StatusCodes.Good, statusOf),
         };

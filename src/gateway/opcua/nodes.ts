@@ -8,9 +8,9 @@ import {
   type UAObject,
   type UAVariable,
 } from 'node-opcua';
-import type { Plant } from '../plant.ts';
-import { escaped, type Reading, readingsOf } from '../readings.ts';
-import { type Subject, subjectsOf } from '../subjects.ts';
+import type { Plant } from '../../views/current/plant.ts';
+import { escaped, type Reading, readingsOf } from '../../views/current/readings.ts';
+import { type Subject, subjectsOf } from '../../views/current/subjects.ts';
 
 const NAMESPACE_URI = 'urn:crackle:plant';
 const SUBSCRIBE_TO_EVENTS = 1;

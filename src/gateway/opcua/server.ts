@@ -17,8 +17,8 @@ import {
 import type { Address } from '../../address.ts';
 import { CrackleError } from '../../errors.ts';
 import type { Reporter } from '../../reporter.ts';
-import type { Desk } from '../desk.ts';
-import type { Plant } from '../plant.ts';
+import type { Plant } from '../../views/current/plant.ts';
+import type { CommandSender } from '../command-sender.ts';
 import { cannotListen, keepFresh, type Service, urlOf } from '../service.ts';
 import { isLoopback, type Users } from '../users.ts';
 import { Conditions } from './conditions.ts';
@@ -37,7 +37,7 @@ const OLD_PADDING = /NODE-OPCUA-W27|CVE-2023-46809/;
 
 interface OpcUaSetting extends Address {
   readonly plant: Plant;
-  readonly desk: Desk;
+  readonly sender: CommandSender;
   readonly users: Users;
   readonly hostname?: string;
   /** The folder of certificates. The server makes its own there on its first start. */
@@ -62,7 +62,7 @@ export function accessOn(host: string, users: Users): Access & { trustsAnyClient
 }
 
 export async function serveOpcUa(setting: OpcUaSetting): Promise<Service> {
-  const { plant, desk, users, host, port, pki, reporter } = setting;
+  const { plant, sender, users, host, port, pki, reporter } = setting;
   const { trustsAnyClient, ...access } = accessOn(host, users);
   // The library would write to standard output.
   const warn = (_context: unknown, ...parts: unknown[]): void => {
@@ -108,7 +108,7 @@ export async function serveOpcUa(setting: OpcUaSetting): Promise<Service> {
   addressSpace.installAlarmsAndConditionsService();
   const nodes = new PlantNodes(addressSpace, plant);
   const conditions = new Conditions(nodes, plant);
-  bindMethods({ nodes, conditions, desk, users });
+  bindMethods({ nodes, conditions, sender, users });
   bindRefresh(server, conditions);
   lengthenEventQueues(server);
   await nodes.refresh();

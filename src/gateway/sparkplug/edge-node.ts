@@ -4,7 +4,7 @@ import mqtt from 'mqtt';
 import { z } from 'zod';
 import { messageOf } from '../../errors.ts';
 import type { Reporter } from '../../reporter.ts';
-import type { Plant } from '../plant.ts';
+import type { Plant } from '../../views/current/plant.ts';
 import { keepFresh, type Service } from '../service.ts';
 import { asksForRebirth, bdSeqMetric, encode } from './payload.ts';
 import { Reports } from './reports.ts';

@@ -1,6 +1,6 @@
 /** Sparkplug B payloads, through Eclipse Tahu's codec. */
 import { decodePayload, encodePayload, type UMetric } from 'sparkplug-payload/lib/sparkplugbpayload.js';
-import type { Reading } from '../readings.ts';
+import type { Reading } from '../../views/current/readings.ts';
 
 export type Metric = UMetric;
 

@@ -5,10 +5,10 @@
  * metric and a device that is back from the dead each take a rebirth of the whole node.
  */
 import type { Alarm } from '../../records/generated.ts';
-import { type Plant, SITE } from '../plant.ts';
-import { QUALITIES } from '../quality.ts';
-import { escaped, type Reading, readingsOf } from '../readings.ts';
-import { type Subject, subjectsOf } from '../subjects.ts';
+import { type Plant, SITE } from '../../views/current/plant.ts';
+import { QUALITIES } from '../../views/current/quality.ts';
+import { escaped, type Reading, readingsOf } from '../../views/current/readings.ts';
+import { type Subject, subjectsOf } from '../../views/current/subjects.ts';
 import { bdSeqMetric, encode, type Metric, metricOf, rebirthMetric } from './payload.ts';
 import { type Changes, keyOf, type UntoldAlarms } from './untold-alarms.ts';
 

@@ -1,5 +1,7 @@
 import { once } from 'node:events';
 import { type CouponTruth, simulateCoupon } from '../../daq/simulator/coupon.ts';
+import { feedOf } from '../../feeds/feeds.ts';
+import { eventsOf } from '../../feeds/read-events.ts';
 import { trainClassifierModel } from '../../models/classifier/train.ts';
 import type { ModelFolder } from '../../models/folder.ts';
 import { openModel } from '../../models/open-model.ts';
@@ -7,9 +9,7 @@ import { trainStatesModel } from '../../models/states/train.ts';
 import type { Alarm } from '../../records/generated.ts';
 import type { Reporter } from '../../reporter.ts';
 import { loadTopology } from '../../runtime/topology-file.ts';
-import { feedOf } from '../feeds.ts';
 import { paced } from '../publish.ts';
-import { eventsOf } from '../read-events.ts';
 import { kafkaRig } from './on-kafka.ts';
 import { embeddedRig, type Rig } from './rig.ts';
 import { type Period, Timeline } from './timeline.ts';

@@ -1,11 +1,11 @@
 import { LOOPBACK } from '../../address.ts';
+import type { Feed } from '../../feeds/feeds.ts';
+import { runFeeds } from '../../feeds/run-feeds.ts';
+import { ServedRunner } from '../../gateway/served-runner.ts';
 import type { Model } from '../../models/catalog.ts';
 import type { StreamRecord } from '../../records/stream.ts';
 import { type Reporter, silent } from '../../reporter.ts';
 import type { Topology } from '../../runtime/topology-file.ts';
-import type { Feed } from '../feeds.ts';
-import { runFeeds } from '../run-feeds.ts';
-import { WatchedRunner } from '../watched-runner.ts';
 
 export interface RigOptions {
   topology: Topology;
@@ -24,7 +24,7 @@ export interface Rig {
 }
 
 export async function embeddedRig({ topology, models, reporter }: RigOptions): Promise<Rig> {
-  const runner = new WatchedRunner('simulated demo', topology, models);
+  const runner = new ServedRunner('simulated demo', topology, models);
   return {
     ...(await runner.serve({ host: LOOPBACK, port: 0 }, reporter)),
     async follow(feed, onRecord) {

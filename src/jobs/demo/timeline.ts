@@ -1,7 +1,7 @@
 import type { CouponTruth } from '../../daq/simulator/coupon.ts';
-import { isHealthRule } from '../../gateway/health-rules.ts';
 import type { Alarm } from '../../records/generated.ts';
 import type { StreamRecord } from '../../records/stream.ts';
+import { isHealthRule } from '../../views/current/health-rules.ts';
 
 /** One cycle of the simulated DAQ. */
 export const PERIOD_S = 6;

@@ -1,14 +1,14 @@
 import { basename } from 'node:path';
 import { CrackleError } from '../../errors.ts';
+import type { Feed } from '../../feeds/feeds.ts';
 import { type StreamRecord, sensorKey } from '../../records/stream.ts';
 import { silent } from '../../reporter.ts';
+import { Edge } from '../../runtime/edge-runner.ts';
 import { withCluster } from '../../runtime/kafka/cluster.ts';
-import { type Courier, withCourier } from '../../runtime/kafka/courier.ts';
+import { type LiveProducer, withLiveProducer } from '../../runtime/kafka/live-producer.ts';
 import { readRecords } from '../../runtime/kafka/read-records.ts';
 import { committedRanges } from '../../runtime/kafka/read-topic.ts';
 import { parcelOf } from '../../runtime/spool.ts';
-import type { Feed } from '../feeds.ts';
-import { Edge } from './edge.ts';
 import type { LivePublication } from './live-publication.ts';
 
 const PARCEL_MESSAGES = 256;
@@ -24,8 +24,8 @@ export async function publishDetected(feeds: readonly Feed[], publication: Publi
   for (const feed of feeds) {
     if (feed.topic === 'events')
       throw new CrackleError('usage', `${feed.path} holds events already. Leave out --detect.`);
-    await withCourier({ ...publication, source: basename(feed.path) }, async (courier) => {
-      const count = await publishFeed(feed, courier, publication);
+    await withLiveProducer({ ...publication, source: basename(feed.path) }, async (producer) => {
+      const count = await publishFeed(feed, producer, publication);
       if (count === 0) publication.reporter.info(`${feed.path} was sent before, and is left out.`);
       total += count;
     });
@@ -33,7 +33,7 @@ export async function publishDetected(feeds: readonly Feed[], publication: Publi
   return total;
 }
 
-async function publishFeed(feed: Feed, courier: Courier, publication: Publication): Promise<number> {
+async function publishFeed(feed: Feed, producer: LiveProducer, publication: Publication): Promise<number> {
   const edge = new Edge(publication.detectWith);
   const counts = new Map<string, number>();
   const unsent: StreamRecord[] = [];
@@ -42,15 +42,15 @@ async function publishFeed(feed: Feed, courier: Courier, publication: Publicatio
   let total = 0;
   const deliver = async (): Promise<void> => {
     total += unsent.length;
-    if (unsent.length > 0) await courier.deliver(parcelOf('events', unsent.splice(0)), notes);
+    if (unsent.length > 0) await producer.deliver(parcelOf('events', unsent.splice(0)), notes);
   };
   for await (const record of feed.records()) {
-    toSkip ??= await sentByFirstRelease(record, courier, publication);
+    toSkip ??= await sentByFirstRelease(record, producer, publication);
     for (const found of await edge.pass([record])) {
       const note = `run ${record.runId} ${keyOf(found)}`;
       const count = (counts.get(note) ?? 0) + 1;
       counts.set(note, count);
-      if (--toSkip >= 0 || count <= Number(courier.notes.get(note) ?? 0)) continue;
+      if (--toSkip >= 0 || count <= Number(producer.notes.get(note) ?? 0)) continue;
       unsent.push(found);
       notes.set(note, count);
     }
@@ -63,10 +63,10 @@ async function publishFeed(feed: Feed, courier: Courier, publication: Publicatio
 /** Release 0.1.0 noted one count for a run, and not for which asset. The events that it sent tell that. */
 async function sentByFirstRelease(
   first: StreamRecord,
-  courier: Courier,
+  producer: LiveProducer,
   publication: Publication,
 ): Promise<number> {
-  const count = Number(courier.notes.get(`run ${first.runId}`) ?? 0);
+  const count = Number(producer.notes.get(`run ${first.runId}`) ?? 0);
   if (count === 0) return 0;
   return withCluster(publication, async (cluster) => {
     for await (const records of readRecords(cluster, await committedRanges(cluster, 'events'), silent)) {

@@ -2,8 +2,8 @@ import { statSync } from 'node:fs';
 import { watchFolder } from '../../daq/live/watched-folder.ts';
 import { CrackleError } from '../../errors.ts';
 import { sensorKey } from '../../records/stream.ts';
-import { withCourier } from '../../runtime/kafka/courier.ts';
-import { Edge } from './edge.ts';
+import { Edge } from '../../runtime/edge-runner.ts';
+import { withLiveProducer } from '../../runtime/kafka/live-producer.ts';
 import { type LivePublication, untilStopped } from './live-publication.ts';
 
 interface FolderPublication extends LivePublication {
@@ -18,15 +18,15 @@ export async function publishFolder(publication: FolderPublication): Promise<voi
     throw new CrackleError('input', `There is no folder ${folder} to watch.`);
   }
   const onAway = (reason: string): void => reporter.warn(`${reason} The files wait in ${folder}.`);
-  const work = withCourier({ ...publication, onAway }, async (courier) => {
-    const edge = new Edge(publication.detectWith, courier.notes);
+  const work = withLiveProducer({ ...publication, onAway }, async (producer) => {
+    const edge = new Edge(publication.detectWith, producer.notes);
     for await (const { records, notes } of watchFolder(
       { ...input, ...publication, name: source },
-      courier.notes,
+      producer.notes,
     )) {
-      await courier.claim(records.map(sensorKey));
+      await producer.claim(records.map(sensorKey));
       const parcel = await edge.parcel(records);
-      await courier.deliver(parcel, new Map([...notes, ...edge.takeNotes()]));
+      await producer.deliver(parcel, new Map([...notes, ...edge.takeNotes()]));
     }
   });
   await untilStopped(work);

@@ -9,10 +9,10 @@ import { openRawStream } from '../../daq/live/raw-stream.ts';
 import { type Run, recordsOf } from '../../daq/records.ts';
 import { CrackleError, messageOf } from '../../errors.ts';
 import { sensorKey } from '../../records/stream.ts';
-import { withCourier } from '../../runtime/kafka/courier.ts';
+import { Edge } from '../../runtime/edge-runner.ts';
+import { withLiveProducer } from '../../runtime/kafka/live-producer.ts';
 import { Spool } from '../../runtime/spool.ts';
 import { userFolder } from '../../runtime/user-folder.ts';
-import { Edge } from './edge.ts';
 import { type LivePublication, untilStopped } from './live-publication.ts';
 
 const POLL_MS = 20;
@@ -57,12 +57,12 @@ export async function publishStreams(publication: StreamPublication): Promise<vo
     isFilling = false;
   });
   const onAway = (reason: string): void => reporter.warn(`${reason} Records wait in ${folder}.`);
-  const draining = withCourier({ ...publication, signal: giveUp.signal, onAway }, async (courier) => {
-    await courier.claim(sensors.map(sensorKey));
-    spool.removeThrough(courier.notes.get(LAST_PARCEL));
+  const draining = withLiveProducer({ ...publication, signal: giveUp.signal, onAway }, async (producer) => {
+    await producer.claim(sensors.map(sensorKey));
+    spool.removeThrough(producer.notes.get(LAST_PARCEL));
     while (isFilling || spool.bytes > 0) {
       const next = spool.peek();
-      if (next) await courier.deliver(next.parcel, new Map([[LAST_PARCEL, next.id]]));
+      if (next) await producer.deliver(next.parcel, new Map([[LAST_PARCEL, next.id]]));
       else await sleep(POLL_MS);
       spool.removeThrough(next?.id);
     }

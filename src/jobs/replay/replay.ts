@@ -1,5 +1,6 @@
 /** Runs a namespace's history through other models or another topology. It only reads from that namespace. */
 import { CrackleError } from '../../errors.ts';
+import { checkSegmented } from '../../feeds/check-segmented.ts';
 import type { Model, ModelCatalog } from '../../models/catalog.ts';
 import { judgesSegments } from '../../models/classifier/classifier.ts';
 import type { Selection } from '../../records/selection.ts';
@@ -7,17 +8,16 @@ import { type Reporter, silent } from '../../reporter.ts';
 import { EmbeddedRunner } from '../../runtime/embedded-runner.ts';
 import type { Connection } from '../../runtime/kafka/client.ts';
 import { type Cluster, withCluster } from '../../runtime/kafka/cluster.ts';
-import { History } from '../../runtime/kafka-history.ts';
+import { freeNamespace, writeReplay } from '../../runtime/kafka/replay-namespace.ts';
+import { TopicSnapshot } from '../../runtime/kafka/topic-snapshot.ts';
 import { LiveCatalog } from '../../runtime/models/live-catalog.ts';
 import { ModelRegistry } from '../../runtime/models/registry.ts';
 import type { Output } from '../../runtime/task.ts';
 import type { Topology } from '../../runtime/topology-file.ts';
-import { checkSegmented } from '../check-segmented.ts';
-import { loadModels } from '../load-models.ts';
+import { loadModels } from '../../storage/load-models.ts';
+import { type AlarmComparison, Comparison, type TaskComparison } from '../../views/replay-comparison.ts';
 import { findModel, hasTopic } from '../promote.ts';
 import { paced } from '../publish.ts';
-import { type AlarmComparison, Comparison, type TaskComparison } from './comparison.ts';
-import { freeNamespace, writeReplay } from './namespace.ts';
 
 const COMPARED_TOPICS = ['states', 'diagnoses', 'alarms'];
 
@@ -63,7 +63,7 @@ export function replay(options: ReplayOptions): Promise<Replay> {
       }
     }
     // All are taken at one moment, so that what arrives during the replay counts on neither side.
-    const source = await History.of(cluster, topic, selection);
+    const source = await TopicSnapshot.of(cluster, topic, selection);
     const live = await liveResults(cluster, selection);
     const namespace = await freeNamespace(cluster, options.into);
     const runner = new EmbeddedRunner(topology, catalog);
@@ -99,10 +99,10 @@ export function replay(options: ReplayOptions): Promise<Replay> {
   });
 }
 
-async function liveResults(cluster: Cluster, selection: Selection): Promise<History[]> {
+async function liveResults(cluster: Cluster, selection: Selection): Promise<TopicSnapshot[]> {
   const histories = [];
   for (const topic of COMPARED_TOPICS) {
-    if (await hasTopic(cluster, topic)) histories.push(await History.of(cluster, topic, selection));
+    if (await hasTopic(cluster, topic)) histories.push(await TopicSnapshot.of(cluster, topic, selection));
   }
   return histories;
 }

@@ -3,12 +3,12 @@ import { basename, extname, join, resolve } from 'node:path';
 import { CrackleError } from '../../errors.ts';
 import { MANIFEST_FILE } from '../../models/folder.ts';
 import { type Reporter, silent } from '../../reporter.ts';
+import { readModelFolder } from '../../storage/model-files.ts';
+import { EVENTS_FILE } from '../../storage/run-folder.ts';
+import { writeWhole } from '../../storage/whole-output.ts';
 import { modelView } from '../../web/model-shelf.ts';
 import { pageOf } from '../../web/page.ts';
 import type { Report } from '../../web/views.ts';
-import { readModelFolder } from '../model-files.ts';
-import { EVENTS_FILE } from '../run-folder.ts';
-import { writeWhole } from '../whole-output.ts';
 import { reportOfRun } from './run-report.ts';
 
 interface ReportOptions {

@@ -5,14 +5,14 @@ import { createInterface } from 'node:readline';
 import { CrackleError, messageOf } from '../../errors.ts';
 import type { Kind, StreamRecord } from '../../records/stream.ts';
 import type { Reporter } from '../../reporter.ts';
-import { readRecordFile } from '../../runtime/record-files.ts';
+import { readModelFolder } from '../../storage/model-files.ts';
+import { readRecordFile } from '../../storage/record-files.ts';
+import { EVENTS_FILE, modelPath, PROGRESS_FILE, SETUP_FILE, SUMMARY_FILE } from '../../storage/run-folder.ts';
+import { NO_SETUP } from '../../storage/setup.ts';
 import { Figures, unarmedOf } from '../../web/history/figures.ts';
 import { type Budget, History } from '../../web/history/history.ts';
 import { ModelShelf, modelView } from '../../web/model-shelf.ts';
-import { NO_SETUP } from '../../web/setup.ts';
 import type { EventDetail, Report, RunReport, SensorName } from '../../web/views.ts';
-import { readModelFolder } from '../model-files.ts';
-import { EVENTS_FILE, modelPath, PROGRESS_FILE, SETUP_FILE, SUMMARY_FILE } from '../run-folder.ts';
 
 /** Keeps a report under about 15 MB, which mail still carries. */
 const BUDGET: Budget = { hits: 40_000, traces: 2000, latestShare: 0 };

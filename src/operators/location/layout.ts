@@ -1,6 +1,6 @@
 /** The settings of `locate`, and what they say about one asset. */
 import { z } from 'zod';
-import { areCollinear, distance, farthestPair, type Point } from '../../models/source-position.ts';
+import { areCollinear, type Coordinates, distance, farthestPair } from '../../models/source-position.ts';
 import { skewSeconds } from '../asset-clock.ts';
 
 /** A distant sensor often triggers on a later, slower part of the wave. */
@@ -63,7 +63,7 @@ export const locateSettings = z
 export type LocateSettings = z.infer<typeof locateSettings>;
 
 export interface Layout {
-  readonly positions: ReadonlyMap<string, Point>;
+  readonly positions: ReadonlyMap<string, Coordinates>;
   readonly isLine: boolean;
   readonly metresPerUs: number | null;
   readonly windowUs: number;
@@ -86,6 +86,6 @@ export function layoutOf(asset: string, settings: LocateSettings): Layout | null
   };
 }
 
-function pointOf(at: number | Point): Point {
+function pointOf(at: number | Coordinates): Coordinates {
   return typeof at === 'number' ? [at, 0] : at;
 }

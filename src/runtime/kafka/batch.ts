@@ -1,6 +1,6 @@
 import type { AnyRecord } from '../../records/generated.ts';
+import { BatchCounts } from '../batch-counts.ts';
 import { encodeInto, encodeRecord } from '../codec.ts';
-import { Tally } from '../tally.ts';
 
 export interface Outgoing {
   readonly topic: string;
@@ -17,7 +17,7 @@ const FULL_MESSAGES = 10_000;
 export class Batch {
   readonly messages: Outgoing[] = [];
   /** What the metrics count once the batch is committed. */
-  readonly tally = new Tally();
+  readonly counts = new BatchCounts();
   /** A buffer for each message would outlive young collections, and add hundreds of MB until a full one. */
   readonly #slab: Buffer;
   #slabEnd = 0;

@@ -11,7 +11,7 @@ import {
   type Rd,
   rdkafka,
 } from './client.ts';
-import { firstContact } from './first-contact.ts';
+import { connectOrExplain } from './connect.ts';
 import { SchemaRegistry } from './schema-registry.ts';
 
 const ANSWER_MS = 30_000;
@@ -28,7 +28,7 @@ export async function withCluster<T>(
   work: (cluster: Cluster) => Promise<T>,
 ): Promise<T> {
   const { brokers, signal } = checked(connection);
-  const handle = await firstContact(connection);
+  const handle = await connectOrExplain(connection);
   try {
     const patience = { limitMs: ANSWER_MS, signal };
     return await work(new Cluster(connection, handle, patience, await SchemaRegistry.open(patience)));

@@ -130,7 +130,7 @@ export class PartitionTask {
       this.expireBefore(Math.min(message.offset, logStart), batch);
       const record = this.#decode(message, batch);
       if (record) origins.set(record, message);
-      batch.tally.read(record, message.timestamp);
+      batch.counts.read(record, message.timestamp);
       this.position = message.offset + 1;
     }
     if (origins.size === 0) return;
@@ -207,7 +207,7 @@ export class PartitionTask {
 
   #write(topic: string, record: StreamRecord, batch: Batch): void {
     this.#send(topic, record.asset, batch.encode(record), batch);
-    batch.tally.wrote(record);
+    batch.counts.wrote(record);
   }
 
   #deadLetter({ offset, key, value, timestamp = 0 }: Rd.Message, fault: Fault, batch: Batch): void {
@@ -223,7 +223,7 @@ export class PartitionTask {
       value: value?.subarray(0, DEAD_LETTER_BYTES) ?? null,
       ...fault,
     };
-    batch.tally.deadLetters.push({ ...letter, value: null });
+    batch.counts.deadLetters.push({ ...letter, value: null });
     this.#send(DEAD_LETTERS, letter.key, encodeRecord(letter), batch);
   }
 

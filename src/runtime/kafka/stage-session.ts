@@ -1,17 +1,17 @@
 import type { ModelCatalog } from '../../models/catalog.ts';
+import type { BatchCounts } from '../batch-counts.ts';
 import type { Metrics } from '../metrics.ts';
-import type { Tally } from '../tally.ts';
 import type { Flow, Stage } from '../topology.ts';
 import { Batch } from './batch.ts';
 import { readChangelog } from './changelog.ts';
 import type { Rd } from './client.ts';
 import { type Cluster, placeOf } from './cluster.ts';
 import { fusedFlows, workOff } from './fused-backlog.ts';
-import { GiveWay, STAGE_THAT_WAITS } from './give-way.ts';
 import type { Layout } from './layout.ts';
 import type { Membership } from './membership.ts';
 import { PartitionTask } from './partition-task.ts';
 import type { Quarantine } from './quarantine.ts';
+import { STAGE_THAT_WAITS, StageThrottle } from './stage-throttle.ts';
 import type { TransactionTimeout } from './transaction-timeout.ts';
 import type { Transactions } from './transactions.ts';
 
@@ -36,7 +36,7 @@ export interface StageSetting {
   /** Gives the layout. If that no longer has the stage's operators in it, the signal has aborted. */
   checkLayout(): Promise<Layout>;
   onAssigned(partitions: readonly number[]): void;
-  onCommitted(tally: Tally): void;
+  onCommitted(counts: BatchCounts): void;
 }
 
 /** One life of a stage: it reads, computes and commits until it is stopped or anything fails. */
@@ -53,7 +53,7 @@ export class StageSession {
   #lastCommitMs = Number.NEGATIVE_INFINITY;
   #intervalMs = COMMIT_INTERVAL_MS;
   #nextSweepMs = 0;
-  #giveWay?: GiveWay;
+  #throttle?: StageThrottle;
 
   constructor(setting: StageSetting, member: Membership, transactions: Transactions) {
     this.#setting = setting;
@@ -75,7 +75,7 @@ export class StageSession {
 
   async #step(): Promise<void> {
     const member = this.#member;
-    await this.#giveWay?.nextTurn();
+    await this.#throttle?.nextTurn();
     const waitsToCommit = this.#hasMoved && !this.#isCommitting;
     const messages = await member.fetcher.poll(waitsToCommit ? this.#msToCommit() : IDLE_WAIT_MS);
     member.checkStanding();
@@ -120,7 +120,7 @@ export class StageSession {
       tasks.map((task) => ({ ...this.#lagOf(task), topic: task.task.flow.topic })),
     );
     if (stage.name === STAGE_THAT_WAITS) {
-      this.#giveWay = new GiveWay(
+      this.#throttle = new StageThrottle(
         () => !signal.aborted && metrics.largestLagBeside(stage.name) > BEHIND_OFFSETS,
       );
     }
@@ -153,7 +153,7 @@ export class StageSession {
   async #handOver(): Promise<void> {
     await this.#commitAll();
     this.#tasks = [];
-    this.#giveWay = undefined;
+    this.#throttle = undefined;
     this.#setting.metrics.released(this.#setting.stage.name);
     this.#member.release();
   }
@@ -213,9 +213,9 @@ export class StageSession {
     const tookMs = performance.now() - startMs;
     // Slow commits are a sign of busy brokers, which back-to-back commits would keep busy.
     this.#intervalMs = Math.max(COMMIT_INTERVAL_MS, tookMs + Math.min(tookMs, UNHURRIED_COMMIT_INTERVAL_MS));
-    this.#setting.metrics.committed(this.#setting.stage.name, batch.tally, tookMs / 1000);
+    this.#setting.metrics.committed(this.#setting.stage.name, batch.counts, tookMs / 1000);
     for (const offset of offsets) this.#setting.quarantine.clearBefore(offset);
-    this.#setting.onCommitted(batch.tally);
+    this.#setting.onCommitted(batch.counts);
     this.#setting.timeout.committed(tookMs);
     await this.#transactions.setTimeoutMs(this.#setting.timeout.ms);
   }

@@ -1,12 +1,12 @@
 /** Reads a history as the figures need it. */
-import type { Point } from '../../models/source-position.ts';
+import type { Coordinates } from '../../models/source-position.ts';
 import type { Material } from '../../models/states/material.ts';
 import type { StatesManifest } from '../../models/states/model.ts';
 import { isSevere } from '../../models/states/ranks.ts';
 import type { Condition } from '../../records/generated.ts';
 import { float32Of } from '../../records/samples.ts';
+import { positionsOf, type Setup } from '../../storage/setup.ts';
 import type { ModelShelf } from '../model-shelf.ts';
-import { positionsOf, type Setup } from '../setup.ts';
 import type * as view from '../views.ts';
 import type { History } from './history.ts';
 import { type Hit, LATEST_SECONDS, type SensorHistory, seriesOf } from './sensor-history.ts';
@@ -116,7 +116,7 @@ export class Figures {
       sensors: positionsOf(this.#setup, asset),
       zones: [...sources.zones].map(([sensor, count]) => ({ sensor, sources: count })),
       sources: placed.map(({ eventId, sensor, amplitudeDb, xMetres, yMetres }) => {
-        const at: Point = [short(xMetres ?? 0), short(yMetres ?? 0)];
+        const at: Coordinates = [short(xMetres ?? 0), short(yMetres ?? 0)];
         return { eventId, sensor, amplitudeDb: short(amplitudeDb), at };
       }),
       isLine: placed.every(({ method }) => method === 'linear'),

@@ -1,7 +1,7 @@
 import { request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
-import { LoadMeter } from '../../../src/gateway/http/workings.ts';
+import { LoadMeter } from '../../../src/gateway/http/dataflow-status.ts';
 import { loadTopology } from '../../../src/runtime/topology-file.ts';
 import { servePlant, USERS } from '../../support/dashboard.ts';
 import { eventRecord } from '../../support/events.ts';

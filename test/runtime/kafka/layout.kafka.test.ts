@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { measureBacklogs } from '../../../src/gateway/kafka/backlogs.ts';
 import { silent } from '../../../src/reporter.ts';
 import { withCluster } from '../../../src/runtime/kafka/cluster.ts';
-import { Headroom } from '../../../src/runtime/kafka/headroom.ts';
+import { RetentionGuard } from '../../../src/runtime/kafka/retention-guard.ts';
 import { changingSite, counter, loudHit } from '../../support/changing-site.ts';
 import { crackle, readJsonLines, scratchFolder } from '../../support/command-line.ts';
 import { describeOnKafka, eventually } from '../../support/kafka.ts';
@@ -213,6 +213,8 @@ describeOnKafka('when a topology changes', () => {
 
     // The stage `signal` has left its offset behind in `spectra`, which must not hold a publisher back.
     const reporter = { ...silent, warn: (message) => expect.fail(message) };
-    await eventually(() => withCluster(site, (cluster) => new Headroom(cluster, 1, reporter, 3).after(1)));
+    await eventually(() =>
+      withCluster(site, (cluster) => new RetentionGuard(cluster, 1, reporter, 3).after(1)),
+    );
   });
 });

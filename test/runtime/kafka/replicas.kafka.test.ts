@@ -3,7 +3,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { silent } from '../../../src/reporter.ts';
 import { closeProducer } from '../../../src/runtime/kafka/client.ts';
 import { Cluster, withCluster } from '../../../src/runtime/kafka/cluster.ts';
-import { firstContact } from '../../../src/runtime/kafka/first-contact.ts';
+import { connectOrExplain } from '../../../src/runtime/kafka/connect.ts';
 import { startKafka } from '../../../src/runtime/kafka/kafka-process.ts';
 import { freePort } from '../../../src/runtime/kafka/local-broker.ts';
 import { ensureTopics } from '../../../src/runtime/kafka/topics.ts';
@@ -33,7 +33,7 @@ test.skipIf(!HAS_JARS)(
     // The others have never started, so the cluster does not know of them.
     const space = newNamespace((await start(1)).address);
     const admin = await opened(space.kafkajs.admin());
-    const handle = await firstContact(space);
+    const handle = await connectOrExplain(space);
     await expect(
       ensureTopics(new Cluster(space, handle, { limitMs: 3000 }), []).finally(() => closeProducer(handle)),
     ).rejects.toThrow(/too few replicas/);

@@ -5,8 +5,8 @@ import { beforeAll, expect, test } from 'vitest';
 import { silent } from '../../../src/reporter.ts';
 import { decodeRecord, encodeRecord } from '../../../src/runtime/codec.ts';
 import { withCluster } from '../../../src/runtime/kafka/cluster.ts';
-import { Headroom } from '../../../src/runtime/kafka/headroom.ts';
 import { partitionOf } from '../../../src/runtime/kafka/partitioner.ts';
+import { RetentionGuard } from '../../../src/runtime/kafka/retention-guard.ts';
 import { crackle, scratchFolder, tryCrackle } from '../../support/command-line.ts';
 import { describeOnKafka, eventually, newNamespace, opened } from '../../support/kafka.ts';
 import { readInput } from '../../support/recordings.ts';
@@ -179,7 +179,7 @@ describeOnKafka('a namespace', () => {
       const warnings = [];
       const reporter = { ...silent, warn: (message) => warnings.push(message) };
       let hasRoom = false;
-      const waiting = new Headroom(cluster, 6, reporter, 20_000).after(2000).then(() => {
+      const waiting = new RetentionGuard(cluster, 6, reporter, 20_000).after(2000).then(() => {
         hasRoom = true;
       });
       await eventually(() =>

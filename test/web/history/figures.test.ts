@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { nextAlarm } from '../../../src/models/alarm-lifecycle.ts';
 import { packSamples } from '../../../src/records/samples.ts';
+import { NO_SETUP } from '../../../src/storage/setup.ts';
 import { Figures } from '../../../src/web/history/figures.ts';
 import { History } from '../../../src/web/history/history.ts';
 import { ModelShelf } from '../../../src/web/model-shelf.ts';
-import { NO_SETUP } from '../../../src/web/setup.ts';
 import { eventRecord } from '../../support/events.ts';
 import { conditionRecord } from '../../support/plant.ts';
 import { stateRecord } from '../../support/records.ts';

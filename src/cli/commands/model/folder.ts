@@ -26,7 +26,7 @@ export const showCommand = new Command('show')
   .addOption(jsonOption())
   .addHelpText('after', example('crackle model show models/states'))
   .action(async (path: string, flags: { json?: boolean }) => {
-    const { readModelFolder } = await import('../../../jobs/model-files.ts');
+    const { readModelFolder } = await import('../../../storage/model-files.ts');
     await printModel(readModelFolder(path), flags);
   });
 

@@ -1,0 +1,87 @@
+/** The folder that an embedded run writes, and that `report` and `train` take as it is. */
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Model } from '../models/catalog.ts';
+import type { Kind, StreamRecord } from '../records/stream.ts';
+import type { Output } from '../runtime/task.ts';
+import { type Dataflow, INTERMEDIATE_KINDS } from '../runtime/topology.ts';
+import type { Topology } from '../runtime/topology-file.ts';
+import { createRecordFile, type RecordFile } from './record-files.ts';
+import { setupOf } from './setup.ts';
+
+export const EVENTS_FILE = 'events.avro';
+export const PROGRESS_FILE = 'events.progress.jsonl';
+export const SUMMARY_FILE = 'run.json';
+export const SETUP_FILE = 'setup.json';
+
+/** These have a file even when no operator of the topology writes them. */
+const RESULT_TOPICS = [
+  'events',
+  'states',
+  'transitions',
+  'damage',
+  'diagnoses',
+  'stages',
+  'locations',
+  'alarms',
+];
+
+interface Part {
+  readonly file: string;
+  readonly topic: string;
+  readonly kind: Kind;
+}
+
+export class RunFolder {
+  readonly #files: readonly (Part & RecordFile)[];
+
+  static fileNames(dataflow: Dataflow): string[] {
+    const records = [...RESULT_TOPICS.map(fileOf), ...partsOf(dataflow).map(({ file }) => file)];
+    return [SUMMARY_FILE, SETUP_FILE, ...records];
+  }
+
+  constructor(path: string, topology: Topology, models: readonly Model[]) {
+    mkdirSync(path);
+    writeFileSync(join(path, SETUP_FILE), `${JSON.stringify(setupOf(topology), null, 2)}\n`);
+    for (const { id, folder } of models) {
+      mkdirSync(join(path, modelPath(id)), { recursive: true });
+      for (const [name, bytes] of folder.files) writeFileSync(join(path, modelPath(id), name), bytes);
+    }
+    for (const topic of RESULT_TOPICS) writeFileSync(join(path, fileOf(topic)), '');
+    this.#files = partsOf(topology).map((part) => ({
+      ...part,
+      ...createRecordFile(join(path, part.file), part.kind),
+    }));
+  }
+
+  async write({ topic, records }: Output): Promise<void> {
+    for (const file of this.#files) {
+      const own: StreamRecord[] =
+        file.topic === topic ? records.filter(({ kind }) => kind === file.kind) : [];
+      if (own.length > 0) await file.write(own);
+    }
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#files.map((file) => file.close()));
+  }
+}
+
+/** Where the folder keeps a copy of a model that the run used. */
+export function modelPath(id: string): string {
+  return join('models', id);
+}
+
+function partsOf({ topics }: Dataflow): Part[] {
+  const results = [...topics].filter(([, kind]) => !INTERMEDIATE_KINDS.includes(kind));
+  return [
+    ...results.map(([topic, kind]) => ({ file: fileOf(topic), topic, kind })),
+    { file: EVENTS_FILE, topic: 'events', kind: 'event' },
+    { file: PROGRESS_FILE, topic: 'events', kind: 'progress' },
+    { file: 'events.gaps.jsonl', topic: 'events', kind: 'gap' },
+  ];
+}
+
+function fileOf(topic: string): string {
+  return `${topic}.jsonl`;
+}
