@@ -14,11 +14,7 @@ import { crackle, scratchFolder } from '../../test/support/command-line.ts';
 import { channelTicks, type Load } from './channels.ts';
 
 const PATIENCE_MS = 300_000;
-const TOPICS = [
-  dataTopic('events', 'event'),
-  dataTopic('states', 'state'),
-  dataTopic('transitions', 'transition'),
-];
+const TOPICS = [dataTopic('event'), dataTopic('state'), dataTopic('transition')];
 
 export const folder = scratchFolder();
 const trainingHits = join(folder, 'training.wav');

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { builtInOperators } from '../../src/operators/registry.ts';
-import { defaultTopic } from '../../src/runtime/topology.ts';
+import { KINDS } from '../../src/records/kinds.ts';
 import { operatorEntry, topologyFile } from '../../src/runtime/topology-file.ts';
 import { code, table } from './markdown.ts';
 
@@ -16,10 +16,10 @@ export function settingsPage(): string[] {
     ...tables(operatorEntry),
     ...Object.entries(builtInOperators).flatMap(([name, { description, reads, writes, settings }]) => {
       const input =
-        typeof reads === 'string' ? code(defaultTopic(reads)) : 'the topic that its settings call for';
+        typeof reads === 'string' ? code(KINDS[reads].topic) : 'the topic that its settings call for';
       return [
         `## ${name}`,
-        `${description} Reads ${input}, writes ${code(defaultTopic(writes))}.`,
+        `${description} Reads ${input}, writes ${code(KINDS[writes].topic)}.`,
         ...tables(settings),
       ];
     }),

@@ -1,14 +1,13 @@
 import { writeFileSync } from 'node:fs';
-import { avroTypes } from '../records/avro-types.ts';
 import type { AnyRecord } from '../records/generated.ts';
-import { type DataKind, isData, type Kind } from '../records/stream.ts';
+import { kindOfTopic } from '../records/kinds.ts';
+import { isData, type Kind } from '../records/stream.ts';
 import { type Reporter, silent } from '../reporter.ts';
 import type { Connection } from '../runtime/kafka/client.ts';
 import { withCluster } from '../runtime/kafka/cluster.ts';
 import { readRecords } from '../runtime/kafka/read-records.ts';
 import { committedRanges } from '../runtime/kafka/read-topic.ts';
 import { DEAD_LETTERS } from '../runtime/kafka/topics.ts';
-import { defaultTopic } from '../runtime/topology.ts';
 import { isEarlierExport, rememberExport } from '../storage/export-receipts.ts';
 import { createRecordFile, formatOf, type RecordFile } from '../storage/record-files.ts';
 import { writeWhole } from '../storage/whole-output.ts';
@@ -39,7 +38,7 @@ export async function exportTopic(options: TopicExport): Promise<number> {
 
 function usualKind(topic: string): Kind | undefined {
   if (topic === DEAD_LETTERS) return 'dead_letter';
-  return [...avroTypes.keys()].find((kind) => isData({ kind }) && defaultTopic(kind as DataKind) === topic);
+  return kindOfTopic(topic);
 }
 
 /** A topic with a name of the user's own holds the kind of its first data record. */

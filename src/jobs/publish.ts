@@ -13,11 +13,7 @@ import { type SentRun, SentRuns } from '../runtime/kafka/sent-runs.ts';
 import { dataTopic, ensureTopics } from '../runtime/kafka/topics.ts';
 
 /** Every topology has these, so their readers need not wait for the first worker. */
-const TOPICS = [
-  dataTopic('events', 'event'),
-  dataTopic('states', 'state'),
-  dataTopic('transitions', 'transition'),
-];
+const TOPICS = [dataTopic('event'), dataTopic('state'), dataTopic('transition')];
 
 interface Publication extends Connection {
   readonly feeds: readonly Feed[];

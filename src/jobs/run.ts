@@ -4,10 +4,10 @@ import { openFeeds } from '../feeds/feeds.ts';
 import { runFeeds } from '../feeds/run-feeds.ts';
 import { fixedCatalog, type Model } from '../models/catalog.ts';
 import { openModel } from '../models/open-model.ts';
+import { KINDS } from '../records/kinds.ts';
 import { type DataRecord, isData } from '../records/stream.ts';
 import { type Reporter, warningsOnly } from '../reporter.ts';
 import { EmbeddedRunner } from '../runtime/embedded-runner.ts';
-import { INTERMEDIATE_KINDS } from '../runtime/topology.ts';
 import { loadTopology } from '../runtime/topology-file.ts';
 import { readModelFolder } from '../storage/model-files.ts';
 
@@ -42,7 +42,7 @@ export async function* run(inputs: readonly string[], options: RunOptions = {}):
     reporter,
   )) {
     for (const record of records) {
-      if (isData<DataRecord>(record) && !INTERMEDIATE_KINDS.includes(record.kind)) yield { topic, record };
+      if (isData<DataRecord>(record) && !KINDS[record.kind].bulk) yield { topic, record };
     }
   }
 }

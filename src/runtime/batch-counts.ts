@@ -1,4 +1,5 @@
 import type { DamageState, DeadLetter, Diagnosis, Transition } from '../records/generated.ts';
+import { isInOwnTopic } from '../records/kinds.ts';
 import { sampleCount } from '../records/samples.ts';
 import type { StreamRecord } from '../records/stream.ts';
 
@@ -23,7 +24,8 @@ export class BatchCounts {
     });
   }
 
-  wrote(record: StreamRecord): void {
+  wrote(topic: string, record: StreamRecord): void {
+    if (!isInOwnTopic(record, topic)) return;
     if (record.kind === 'event') this.events.push({ asset: record.asset, sensor: record.sensor });
     if (record.kind === 'state' || record.kind === 'transition' || record.kind === 'diagnosis')
       this.results.push(record);

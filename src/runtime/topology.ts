@@ -1,6 +1,7 @@
 /** Wires declared operators into stages and flows, and refuses a dataflow that could not run. */
 import { CrackleError } from '../errors.ts';
 import type { AnyOperator } from '../operators/operator.ts';
+import { KINDS } from '../records/kinds.ts';
 import type { DataKind } from '../records/stream.ts';
 
 /** An operator as a topology declares it, with its settings checked. */
@@ -47,21 +48,6 @@ const ENTRY_TOPICS: ReadonlyMap<string, DataKind> = new Map([
   ['events', 'event'],
 ]);
 
-/** Data that only travels to the next operator. Its topics can be fused, and a run's folder leaves them out. */
-export const INTERMEDIATE_KINDS: readonly DataKind[] = ['waveform', 'spectra', 'segment', 'latent'];
-
-const IRREGULAR_PLURALS: Record<string, string> = {
-  spectra: 'spectra',
-  diagnosis: 'diagnoses',
-  activity: 'activity',
-  damage: 'damage',
-};
-
-/** The topic that holds a kind of data unless the topology names another. */
-export function defaultTopic(kind: DataKind): string {
-  return IRREGULAR_PLURALS[kind] ?? `${kind}s`;
-}
-
 /** The operators of a flow, fused ones included. */
 export function nodesOf(flow: Flow): Node[] {
   const withFused = (node: Node): Node[] => [node, ...node.fused.flatMap(withFused)];
@@ -105,8 +91,8 @@ function kindRead({ operator: { reads }, settings }: Declaration): DataKind {
 function inFlowOrder(declarations: readonly Declaration[]): OpenNode[] {
   const waiting = declarations.map((declaration) => ({
     ...declaration,
-    reads: declaration.reads ?? defaultTopic(kindRead(declaration)),
-    writes: declaration.writes ?? defaultTopic(declaration.operator.writes),
+    reads: declaration.reads ?? KINDS[kindRead(declaration)].topic,
+    writes: declaration.writes ?? KINDS[declaration.operator.writes].topic,
   }));
   const nodes: OpenNode[] = [];
   while (waiting.length > 0) {
@@ -152,7 +138,7 @@ function fuseTopic(topic: string, kind: DataKind | undefined, nodes: readonly Op
   if (kind === undefined || writers.length !== 1 || readers.length === 0) {
     refuse('fuse', `"${topic}" is not a topic between one operator and the next.`);
   }
-  if (!INTERMEDIATE_KINDS.includes(kind) || ENTRY_TOPICS.has(topic)) {
+  if (!KINDS[kind].bulk || ENTRY_TOPICS.has(topic)) {
     refuse('fuse', `"${topic}" is always written. Fuse spectra or latents.`);
   }
   const [writer] = writers;

@@ -1,10 +1,12 @@
 /** The folder that an embedded run writes, and that `report` and `train` take as it is. */
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { CrackleError, messageOf } from '../errors.ts';
 import type { Model } from '../models/catalog.ts';
+import { KINDS } from '../records/kinds.ts';
 import type { Kind, StreamRecord } from '../records/stream.ts';
 import type { Output } from '../runtime/task.ts';
-import { type Dataflow, INTERMEDIATE_KINDS } from '../runtime/topology.ts';
+import type { Dataflow } from '../runtime/topology.ts';
 import type { Topology } from '../runtime/topology-file.ts';
 import { createRecordFile, type RecordFile } from './record-files.ts';
 import { setupOf } from './setup.ts';
@@ -73,7 +75,7 @@ export function modelPath(id: string): string {
 }
 
 function partsOf({ topics }: Dataflow): Part[] {
-  const results = [...topics].filter(([, kind]) => !INTERMEDIATE_KINDS.includes(kind));
+  const results = [...topics].filter(([, kind]) => !KINDS[kind].bulk);
   return [
     ...results.map(([topic, kind]) => ({ file: fileOf(topic), topic, kind })),
     { file: EVENTS_FILE, topic: 'events', kind: 'event' },
@@ -82,6 +84,11 @@ function partsOf({ topics }: Dataflow): Part[] {
   ];
 }
 
-function fileOf(topic: string): string {
+export function damaged(where: string, cause: unknown): CrackleError {
+  const message = `${where} is damaged: ${messageOf(cause)}. Copy the run's folder again, or repeat the run.`;
+  return new CrackleError('input', message, { cause });
+}
+
+export function fileOf(topic: string): string {
   return `${topic}.jsonl`;
 }

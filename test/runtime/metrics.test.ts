@@ -1,12 +1,13 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { Tally } from '../../src/runtime/batch-counts.ts';
+import { KINDS } from '../../src/records/kinds.ts';
+import { BatchCounts } from '../../src/runtime/batch-counts.ts';
 import { MAX_LABELLED_SENSORS, Metrics } from '../../src/runtime/metrics.ts';
 import { serveMetrics } from '../../src/runtime/metrics-server.ts';
 
 function work(records) {
-  const tally = new Tally();
-  for (const record of records) tally.wrote(record);
-  return tally;
+  const counts = new BatchCounts();
+  for (const record of records) counts.wrote(KINDS[record.kind].topic, record);
+  return counts;
 }
 
 async function served(metrics, address) {

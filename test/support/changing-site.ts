@@ -36,7 +36,7 @@ export async function changingSite() {
   const space = newNamespace();
   const folder = scratchFolder();
   writeFileSync(join(folder, 'counter.mjs'), COUNTER);
-  await withCluster(space, (cluster) => ensureTopics(cluster, [dataTopic('events', 'event')], 1));
+  await withCluster(space, (cluster) => ensureTopics(cluster, [dataTopic('event')], 1));
   const admin = await opened(space.kafkajs.admin());
   let topologies = 0;
   let sent = 0;

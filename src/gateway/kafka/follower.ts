@@ -22,16 +22,16 @@ interface Followed extends TopicPlan {
 }
 
 export const FOLLOWED: readonly Followed[] = [
-  { ...dataTopic('events', 'event'), most: 12_000, forgets: { rate: null } },
-  { ...dataTopic('states', 'state'), most: 120_000, forgets: { state: null } },
-  { ...dataTopic('transitions', 'transition'), most: 120_000, forgets: { chain: null } },
-  { ...dataTopic('diagnoses', 'diagnosis'), most: 120_000, forgets: { diagnoses: [] } },
-  { ...dataTopic('stages', 'stage'), most: 120_000, forgets: { stages: [] } },
+  { ...dataTopic('event'), most: 12_000, forgets: { rate: null } },
+  { ...dataTopic('state'), most: 120_000, forgets: { state: null } },
+  { ...dataTopic('transition'), most: 120_000, forgets: { chain: null } },
+  { ...dataTopic('diagnosis'), most: 120_000, forgets: { diagnoses: [] } },
+  { ...dataTopic('stage'), most: 120_000, forgets: { stages: [] } },
   // An index comes only with an event, so one that was forgotten might stay unknown for months.
-  { ...dataTopic('damage', 'damage'), most: 120_000 },
-  { ...dataTopic('locations', 'location'), most: 12_000 },
-  { ...dataTopic('conditions', 'condition'), most: Number.POSITIVE_INFINITY },
-  { ...dataTopic('alarms', 'alarm'), most: Number.POSITIVE_INFINITY },
+  { ...dataTopic('damage'), most: 120_000 },
+  { ...dataTopic('location'), most: 12_000 },
+  { ...dataTopic('condition'), most: Number.POSITIVE_INFINITY },
+  { ...dataTopic('alarm'), most: Number.POSITIVE_INFINITY },
   { name: DEAD_LETTERS, keeps: 'passing', most: 600 },
 ];
 

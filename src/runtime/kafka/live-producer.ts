@@ -47,11 +47,7 @@ export async function withLiveProducer(
   let isAway = false;
 
   const attempt = async (cluster: Cluster): Promise<void> => {
-    const partitions = await ensureTopics(
-      cluster,
-      [dataTopic('events', 'event'), NOTES_TOPIC],
-      options.partitions,
-    );
+    const partitions = await ensureTopics(cluster, [dataTopic('event'), NOTES_TOPIC], options.partitions);
     const claimant = { cluster, partitions, source, id, signal };
     const notebook = new Notebook(cluster, partitions, source);
     if (owners.size > 0 && !owners.has((await notebook.read()).get(OWNER))) {

@@ -207,7 +207,7 @@ export class PartitionTask {
 
   #write(topic: string, record: StreamRecord, batch: Batch): void {
     this.#send(topic, record.asset, batch.encode(record), batch);
-    batch.counts.wrote(record);
+    batch.counts.wrote(topic, record);
   }
 
   #deadLetter({ offset, key, value, timestamp = 0 }: Rd.Message, fault: Fault, batch: Batch): void {

@@ -1,9 +1,10 @@
 /** The namespace that a replay writes. */
 import { CrackleError } from '../../errors.ts';
+import { KINDS } from '../../records/kinds.ts';
 import type { StreamRecord } from '../../records/stream.ts';
 import { REPLAY_MARKER } from '../replay-marker.ts';
 import type { Output } from '../task.ts';
-import { type Dataflow, INTERMEDIATE_KINDS } from '../topology.ts';
+import type { Dataflow } from '../topology.ts';
 import type { Connection } from './client.ts';
 import { type Cluster, withCluster } from './cluster.ts';
 import { Publisher } from './publisher.ts';
@@ -33,7 +34,7 @@ export function writeReplay(
   outputs: AsyncIterable<Output>,
   onRecord: (record: StreamRecord) => void,
 ): Promise<boolean> {
-  const kept = [...topics].flatMap(([name, kind]) => (INTERMEDIATE_KINDS.includes(kind) ? [] : name));
+  const kept = [...topics].flatMap(([name, kind]) => (KINDS[kind].bulk ? [] : name));
   const plans = kept.map((name): TopicPlan => ({ name, keeps: 'passing' }));
   return withCluster(connection, async (cluster) => {
     let publisher: Publisher | undefined;

@@ -1,5 +1,6 @@
 /** The topics of a namespace: their names, how long they keep what, and the partition count they share. */
 import { CrackleError } from '../../errors.ts';
+import { KINDS } from '../../records/kinds.ts';
 import type { DataKind } from '../../records/stream.ts';
 import type { Dataflow } from '../topology.ts';
 import { clientError, MAX_MESSAGE_BYTES, patiently } from './client.ts';
@@ -30,7 +31,7 @@ const RETENTION = {
   passing: { 'retention.ms': 30 * DAY_MS, 'retention.bytes': 4 * GIB, 'segment.bytes': 256 * MIB },
   results: { 'retention.ms': 365 * DAY_MS, 'retention.bytes': -1 },
   // The gateway and audits read these from the start, and they are small.
-  history: { 'retention.ms': -1, 'retention.bytes': -1 },
+  forever: { 'retention.ms': -1, 'retention.bytes': -1 },
   // A restore reads all that is not compacted yet, and the segment being written never is.
   latest: { 'cleanup.policy': 'compact', 'segment.bytes': 32 * MIB, 'min.cleanable.dirty.ratio': 0.2 },
 };
@@ -41,18 +42,8 @@ export interface TopicPlan {
   readonly keeps: keyof typeof RETENTION;
 }
 
-const KEEPS: Partial<Record<string, TopicPlan['keeps']>> = {
-  waveform: 'raw',
-  spectra: 'raw',
-  segment: 'raw',
-  event: 'events',
-  latent: 'passing',
-  condition: 'history',
-  alarm: 'history',
-};
-
-export function dataTopic(name: string, kind: DataKind): TopicPlan {
-  return { name, keeps: KEEPS[kind] ?? 'results' };
+export function dataTopic(kind: DataKind, name = KINDS[kind].topic): TopicPlan {
+  return { name, keeps: KINDS[kind].keeps };
 }
 
 /** A stage's operators share one, because a commit costs the brokers by the partitions that it writes. */
@@ -62,7 +53,7 @@ export function changelogOf(stageName: string): string {
 
 export function topicsOf({ topics, stages }: Dataflow): TopicPlan[] {
   return [
-    ...[...topics].map(([name, kind]) => dataTopic(name, kind)),
+    ...[...topics].map(([name, kind]) => dataTopic(kind, name)),
     ...stages.map(({ name }): TopicPlan => ({ name: changelogOf(name), keeps: 'latest' })),
     { name: DEAD_LETTERS, keeps: 'passing' },
   ];
@@ -97,7 +88,7 @@ export async function ensureTopics(
     });
   };
 
-  const first = dataTopic('waveforms', 'waveform');
+  const first = dataTopic('waveform');
   const recorded = recordedCount(cluster, counts);
   await create([first], recorded ?? wantedPartitions ?? DEFAULT_PARTITIONS);
   const partitions = recorded ?? counts.get(cluster.named(first.name)) ?? DEFAULT_PARTITIONS;

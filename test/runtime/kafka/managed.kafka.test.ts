@@ -242,7 +242,7 @@ describe.skipIf(!HAS_JARS)('a managed cluster', () => {
 
   test('with a damaged batch has its readers say where, and the other partitions go on', async () => {
     const space = newNamespace(plain, 'damaged');
-    await withCluster(space, (cluster) => ensureTopics(cluster, [dataTopic('events', 'event')], 2));
+    await withCluster(space, (cluster) => ensureTopics(cluster, [dataTopic('event')], 2));
     const producer = await opened(space.kafkajs.producer());
     const send = (partition, some) =>
       producer.send({

@@ -1,0 +1,101 @@
+/** The topics of a namespace as a log. It joins no group, and so moves nobody's offsets. */
+import { messageOf } from '../../errors.ts';
+import type { AnyRecord } from '../../records/generated.ts';
+import type { Reporter } from '../../reporter.ts';
+import { decodeRecord } from '../../runtime/codec.ts';
+import type { Rd } from '../../runtime/kafka/client.ts';
+import { type Cluster, type OffsetRange, partitionsOf, placeOf } from '../../runtime/kafka/cluster.ts';
+import { Fetcher } from '../../runtime/kafka/fetcher.ts';
+import { readRanges } from '../../runtime/kafka/read-topic.ts';
+import type { Batch, Log } from './log.ts';
+
+const WARNING_MS = 10_000;
+const POLL_MS = 200;
+
+export class KafkaLog implements Log {
+  readonly #cluster: Cluster;
+  readonly #reporter: Reporter;
+  #warnedAtMs = Number.NEGATIVE_INFINITY;
+
+  constructor(cluster: Cluster, reporter: Reporter) {
+    this.#cluster = cluster;
+    this.#reporter = reporter;
+  }
+
+  async *read(topics: readonly string[]): AsyncGenerator<Batch> {
+    yield* this.readRanges(await this.ranges(topics));
+  }
+
+  /** What each partition has committed. A topic that does not exist has none. */
+  async ranges(topics: readonly string[]): Promise<OffsetRange[]> {
+    const { partitions } = await this.#cluster.describe();
+    const places = topics
+      .map((topic) => this.#cluster.named(topic))
+      .flatMap((topic) => partitionsOf(topic, partitions.get(topic) ?? 0));
+    return this.#cluster.ranges(places, 'committed');
+  }
+
+  async *readRanges(ranges: readonly OffsetRange[]): AsyncGenerator<Batch> {
+    const total = ranges.reduce((sum, { start, end }) => sum + end - start, 0);
+    const bar = this.#reporter.progress('Reading', total);
+    let read = 0;
+    try {
+      for await (const messages of readRanges(this.#cluster, ranges)) {
+        yield* this.#batchesOf(messages, true);
+        read += messages.length;
+        bar.update(read);
+      }
+    } finally {
+      bar.stop();
+    }
+  }
+
+  /** From the start of each range on, until the signal aborts. The client rides out a broker's absence by itself. */
+  async *follow(ranges: readonly OffsetRange[], signal: AbortSignal): AsyncGenerator<Batch> {
+    const fetcher = await Fetcher.open(this.#cluster, { 'group.id': this.#cluster.named('reader') });
+    try {
+      fetcher.consumer.assign(
+        ranges.map(({ topic, partition, start }) => ({ topic, partition, offset: start })),
+      );
+      while (!signal.aborted) yield* this.#batchesOf(await fetcher.poll(POLL_MS), false);
+    } finally {
+      await fetcher.close();
+    }
+  }
+
+  /** Without the namespace. */
+  nameOf({ topic }: Pick<OffsetRange, 'topic'>): string {
+    return topic.slice(this.#cluster.named('').length);
+  }
+
+  *#batchesOf(messages: readonly Rd.Message[], isPast: boolean): Generator<Batch> {
+    let records: AnyRecord[] = [];
+    for (const [index, message] of messages.entries()) {
+      const record = this.#decode(message);
+      if (record) records.push(record);
+      const { topic, partition, timestamp, offset } = message;
+      const after = messages.at(index + 1);
+      if (after?.topic === topic && after.partition === partition && after.timestamp === timestamp) continue;
+      const atMs = isPast ? Math.min(timestamp ?? 0, Date.now()) : undefined;
+      yield {
+        topic: this.nameOf(message),
+        records,
+        atMs,
+        next: { place: placeOf(message), offset: offset + 1 },
+      };
+      records = [];
+    }
+  }
+
+  #decode(message: Rd.Message): AnyRecord | undefined {
+    try {
+      // A message without a value deletes a key of a compacted topic.
+      return message.value ? decodeRecord(message.value) : undefined;
+    } catch (error) {
+      if (Date.now() - this.#warnedAtMs < WARNING_MS) return undefined;
+      this.#warnedAtMs = Date.now();
+      this.#reporter.warn(`left out ${placeOf(message)} offset ${message.offset}: ${messageOf(error)}`);
+      return undefined;
+    }
+  }
+}
