@@ -36,27 +36,27 @@ typecheck: dist/cli/main.js
 	npx tsc --noEmit
 
 interop: build .venv/interop.installed
-	.venv/bin/python interop/run.py
-	promtool test rules interop/rules.test.yml
+	.venv/bin/python checks/interop/run.py
+	promtool test rules checks/interop/rules.test.yml
 
 chaos: chaos-plant chaos-processes chaos-upgrade
 
 # It builds the first release from the repository's history.
 chaos-upgrade: build
-	node chaos/upgrade.ts
-	node chaos/upgrade.ts --expired
+	node checks/chaos/upgrade.ts
+	node checks/chaos/upgrade.ts --expired
 
 chaos-plant: build
-	node chaos/plant.ts --draws $(DRAWS) --seed $(SEED)
+	node checks/chaos/plant.ts --draws $(DRAWS) --seed $(SEED)
 
 chaos-processes: build
-	node chaos/run.ts --faults $(FAULTS) --seed $(SEED)
-	node chaos/run.ts --faults 2 --without-transactions
+	node checks/chaos/run.ts --faults $(FAULTS) --seed $(SEED)
+	node checks/chaos/run.ts --faults 2 --without-transactions
 
 soak: build
-	node chaos/memory.ts backlog
-	node chaos/farm.ts
-	node chaos/memory.ts soak
+	node checks/chaos/memory.ts backlog
+	node checks/chaos/farm.ts
+	node checks/chaos/memory.ts soak
 
 # At each release: what later ones must still be able to read.
 fixtures: dist/cli/main.js
@@ -74,7 +74,7 @@ reference: dist/cli/main.js
 
 # Each runs every script of its folder, or those that ONLY names, and fails at the end if one missed.
 validate bench: %: build .venv/%.installed
-	@status=0; for script in $@/$(ONLY).ts; do node $$script $(abspath $(DATA)) || status=1; done; exit $$status
+	@status=0; for script in checks/$@/$(ONLY).ts; do node $$script $(abspath $(DATA)) || status=1; done; exit $$status
 
 $(PACKAGES):
 	@node -e 'process.exit(+(parseInt(process.versions.node) < 26))' 2>/dev/null && command -v npm >/dev/null || \
@@ -90,7 +90,7 @@ kafka-client: $(PACKAGES)
 	@sh infra/kafka/build-client.sh
 
 # Python serves only as an independent peer. ONNX Runtime and h5py have no build for 3.15.
-.venv/%.installed: %/requirements.txt bench/peers/requirements.txt
+.venv/%.installed: checks/%/requirements.txt checks/bench/peers/requirements.txt
 	python$(shell cat .python-version) -m venv .venv
 	.venv/bin/pip install --quiet --disable-pip-version-check --requirement $<
 	touch $@
