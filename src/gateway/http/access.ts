@@ -47,6 +47,11 @@ export class Access {
     return user;
   }
 
+  /** A hook for routes, which refuses before it looks at a query or a body. */
+  readonly requireLogin = async ({ raw }: { raw: IncomingMessage }): Promise<void> => {
+    this.userOf(raw);
+  };
+
   /** Gives the cookie to set. */
   logIn(request: IncomingMessage, name: string, password: string): string {
     const token = randomBytes(32).toString('base64url');

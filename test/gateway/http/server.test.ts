@@ -38,6 +38,25 @@ test.each([
   expect(commands).toMatchObject([{ ...ACKNOWLEDGE, by: 'local', via: 'web' }]);
 });
 
+test('every answer, a refusal too, is kept out of caches and frames', async () => {
+  const { url } = await servePlant();
+  for (const [path, status] of Object.entries({
+    '': 200,
+    'api/overview': 200,
+    'api/model': 400,
+    none: 404,
+  })) {
+    const response = await fetch(`${url}/${path}`);
+    expect(response.status).toBe(status);
+    expect(Object.fromEntries(response.headers)).toMatchObject({
+      'cache-control': 'no-store',
+      'x-content-type-options': 'nosniff',
+      'cross-origin-resource-policy': 'same-origin',
+      'content-security-policy': "frame-ancestors 'none'",
+    });
+  }
+});
+
 test('a rebound name reads nothing', async () => {
   const { url } = await servePlant();
   expect((await ask(`${url}/api/overview`, { host: '127.0.0.1.other.invalid' })).status).toBe(403);
