@@ -79,6 +79,8 @@ export interface Recording {
   readonly startUs: number;
   /** Whether the date carries no zone, so that `startUs` is the DAQ's own clock read as UTC. */
   readonly isLocalTime?: boolean;
+  /** As the file names it. */
+  readonly loadUnit?: string;
   /** The files that hold the samples, where those are not the ones that were given. */
   readonly files?: readonly string[];
   /** In order of time, across sensors. Each call reads from the beginning. */

@@ -1,11 +1,13 @@
 /** The one place where a recording becomes the records of the waveforms topic. */
 import { setImmediate } from 'node:timers/promises';
+import { isDate } from '../records/event-time.ts';
 import type { Gap, RunEnd, Waveform } from '../records/generated.ts';
 import { progressAt } from '../records/progress.ts';
 import { packSamples, type Samples } from '../records/samples.ts';
 import { MAX_CHUNK_BYTES, PROGRESS_INTERVAL_US, type Stream } from '../records/stream.ts';
 import type { Reporter } from '../reporter.ts';
 import { type Block, badInput, type Recording } from './recording.ts';
+import { newtonsIn } from './units.ts';
 
 export interface Run {
   /** The source's name, which is also the asset's unless `wiring` says otherwise. */
@@ -56,15 +58,18 @@ export async function* recordsOf(
 class Cutter {
   readonly #run: Run;
   readonly #startUs: number;
+  readonly #loadUnitNewtons: number | null;
+  #recordingStartUs: number | null = null;
   readonly #cursors = new Map<string, Cursor | null>();
   #progressUs = Number.NEGATIVE_INFINITY;
   #endUs = Number.NEGATIVE_INFINITY;
   #lostSamples = 0;
   #lostRecords = 0;
 
-  constructor({ sensors, startUs }: Recording, run: Run) {
+  constructor({ sensors, startUs, loadUnit }: Recording, run: Run) {
     this.#run = run;
     this.#startUs = startUs;
+    this.#loadUnitNewtons = newtonsIn(loadUnit) ?? null;
     for (const channel of sensors) this.#cursorOn(channel);
   }
 
@@ -75,6 +80,10 @@ class Cutter {
         `sensor ${block.sensor} has the impossible time ${block.offsetUs / 1e6} s. Check its unit.`,
       );
     }
+    // A file whose column of times holds dates begins with the first of them.
+    this.#recordingStartUs ??= this.#timeUs(
+      this.#startUs === 0 && isDate(block.offsetUs) ? block.offsetUs : 0,
+    );
     this.#endUs = Math.max(this.#endUs, endUs);
     const cursor = this.#cursorOn(block.sensor);
     if (!cursor) return [];
@@ -206,6 +215,8 @@ class Cutter {
       trigger,
       load: load !== undefined && Number.isFinite(load) ? load : null,
       label: label || null,
+      recordingStartUs: this.#recordingStartUs,
+      loadUnitNewtons: this.#loadUnitNewtons,
     };
   }
 

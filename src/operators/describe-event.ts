@@ -71,6 +71,9 @@ export interface Burst extends Pick<AeEvent, 'asset' | 'sensor' | 'runId' | 'tim
   readonly trigger: Trigger | null;
   /** Set for an instrument's record. The pre-trigger of a burst cut from a stream belongs to the event before it. */
   readonly ownsPretrigger?: boolean;
+  /** A record that release 0.1.0 saved in part has neither. */
+  readonly recordingStartUs?: number | null;
+  readonly loadUnitNewtons?: number | null;
 }
 
 /** Measures a burst. Every number in the result is finite, whatever the samples are. */
@@ -128,6 +131,8 @@ export function describeEvent(burst: Burst, settings: EventSettings): AeEvent {
     pretriggerSamples,
     load,
     label,
+    recordingStartUs: burst.recordingStartUs ?? null,
+    loadUnitNewtons: burst.loadUnitNewtons ?? null,
   };
 }
 

@@ -128,7 +128,7 @@ function takeChunk(
   run.coveredUs = timeUs + (trigger ? 0 : Math.round((sampleCount(signal) * 1e6) / signal.sampleRateHz));
   run.ended = false;
   if (trigger !== null) {
-    const { asset, sensor, runId, load, label } = chunk;
+    const { asset, sensor, runId, load, label, recordingStartUs, loadUnitNewtons } = chunk;
     // Field by field: a spread that adds a field is slow in V8.
     output.push({
       kind: 'spectra',
@@ -142,6 +142,8 @@ function takeChunk(
       load,
       label,
       windows: null,
+      recordingStartUs,
+      loadUnitNewtons,
     });
   } else {
     sensor.channel ??= openChannel(chunk, context.settings.windowUs);

@@ -55,10 +55,12 @@ export async function openArrayLayout(
       await read(series, all.length > 1 ? named : sensors, scaleFor(series), own, options, reporter),
     );
   }
-  if (recordings.length === 1) return recordings[0];
+  const loadUnit = await loadUnitOf(about, options);
+  if (recordings.length === 1) return { ...recordings[0], loadUnit };
   return {
     sensors: recordings.flatMap(({ sensors }) => sensors),
     startUs: 0,
+    loadUnit,
     blocks: () => mergeByTime(recordings.map((recording) => recording.blocks())),
   };
 }
@@ -201,4 +203,10 @@ async function loadOf(
   const load = await about.numbers(options.load ?? 'load', count);
   if (!load && options.load) throw badInput(`it has no array ${options.load} for --load.`);
   return load;
+}
+
+/** From a text beside the load, or from an HDF5 attribute of it. */
+async function loadUnitOf(about: Companions, { load = 'load' }: InputOptions): Promise<string | undefined> {
+  const unit = await about.find(`${load}_unit`, `${load}/unit`, `${load}/units`);
+  return (await unit?.array.texts?.())?.[0];
 }

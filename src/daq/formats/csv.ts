@@ -95,7 +95,7 @@ export const open: OpenRecording = async (path, options, reporter) => {
       rowsRead += rows;
     }
   }
-  return { sensors: signals.map(({ name }) => name), startUs: 0, blocks };
+  return { sensors: signals.map(({ name }) => name), startUs: 0, loadUnit: load?.unit, blocks };
 };
 
 function recordPerRow(path: string, layout: Layout, options: InputOptions, reporter: Reporter): Recording {

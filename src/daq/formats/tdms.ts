@@ -29,6 +29,12 @@ interface Channel extends TdmsObject {
   sampleRateHz?: number;
 }
 
+/** The second is counted from 1904, and is 0 in a file without a date. */
+interface Start {
+  second: number;
+  us: number;
+}
+
 const SECONDS_FROM_1904_TO_1970 = 2_082_844_800;
 /** A later start time that is off by less than this is the jitter of the computer's clock. */
 const MIN_PAUSE_US = 50_000;
@@ -48,13 +54,12 @@ export const open: OpenRecording = async (path, options, reporter) => {
   const load = chosen.load && timed(chosen.load) ? chosen.load : undefined;
   const channels = load ? [load, ...signals] : signals;
   const scales = channels.map((channel) => scaleFor(channel, options, reporter));
-  const dates = channels.flatMap(({ extents }) => extents[0].startTime?.seconds || []);
-  const firstSecond = dates.length > 0 ? dates.reduce((a, b) => Math.min(a, b)) : 0;
+  const start = startOf(channels);
 
   async function* blocksOf(file: FileWindow, channel: Channel, scale: Scale): AsyncGenerator<Block> {
     const size = framesPerPiece(channels.length, channel.type.bytes);
     const periodUs = 1e6 / scale.sampleRateHz;
-    for (const { fromUs, extents } of stretchesOf(channel, firstSecond, periodUs)) {
+    for (const { fromUs, extents } of stretchesOf(channel, start, periodUs)) {
       let index = 0;
       for (const values of valuesIn(file, extents, channel.type, size)) {
         const samples = samplesOf(values, channel);
@@ -66,7 +71,8 @@ export const open: OpenRecording = async (path, options, reporter) => {
 
   return {
     sensors: signals.map(({ name }) => name),
-    startUs: firstSecond && (firstSecond - SECONDS_FROM_1904_TO_1970) * 1e6,
+    startUs: start.second && (start.second - SECONDS_FROM_1904_TO_1970) * 1e6 + start.us,
+    loadUnit: load?.unit,
     async *blocks() {
       const file = new FileWindow(path);
       try {
@@ -164,15 +170,23 @@ function samplesOf(values: Numbers, { scaling, index }: Channel): Samples {
   return samples;
 }
 
+/** That of the channel that began first. */
+function startOf(channels: readonly Channel[]): Start {
+  const [first] = channels
+    .flatMap(({ extents: [{ startTime }] }) => (startTime?.seconds ? [startTime] : []))
+    .sort((a, b) => a.seconds - b.seconds || a.fractionS - b.fractionS);
+  return first ? { second: first.seconds, us: Math.round(first.fractionS * 1e6) } : { second: 0, us: 0 };
+}
+
 /** The unbroken stretches of a channel. A writer that pauses states a new start time. */
 function stretchesOf(
   { extents, properties }: Channel,
-  firstSecond: number,
+  start: Start,
   periodUs: number,
 ): { fromUs: number; extents: Extent[] }[] {
   const shiftUs = 1e6 * Number(properties.get('wf_start_offset')) || 0;
   const offsetOf = ({ seconds, fractionS }: Timestamp): number =>
-    shiftUs + (seconds && seconds - firstSecond + fractionS) * 1e6;
+    shiftUs + (seconds && (seconds - start.second + fractionS) * 1e6 - start.us);
   const stretches: { fromUs: number; extents: Extent[] }[] = [];
   let nextUs = Number.NEGATIVE_INFINITY;
   for (const extent of extents) {

@@ -11,13 +11,14 @@ export interface Primary {
   /** Vallen's duration discrimination time, by `setup/channel`. */
   hdtUs: Map<string, number>;
   loads: Loads;
+  loadUnit?: string;
 }
 
 const DATE_MARKER = 5;
 const MAX_SETUP_BYTES = 1 << 24;
 
 export function readPrimary(file: SqliteFile, loadName?: string): Primary {
-  return { ...startOf(file), hdtUs: timingsOf(file), loads: loadsOf(file, loadName) };
+  return { ...startOf(file), hdtUs: timingsOf(file), ...loadsOf(file, loadName) };
 }
 
 function startOf(file: SqliteFile): Pick<Primary, 'startUs' | 'isLocalTime'> {
@@ -52,8 +53,8 @@ function timingsOf(file: SqliteFile): Map<string, number> {
   return hdtUs;
 }
 
-/** In millivolts, from the named parametric input or else the first that has readings. */
-function loadsOf(file: SqliteFile, name?: string): Loads {
+/** From the named parametric input or else the first that has readings. */
+function loadsOf(file: SqliteFile, name?: string): Pick<Primary, 'loads' | 'loadUnit'> {
   const inputs = file.columnsOf('view_ae_data').filter((column) => /^PA\d+$/.test(column));
   const wanted = inputs.filter((input) => name === undefined || input === name.toUpperCase());
   if (name !== undefined && wanted.length === 0) {
@@ -66,7 +67,18 @@ function loadsOf(file: SqliteFile, name?: string): Loads {
     );
     // The view's seconds are rounded, and a hit's own reading must not land after it.
     for (const { Time, value } of readings) loads.add(Time * 1e6 - 1e-3, value);
-    if (loads.at(Number.POSITIVE_INFINITY) !== undefined) break;
+    if (loads.at(Number.POSITIVE_INFINITY) !== undefined) return { loads, loadUnit: unitOf(file, input) };
   }
-  return loads;
+  return { loads };
+}
+
+/** Usually millivolts, written as `[mV]`. */
+function unitOf(file: SqliteFile, field: string): string | undefined {
+  if (!file.columnsOf('ae_fieldinfo').includes('Unit')) return undefined;
+  const fields = [
+    ...file.rows<{ name: string; unit: string | null }>(
+      'SELECT field AS name, Unit AS unit FROM ae_fieldinfo',
+    ),
+  ];
+  return fields.find(({ name }) => name === field)?.unit?.replace(/[[\]]/g, '');
 }

@@ -79,6 +79,7 @@ export const open: OpenRecording = async (path, options, reporter) => {
     sensors: Array.from(channels.keys(), String),
     startUs: primary?.startUs ?? 0,
     isLocalTime: primary?.isLocalTime,
+    loadUnit: primary?.loadUnit,
     files: [path],
     async *blocks() {
       const file = new SqliteFile(path);

@@ -94,6 +94,7 @@ export function joinRun(position: Position, file: Placement): (own: Stream<Wavef
     // The run goes on. A gap that is still open lets the operators finish with this file.
     if (record.kind === 'end') return [{ kind: 'gap', ...originOf(record), untilUs: null, reason: 'pause' }];
 
+    if (record.recordingStartUs !== null) record.recordingStartUs += file.shiftUs;
     const key = sensorKey(record);
     const output: Stream<Waveform>[] = [];
     let indexShift = indexShifts.get(key);

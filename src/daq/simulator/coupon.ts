@@ -127,7 +127,7 @@ export function simulateCoupon({
       samples,
     ]);
     const runId = createHash('sha256').update(identity).digest('hex').slice(0, 16);
-    const recording = { sensors: heard.map(({ name }) => name), startUs, blocks };
+    const recording = { sensors: heard.map(({ name }) => name), startUs, loadUnit: 'N', blocks };
     return {
       asset,
       path: `${asset} (simulated)`,

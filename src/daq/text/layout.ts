@@ -1,6 +1,6 @@
 /** Where the numbers are in a text file, and what the lines above them say. */
 import { NotARecording } from '../recording.ts';
-import { secondsIn, voltsIn } from '../units.ts';
+import { newtonsIn, secondsIn, voltsIn } from '../units.ts';
 import { cellsOf, type Dialect, dialectOf, isBlank, numberOf } from './dialect.ts';
 
 export interface Column {
@@ -108,7 +108,8 @@ function describer(headings: string[][], numeric: number[], dialect: Dialect): (
   const unitIn = (text = ''): string | undefined => {
     const [, bracketed] = /^[([](.*)[)\]]$/.exec(text) ?? [];
     return (
-      bracketed ?? ((voltsIn(text) ?? secondsIn(text)) || /^(k?N|sequence)$/i.test(text) ? text : undefined)
+      bracketed ??
+      ((voltsIn(text) ?? secondsIn(text) ?? newtonsIn(text)) || /^sequence$/i.test(text) ? text : undefined)
     );
   };
   const last = numeric[numeric.length - 1];

@@ -98,6 +98,8 @@ export function cutPiece(
           trigger: triggerOf(settings, burst.length, pretriggerSamples),
           load,
           label,
+          recordingStartUs: piece.recordingStartUs,
+          loadUnitNewtons: piece.loadUnitNewtons,
         },
         settings.event,
       );

@@ -45,6 +45,9 @@ export interface Channel {
 
 interface Stretch extends Pick<Waveform, 'load' | 'label'> {
   readonly clock: SampleClock;
+  /** What its first chunk said. A stretch that release 0.1.0 saved has neither. */
+  readonly recordingStartUs?: number | null;
+  readonly loadUnitNewtons?: number | null;
   /** Samples not yet passed on, and the index of the first. During a flatline, its latest sample. */
   held: Samples;
   index: number;
@@ -119,7 +122,8 @@ export function endStretch(channel: Channel | null, output: Output): void {
   channel.stretch = null;
 }
 
-function beginStretch({ firstSampleIndex, timeUs, signal, load, label }: Waveform): Stretch {
+function beginStretch(chunk: Waveform): Stretch {
+  const { firstSampleIndex, timeUs, signal, load, label, recordingStartUs, loadUnitNewtons } = chunk;
   return {
     clock: { anchorIndex: firstSampleIndex, anchorTimeUs: timeUs, sampleRateHz: signal.sampleRateHz },
     held: samplesOf(signal).subarray(0, 0),
@@ -129,6 +133,8 @@ function beginStretch({ firstSampleIndex, timeUs, signal, load, label }: Wavefor
     nextProgressUs: (Math.floor(timeUs / PROGRESS_INTERVAL_US) + 1) * PROGRESS_INTERVAL_US,
     load,
     label,
+    recordingStartUs,
+    loadUnitNewtons,
   };
 }
 
@@ -181,7 +187,7 @@ function passOn(channel: Channel, stretch: Stretch, live: number, areLast: boole
 
 function takePiece(channel: Channel, stretch: Stretch, length: number, endsStretch: boolean): Spectra {
   const { size, floor, scale, offsetCounts } = channel;
-  const { held, index, clock, load, label } = stretch;
+  const { held, index, clock, load, label, recordingStartUs = null, loadUnitNewtons = null } = stretch;
   const hop = size / 2;
   const windowed = held.subarray(0, endsStretch ? length : length + hop);
   const levels = floor && measureWindows(windowed, scale, floor, channel.loudness, channel.lastBlocks);
@@ -206,6 +212,8 @@ function takePiece(channel: Channel, stretch: Stretch, length: number, endsStret
       anchorTimeUs: clock.anchorTimeUs,
       endsStretch,
     },
+    recordingStartUs,
+    loadUnitNewtons,
   };
 }
 

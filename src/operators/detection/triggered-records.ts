@@ -53,6 +53,8 @@ export function eventOfRecord(record: PartialRecord, settings: EventSettings): A
       trigger,
       load,
       label,
+      recordingStartUs: record.recordingStartUs,
+      loadUnitNewtons: record.loadUnitNewtons,
       ownsPretrigger: true,
     },
     settings,

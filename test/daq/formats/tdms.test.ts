@@ -10,7 +10,7 @@ import { countsOf, readInput, voltsOf } from '../../support/recordings.ts';
 const text = (value) => [u32(Buffer.byteLength(value)), value];
 const typed = (value) =>
   value instanceof Date
-    ? [u32(0x44), u64(0, value.getTime() / 1000 + 2_082_844_800)]
+    ? [u32(0x44), u64((value.getMilliseconds() / 1000) * 2 ** 64, Math.floor(value / 1000) + 2_082_844_800)]
     : typeof value === 'string'
       ? [u32(0x20), text(value)]
       : [u32(0x0a), f64(value)];
@@ -71,6 +71,17 @@ describe('TDMS', () => {
       expect([waveforms.length, warnings]).toEqual([2, []]);
     });
     await fc.assert(property, { seed: 1, numRuns: 40 });
+  });
+
+  it('starts within the second, and gives the size of the unit of its load', async () => {
+    const dated = { ...RATE, wf_start_time: new Date('2026-06-01T12:00:00.250Z') };
+    const channels = [
+      channel('a', int16s(1), dated),
+      channel('Load', int16s(1), { ...dated, unit_string: 'kN' }),
+    ];
+    const { waveforms } = await read(segment(channels, i16(1, 7)));
+    const timeUs = dated.wf_start_time * 1000;
+    expect(waveforms).toMatchObject([{ timeUs, recordingStartUs: timeUs, load: 7, loadUnitNewtons: 1000 }]);
   });
 
   it('needs no memory for each of many tiny segments', () => {

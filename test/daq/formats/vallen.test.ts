@@ -50,6 +50,7 @@ function tradb(rows, folder = scratchFolder()) {
 function pridb(folder, note = 'TimeZone: +02:00 (W. Europe Standard Time)') {
   const schema = `
     CREATE TABLE acq_setup (ID, Data); CREATE TABLE ae_markers (SetID, Data); CREATE TABLE view_ae_data (SetID, SetType, Time, PA0, PA1);
+    CREATE TABLE ae_fieldinfo (field, Unit); INSERT INTO ae_fieldinfo VALUES ('PA0', '[mV]'), ('PA1', '[kN]');
     INSERT INTO ae_markers VALUES (1, '2024-05-06 12:00:00'), (2, '${note}');
     INSERT INTO view_ae_data VALUES (1, 5, 0, NULL, NULL), (2, 4, 0, NULL, NULL), (3, 1, 0, 10, -1), (4, 1, 1, 20, -2)`;
   const setup = deflateSync('<AEChannel Channel="1" HWChannel="7"><AE DDT="400"/></AEChannel>');
@@ -64,6 +65,17 @@ const HITS = [
 ];
 
 describe('Vallen', () => {
+  it.each([
+    ['PA0', null],
+    ['PA1', 1000],
+  ])('gives each hit the start of the test, and the unit of %s', async (load, loadUnitNewtons) => {
+    const folder = scratchFolder();
+    pridb(folder);
+    const { waveforms } = await readInput(tradb(HITS, folder), { load });
+    const each = { recordingStartUs: Date.UTC(2024, 4, 6, 10) * 1000, loadUnitNewtons };
+    expect(waveforms).toMatchObject([each, each]);
+  });
+
   it.each([
     [undefined, 10],
     ['a label', 3],

@@ -48,7 +48,10 @@ describe.concurrent('a watched folder', () => {
     expect(
       ofKind(daq.records, 'waveform').map(({ timeUs, firstSampleIndex }) => [timeUs, firstSampleIndex]),
     ).toEqual([0, 6e6, 12e6].map((us) => [NOON_S * 1e6 - 1000 + us, us]));
-    expect((await drive({ fft: {}, detect: {} }, daq.records)).notices).toEqual({});
+    const { topics, notices } = await drive({ fft: {}, detect: {} }, daq.records);
+    expect(notices).toEqual({});
+    const starts = ofKind(topics.fft, 'spectra').map(({ recordingStartUs }) => recordingStartUs);
+    expect([...new Set(starts)]).toEqual([0, 6e6, 12e6].map((us) => NOON_S * 1e6 - 1000 + us));
   });
 
   test('keeps the times between hits that come as a file each, also across a restart', async () => {
@@ -64,6 +67,8 @@ describe.concurrent('a watched folder', () => {
     await save('t_1_1_1000000.txt', NOON_S + 61);
     const times = ofKind(daq.records, 'waveform').map(({ timeUs }) => timeUs - NOON_S * 1e6);
     expect(times).toEqual([0, 20, 300_000, 61e6]);
+    const timesOfTest = ofKind(daq.records, 'waveform').map((hit) => hit.timeUs - hit.recordingStartUs);
+    expect(timesOfTest).toEqual([5_000_000, 5_000_020, 5_300_000, 1_000_000]);
   });
 
   test('sends a whole file after two seconds, and waits for a half-written one alone', async () => {
