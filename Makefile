@@ -90,7 +90,7 @@ kafka-client: $(PACKAGES)
 	@sh infra/kafka/build-client.sh
 
 # Python serves only as an independent peer. ONNX Runtime and h5py have no build for 3.15.
-.venv/%.installed: checks/%/requirements.txt checks/bench/peers/requirements.txt
+.venv/%.installed: checks/%/requirements.txt checks/peers/requirements.txt
 	python$(shell cat .python-version) -m venv .venv
 	.venv/bin/pip install --quiet --disable-pip-version-check --requirement $<
 	touch $@

@@ -1,25 +1,18 @@
 /** Each command as a whole process, on a simulated input and on ten times as much. It needs Linux. */
-import { execFile } from 'node:child_process';
+
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { packageFile } from '../../src/package-files.ts';
 import { BIN, crackle, scratchFolder } from '../../test/support/command-line.ts';
-import { type Memory, note, PEAK_KB, printGrowth, SCALES } from './lib/growth.ts';
-import { closeRig, flagsOf, inNamespace, statesModel } from './lib/kafka-rig.ts';
-import { wallSeconds } from './lib/race.ts';
+import { kafkaFlags } from '../lib/kafka.ts';
+import { costOf } from '../lib/usage.ts';
+import { type Memory, note, printGrowth, SCALES } from './lib/growth.ts';
+import { closeRig, inNamespace, statesModel } from './lib/kafka-rig.ts';
 
-/** The peak that getrusage gives would start from this process's own. */
-const PRINT_USAGE = `data:text/javascript,import { readFileSync } from 'node:fs';
-  process.on('exit', () => console.error(JSON.stringify({ ...process.cpuUsage(), status: readFileSync('/proc/self/status', 'utf8') })))`;
 const LIBRARY_RUN = `import { loadModel, run } from ${JSON.stringify(packageFile('dist/index.js'))};
   for await (const _ of run([process.argv[1]], { models: [await loadModel(process.argv[2])] }));`;
 
 async function node(job: string, memory: Memory, ...args: unknown[]): Promise<void> {
-  const running = promisify(execFile)(process.execPath, ['--import', PRINT_USAGE, ...args.map(String)]);
-  const seconds = await wallSeconds(() => running);
-  const usage = JSON.parse((await running).stderr.trim().split('\n').at(-1) ?? '');
-  const cpuSeconds = (usage.user + usage.system) / 1e6;
-  note(job, memory, { seconds, cpuSeconds, peakMb: usage.status.match(PEAK_KB)[1] / 1000 });
+  note(job, memory, await costOf(...args));
 }
 
 const command = (job: string, memory: Memory, ...args: unknown[]) => node(job, memory, BIN, ...args);
@@ -53,7 +46,7 @@ for (const scale of SCALES) {
   await command('train classifier --epochs 1, few', 'trains', ...classifier, ...out('c'));
   await command('the same with --search 2, few', 'trains', ...classifier, '--search', 2, ...out('d'));
   await inNamespace(async (cluster) => {
-    const kafka = flagsOf(cluster);
+    const kafka = kafkaFlags(cluster.connection);
     await command('publish, signal', 'streams', 'publish', signal, ...kafka);
     await command('publish, hits as events', 'streams', 'publish', at('run'), ...kafka);
     await command('export, hits', 'streams', 'export', 'events', ...out('events.jsonl'), ...kafka);

@@ -1,19 +1,18 @@
 /** A simulated 1 GB recording to states, as whole processes, against NumPy, SciPy and PyTorch. */
-import { execFileSync } from 'node:child_process';
+
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import proto from 'onnx-proto';
 import { AUTOENCODER_FILE } from '../../src/models/states/model.ts';
-import { packageFile } from '../../src/package-files.ts';
 import { float32Of } from '../../src/records/samples.ts';
 import { crackle, readJsonLines, scratchFolder } from '../../test/support/command-line.ts';
-import { printTable } from '../lib/table.ts';
+import { runPython } from '../lib/python.ts';
 import { type Contender, pinToCores, race, wallSeconds } from './lib/race.ts';
+import { agreement, printTable } from './lib/table.ts';
 
 const SENSORS = 4;
 const SECONDS = 125;
 const PEER = 'NumPy, SciPy and PyTorch';
-/** The peer cuts its bursts more simply, so a hit on the border between two states may fall on the other side. */
 const LEAST_AGREEMENT = 0.99;
 
 const folder = scratchFolder();
@@ -59,7 +58,9 @@ const timings = await race(
   ],
   3,
 );
-const title = `A 1 GB file to states, whole process, two cores (${agreement()})`;
+const statesOf = (name: string) => readJsonLines(join(outputs.get(name) ?? '', 'states.jsonl'));
+const agreed = agreement(statesOf('Crackle'), statesOf(PEER), LEAST_AGREEMENT);
+const title = `A 1 GB file to states, whole process, two cores (${agreed})`;
 printTable({ title, work: SENSORS * SECONDS, unit: 'MS/s', targets: { [PEER]: 3 } }, timings);
 
 function wholeProcess(name: string, run: (out: string) => unknown): Contender {
@@ -74,30 +75,5 @@ function wholeProcess(name: string, run: (out: string) => unknown): Contender {
 }
 
 function python(out: string, ...options: string[]): void {
-  const script = packageFile('checks/bench/peers/torch_states.py');
-  execFileSync(packageFile('.venv/bin/python'), [
-    script,
-    recording,
-    join(model, 'manifest.json'),
-    weights,
-    out,
-    ...options,
-  ]);
-}
-
-/** Stops the benchmark unless nearly every hit has the same state at nearly the same time on both sides. */
-function agreement(): string {
-  const [ours, theirs] = ['Crackle', PEER].map((name) =>
-    readJsonLines(join(outputs.get(name) ?? '', 'states.jsonl')),
-  );
-  const same = ours.filter((our) =>
-    theirs.some(
-      ({ sensor, timeUs, state }) =>
-        Math.abs(timeUs - our.timeUs) < 200 && `${sensor}` === our.sensor && state === our.state,
-    ),
-  ).length;
-  const total = Math.max(ours.length, theirs.length);
-  if (!(same / total >= LEAST_AGREEMENT))
-    throw new Error(`The peer agrees on only ${same} of ${total} states.`);
-  return `${same} of ${total} states agree`;
+  runPython('torch_states.py', [recording, join(model, 'manifest.json'), weights, out, ...options]);
 }

@@ -7,9 +7,9 @@ import { inferenceNetwork } from '../../src/models/classifier/inference-layers.t
 import { Session } from '../../src/models/network/session.ts';
 import { Random } from '../../src/signal/random.ts';
 import { scratchFolder } from '../../test/support/command-line.ts';
-import { PythonPeer } from '../lib/python-peer.ts';
-import { assertAgree, printTable } from '../lib/table.ts';
+import { PythonPeer } from '../lib/python.ts';
 import { cpuSeconds, pinToCores, race } from './lib/race.ts';
+import { assertAgree, printTable } from './lib/table.ts';
 
 /** The paper's length, and a common length of a triggered record. */
 const LENGTHS = [5120, 2048];

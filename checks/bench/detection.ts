@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { scratchFolder } from '../../test/support/command-line.ts';
 import { addHit, noise, quantised } from '../../test/support/continuous-signals.ts';
 import { listen } from '../lib/listen.ts';
-import { PythonPeer } from '../lib/python-peer.ts';
-import { assertAgree, printTable } from '../lib/table.ts';
+import { PythonPeer } from '../lib/python.ts';
 import { cpuSeconds, pinToCores, race } from './lib/race.ts';
+import { assertAgree, printTable } from './lib/table.ts';
 
 const SAMPLES = 40_000_000;
 const WINDOW_SAMPLES = 128;

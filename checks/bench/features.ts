@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { readEvents } from '../../src/feeds/read-events.ts';
 import type { AeEvent } from '../../src/records/generated.ts';
 import { scratchFolder } from '../../test/support/command-line.ts';
-import { PythonPeer } from '../lib/python-peer.ts';
-import { assertAgree, printTable } from '../lib/table.ts';
+import { PythonPeer } from '../lib/python.ts';
 import { cpuSeconds, pinToCores, race } from './lib/race.ts';
+import { assertAgree, printTable } from './lib/table.ts';
 
 /** The smaller file takes a fraction of a second, much of which is V8 compiling. */
 const FILES = [4000, 20_000].flatMap((hits) => ['FLAC', 'raw'].map((format) => ({ hits, format })));

@@ -6,9 +6,9 @@ import { float32Of } from '../../src/records/samples.ts';
 import { Random } from '../../src/signal/random.ts';
 import { type ShortTimeFft, shortTimeFft } from '../../src/signal/short-time-fft.ts';
 import { scratchFolder } from '../../test/support/command-line.ts';
-import { PythonPeer } from '../lib/python-peer.ts';
-import { assertAgree, printTable } from '../lib/table.ts';
+import { PythonPeer } from '../lib/python.ts';
 import { type Contender, cpuSeconds, pinToCores, race } from './lib/race.ts';
+import { assertAgree, printTable } from './lib/table.ts';
 
 /** The detector's windows, then longer ones without overlap. */
 const SHAPES = [

@@ -3,6 +3,7 @@
 import { table } from '../../src/cli/table.ts';
 import type { Cluster } from '../../src/runtime/kafka/cluster.ts';
 import type { Load } from '../lib/channels.ts';
+import { verdict } from '../lib/checks.ts';
 import { closeRig, drain, keepUp, megasamplesOf, startWorker } from './lib/kafka-rig.ts';
 
 const QUIET: Load = { channels: 48, seconds: 10, hitsPerSecond: 1, chunkSamples: 125_000 };
@@ -31,8 +32,6 @@ for (const { topology, workers, load, target } of CASES) {
   const backlogRate = megasamplesOf(load) / (await drain(load, start));
   const rate = megasamplesOf(load) / (await keepUp(load, start));
   const channelRate = (load.sampleRateHz ?? 1e6) / 1e6;
-  const verdict = target === undefined ? ['-', ''] : [target, rate < target ? 'MISS' : 'ok'];
-  if (verdict[1] === 'MISS') process.exitCode = 1;
   rows.push([
     topology,
     workers,
@@ -40,7 +39,7 @@ for (const { topology, workers, load, target } of CASES) {
     Math.round(backlogRate),
     Math.round(rate),
     Math.floor(rate / channelRate),
-    ...verdict,
+    ...(target === undefined ? ['-', ''] : [target, verdict(rate >= target)]),
   ]);
 }
 await closeRig();

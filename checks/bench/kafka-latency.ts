@@ -1,9 +1,11 @@
 /** From publishing a chunk to reading its hit's committed state, live, with the broker on the same cores. */
+
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { table } from '../../src/cli/table.ts';
 import { crackle } from '../../test/support/command-line.ts';
 import type { Load } from '../lib/channels.ts';
+import { verdict } from '../lib/checks.ts';
 import {
   closeRig,
   folder,
@@ -48,9 +50,13 @@ function latencies(topology: string, load: Load, topics: string[], ...models: st
 
 function row(name: string, sorted: number[], targetMs?: number): (string | number)[] {
   const [median, worst] = [0.5, 0.99].map((share) => Math.round(sorted[Math.floor(share * sorted.length)]));
-  const missed = targetMs !== undefined && !(worst <= targetMs);
-  if (missed) process.exitCode = 1;
-  return [name, sorted.length, median, worst, ...(targetMs ? [targetMs, missed ? 'MISS' : 'ok'] : ['-', ''])];
+  return [
+    name,
+    sorted.length,
+    median,
+    worst,
+    ...(targetMs ? [targetMs, verdict(worst <= targetMs)] : ['-', '']),
+  ];
 }
 
 const rows = [];

@@ -1,15 +1,13 @@
 /** Waveforms to transitions on Kafka, exactly once, against Quix Streams and against only reading them. */
+
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { packageFile } from '../../src/package-files.ts';
 import { avroTypes } from '../../src/records/avro-types.ts';
-import { silent } from '../../src/reporter.ts';
 import { headerOf } from '../../src/runtime/codec.ts';
 import type { Cluster } from '../../src/runtime/kafka/cluster.ts';
-import { readRecords } from '../../src/runtime/kafka/read-records.ts';
 import { committedRanges, readRanges } from '../../src/runtime/kafka/read-topic.ts';
-import { startProgram } from '../../test/support/background.ts';
-import { printTable } from '../lib/table.ts';
+import { recordsIn } from '../lib/kafka.ts';
+import { startPython } from '../lib/python.ts';
 import {
   closeRig,
   drain,
@@ -21,11 +19,11 @@ import {
   statesModel,
 } from './lib/kafka-rig.ts';
 import { wallSeconds } from './lib/race.ts';
+import { agreement, type HitState, printTable } from './lib/table.ts';
 
 const LOAD = { channels: 48, seconds: 40, hitsPerSecond: 1, chunkSamples: 125_000 };
 const QUIX = 'Quix Streams, two processes';
 const BARE = 'A consumer that only reads';
-/** The peer cuts its bursts more simply, so a hit on the border between two states may fall on the other side. */
 const LEAST_AGREEMENT = 0.95;
 
 const schemas = join(folder, 'schemas.json');
@@ -48,32 +46,14 @@ function startQuix({ connection }: Cluster, number: number) {
     statesModel,
     join(folder, `${connection.namespace}-${number}`),
   ];
-  return startProgram(packageFile('.venv/bin/python'), [
-    packageFile('checks/bench/peers/quix_states.py'),
-    ...args,
-  ]);
+  return startPython('quix_states.py', args);
 }
 
-const found: { sensor: string; timeUs: number; state: number }[][] = [];
+const found: HitState[][] = [];
 async function keepStates(cluster: Cluster): Promise<void> {
-  const states = [];
-  for await (const batch of readRecords(cluster, await committedRanges(cluster, 'states'), silent)) {
-    states.push(...batch.filter((record) => record.kind === 'state'));
-  }
-  found.push(states);
-}
-
-function agreement([ours, theirs]: typeof found): string {
-  const same = ours.filter((our) =>
-    theirs.some(
-      ({ sensor, timeUs, state }) =>
-        sensor === our.sensor && Math.abs(timeUs - our.timeUs) < 200 && state === our.state,
-    ),
-  ).length;
-  const total = Math.max(ours.length, theirs.length);
-  if (!(same / total >= LEAST_AGREEMENT))
-    throw new Error(`The peer agrees on only ${same} of ${total} states.`);
-  return `${same} of ${total} states agree`;
+  found.push(
+    (await Array.fromAsync(recordsIn(cluster, 'states'))).filter((record) => record.kind === 'state'),
+  );
 }
 
 // First, so that it also warms the broker up.
@@ -99,5 +79,5 @@ const timings = [
   { name: BARE, seconds: bare },
 ];
 await closeRig();
-const title = `Waveforms to transitions on Kafka, exactly once, with the broker on the same cores (${agreement(found)})`;
+const title = `Waveforms to transitions on Kafka, exactly once, with the broker on the same cores (${agreement(found[0], found[1], LEAST_AGREEMENT)})`;
 printTable({ title, work: megasamplesOf(LOAD), unit: 'MS/s', targets: { [QUIX]: 2, [BARE]: 0.4 } }, timings);

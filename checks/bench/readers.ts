@@ -4,9 +4,9 @@ import { openInputs } from '../../src/daq/inputs.ts';
 import { sampleCount } from '../../src/records/samples.ts';
 import { silent } from '../../src/reporter.ts';
 import { scratchFolder } from '../../test/support/command-line.ts';
-import { PythonPeer } from '../lib/python-peer.ts';
-import { printTable } from '../lib/table.ts';
+import { PythonPeer } from '../lib/python.ts';
 import { cpuSeconds, race } from './lib/race.ts';
+import { printTable } from './lib/table.ts';
 
 type Sample = [title: string, peer: string, reader: string, path: string, settings: object, samples: number];
 

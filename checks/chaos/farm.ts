@@ -2,11 +2,9 @@
  * A thousand sensors on two workers: their state, changelog traffic and metrics, and the recovery from a kill -9.
  * Each sensor sends one short chunk a second, so that it has all the state of a live one at little cost.
  */
-import { join } from 'node:path';
+
 import { setTimeout as sleep } from 'node:timers/promises';
-import { silent } from '../../src/reporter.ts';
 import { type Cluster, partitionsOf, withCluster } from '../../src/runtime/kafka/cluster.ts';
-import { startLocalBroker } from '../../src/runtime/kafka/local-broker.ts';
 import { Publisher } from '../../src/runtime/kafka/publisher.ts';
 import { readRanges } from '../../src/runtime/kafka/read-topic.ts';
 import { DEFAULT_PARTITIONS } from '../../src/runtime/kafka/topics.ts';
@@ -15,6 +13,7 @@ import { scratchFolder } from '../../test/support/command-line.ts';
 import { trainModels } from '../../test/support/scenario.ts';
 import { channelTicks } from '../lib/channels.ts';
 import { check, figure, section } from '../lib/checks.ts';
+import { startBroker } from '../lib/kafka.ts';
 import { Plant } from './lib/plant.ts';
 
 const TICKS = 40;
@@ -52,10 +51,7 @@ async function changelogBytes(cluster: Cluster, sinceMs = 0): Promise<{ written:
 }
 
 const folder = scratchFolder();
-const [broker, models] = await Promise.all([
-  startLocalBroker({ port: 0, data: join(folder, 'broker'), reporter: silent }),
-  trainModels(folder),
-]);
+const [broker, models] = await Promise.all([startBroker(), trainModels(folder)]);
 section(`${LOAD.channels} simulated sensors, ${TICKS} chunks each`);
 await withCluster({ brokers: broker.address, namespace: 'farm' }, async (cluster) => {
   const topology = await loadTopology('composite');

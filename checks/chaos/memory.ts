@@ -2,21 +2,20 @@
  * A worker's memory against a backlog and over a long run, and how quickly it stops. Linux only.
  * Usage: node checks/chaos/memory.ts backlog|soak [--minutes 30]
  */
-import { readFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { type CouponOptions, simulateCoupon } from '../../src/daq/simulator/coupon.ts';
 import { feedOf } from '../../src/feeds/feeds.ts';
 import { publish } from '../../src/jobs/publish.ts';
-import { silent } from '../../src/reporter.ts';
 import type { Connection } from '../../src/runtime/kafka/client.ts';
-import { startLocalBroker } from '../../src/runtime/kafka/local-broker.ts';
 import { metricTotal, startCrackle } from '../../test/support/background.ts';
 import { scratchFolder } from '../../test/support/command-line.ts';
 import { trainModels } from '../../test/support/scenario.ts';
 import { check, figure, section } from '../lib/checks.ts';
-import { until } from './lib/worker.ts';
+import { startBroker } from '../lib/kafka.ts';
+import { median, until } from '../lib/time.ts';
+import { memoryOf } from '../lib/usage.ts';
 
 const LIMIT_MB = 512;
 const { values, positionals } = parseArgs({
@@ -26,25 +25,11 @@ const { values, positionals } = parseArgs({
 const folder = scratchFolder();
 const models = await trainModels(folder);
 
-async function onNewBroker(work: (connection: Connection) => Promise<void>): Promise<void> {
-  const data = join(folder, 'broker');
-  const broker = await startLocalBroker({ port: 0, data, reporter: silent });
-  try {
-    await work({ brokers: broker.address, namespace: 'crackle' });
-  } finally {
-    await broker.stop('SIGKILL');
-    rmSync(data, { recursive: true });
-  }
-}
-
 async function startWorker({ brokers }: Connection) {
   const worker = startCrackle('run', '--brokers', brokers, '--metrics', 0, '--model', ...models);
   const [, url] = await worker.says(/Metrics: (\S+)\/metrics/);
-  const megabytes = (field: string): number =>
-    (Number(readFileSync(`/proc/${worker.pid}/status`, 'utf8').match(`${field}:\\s+(\\d+)`)?.[1]) * 1024) /
-    1e6;
   const metric = (name: string): Promise<number> => metricTotal(url, `crackle_${name}`);
-  return { ...worker, megabytes, metric };
+  return { ...worker, metric };
 }
 
 function checkPeak(peakMb: number): void {
@@ -77,7 +62,7 @@ async function backlog(connection: Connection): Promise<void> {
 
   const first = await startWorker(connection);
   await until(async () => (await first.metric('samples_total')) > samples / 2, 1_800_000);
-  const firstPeakMb = first.megabytes('VmHWM');
+  const firstPeakMb = memoryOf(first.pid).peakMb;
   const startMs = Date.now();
   const code = await first.stop();
   const seconds = (Date.now() - startMs) / 1000;
@@ -95,7 +80,7 @@ async function backlog(connection: Connection): Promise<void> {
     await until(isThrough, 1_800_000),
     `${await second.metric('events_total')} events`,
   );
-  checkPeak(Math.max(firstPeakMb, second.megabytes('VmHWM')));
+  checkPeak(Math.max(firstPeakMb, memoryOf(second.pid).peakMb));
   await second.stop();
 }
 
@@ -113,16 +98,17 @@ async function soak(connection: Connection): Promise<void> {
   for (let sixth = 0; sixth < 6; sixth++) {
     const readings = [];
     for (let second = 0; second < durationS / 6; second++)
-      readings.push(await sleep(1000, worker.megabytes('VmRSS')));
-    medians.push(readings.sort((a, b) => a - b)[readings.length >> 1]);
+      readings.push(await sleep(1000, memoryOf(worker.pid).nowMb));
+    medians.push(median(readings));
   }
   await published;
   figure('events', String(await worker.metric('events_total')));
   figure('stage restarts', String(await worker.metric('stage_restarts_total')));
-  checkPeak(worker.megabytes('VmHWM'));
+  checkPeak(memoryOf(worker.pid).peakMb);
   const course = `medians of each sixth ${medians.map((mb) => mb.toFixed(0)).join(', ')} MB`;
   check('it grows by under 10% after the first third', medians[5] < 1.1 * medians[2], course);
   await worker.stop();
 }
 
-await onNewBroker(positionals[0] === 'soak' ? soak : backlog);
+await using broker = await startBroker();
+await (positionals[0] === 'soak' ? soak : backlog)({ brokers: broker.address, namespace: 'crackle' });

@@ -2,6 +2,7 @@
  * A site under seeded troubles, each with a break. Every break must be announced once and soon, and nothing else.
  * Usage: node checks/chaos/plant.ts [--draws 200] [--seed 1]
  */
+
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -11,10 +12,10 @@ import { Random } from '../../src/signal/random.ts';
 import { isHealthRule } from '../../src/views/current/health-rules.ts';
 import { crackle, readJsonLines, scratchFolder } from '../../test/support/command-line.ts';
 import { check, figure, section } from '../lib/checks.ts';
-import { startCluster } from './lib/cluster.ts';
+import { startBroker } from '../lib/kafka.ts';
+import { spread, until } from '../lib/time.ts';
 import { type Asset, Site } from './lib/site.ts';
 import { ADDED_RULE, LOCAL_TROUBLES, SITE_TROUBLES } from './lib/troubles.ts';
-import { until } from './lib/worker.ts';
 
 const LIMIT_S = 10;
 const PATIENCE_MS = 40_000;
@@ -133,14 +134,9 @@ async function judgeEvents(site: Site, folder: string): Promise<void> {
   );
 }
 
-function spread(seconds: number[]): string {
-  const sorted = seconds.toSorted((a, b) => a - b);
-  return `median ${sorted[sorted.length >> 1].toFixed(1)} s, longest ${sorted.at(-1)?.toFixed(1)} s of ${sorted.length}`;
-}
-
 const folder = scratchFolder();
-const kafka = await startCluster(folder, 1);
-const site = new Site(folder, kafka.brokers, random);
+await using broker = await startBroker();
+const site = new Site(folder, broker.address, random);
 section(`${values.draws} troubles of a simulated plant, seed ${values.seed}`);
 try {
   await site.start();
@@ -167,5 +163,4 @@ try {
 } finally {
   await site.close();
   if (process.exitCode) console.error(readFileSync(site.log, 'utf8'));
-  await kafka.stop(0, 'SIGKILL');
 }

@@ -2,6 +2,7 @@
  * Three workers on three brokers, under seeded faults. Every topic must end up with the embedded runner's records.
  * Usage: node checks/chaos/run.ts [--faults 100] [--seed 1] [--minutes LIMIT] [--without-transactions]
  */
+
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -11,6 +12,7 @@ import { loadTopology } from '../../src/runtime/topology-file.ts';
 import { Random } from '../../src/signal/random.ts';
 import { scratchFolder } from '../../test/support/command-line.ts';
 import { check, figure, section } from '../lib/checks.ts';
+import { spread } from '../lib/time.ts';
 import { startCluster } from './lib/cluster.ts';
 import { compareTopics } from './lib/compare.ts';
 import { CONTROL_FAULTS, FAULTS, type Scene } from './lib/faults.ts';
@@ -97,9 +99,6 @@ async function judge(cluster: Cluster, { recoveries, exits }: Scene): Promise<vo
     empty.length === 0,
     `${empty.length} empty`,
   );
-  const spread = (seconds: number[]): string =>
-    `median ${seconds.sort((a, b) => a - b)[seconds.length >> 1]?.toFixed(1)} s, ` +
-    `longest ${seconds.at(-1)?.toFixed(1)} s of ${seconds.length}`;
   check("work resumes within 15 s of a worker's death", Math.max(...recoveries) <= 15, spread(recoveries));
   check('SIGTERM ends a worker within 5 s', Math.max(...exits) <= 5, spread(exits));
 }

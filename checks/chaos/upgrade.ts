@@ -3,24 +3,22 @@
  * the repository's history. With `--expired`, Kafka has dropped the groups' offsets before the upgrade.
  * `--topology` names the one that both run, and `--brokers` a cluster to use in place of a new local broker.
  */
+
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual, parseArgs } from 'node:util';
-import { Kafka, logLevel } from 'kafkajs';
 import { packageFile } from '../../src/package-files.ts';
-import type { AnyRecord } from '../../src/records/generated.ts';
 import type { Kind, RecordOf } from '../../src/records/stream.ts';
-import { silent } from '../../src/reporter.ts';
 import { type Cluster, withCluster } from '../../src/runtime/kafka/cluster.ts';
-import { startLocalBroker } from '../../src/runtime/kafka/local-broker.ts';
-import { readRecords } from '../../src/runtime/kafka/read-records.ts';
 import { committedRanges } from '../../src/runtime/kafka/read-topic.ts';
 import { startProgram } from '../../test/support/background.ts';
 import { BIN, readJsonLines, scratchFolder } from '../../test/support/command-line.ts';
 import { saveCoupon } from '../../test/support/rule-inputs.ts';
 import { check, section } from '../lib/checks.ts';
+import { kafkaFlags, recordsIn, startBroker, withAdmin } from '../lib/kafka.ts';
+import { until } from '../lib/time.ts';
 
 const RELEASE = 'a7d6ae2';
 const PATIENCE_MS = 120_000;
@@ -68,14 +66,11 @@ function version(bin: string, flags: string[]) {
 }
 
 async function upgrade(cluster: Cluster): Promise<void> {
-  const { brokers, namespace } = cluster.connection;
-  const flags = ['--brokers', brokers, '--namespace', namespace];
+  const flags = kafkaFlags(cluster.connection);
   const [old, now] = [version(buildRelease(), flags), version(BIN, flags)];
 
   async function read<K extends Kind>(topic: string, kind: K, asset?: string): Promise<RecordOf<K>[]> {
-    const all: AnyRecord[] = [];
-    for await (const batch of readRecords(cluster, await committedRanges(cluster, topic), silent))
-      all.push(...batch);
+    const all = await Array.fromAsync(recordsIn(cluster, topic));
     return all.filter(
       (record): record is RecordOf<K> =>
         record.kind === kind && (!asset || ('asset' in record && record.asset === asset)),
@@ -92,15 +87,13 @@ async function upgrade(cluster: Cluster): Promise<void> {
     );
 
   /** Gives up quietly, as the checks then tell what is missing. */
-  async function until(holds: () => Promise<boolean>): Promise<void> {
-    for (const endMs = Date.now() + PATIENCE_MS; Date.now() < endMs && !(await holds()); ) await sleep(500);
-  }
+  const waitFor = (holds: () => Promise<boolean>) => until(holds, PATIENCE_MS, 500);
   async function quiet(): Promise<void> {
     const ends = () =>
       Promise.all(
         ['events', 'states', 'conditions', 'alarms'].map((topic) => committedRanges(cluster, topic)),
       );
-    await until(async () => isDeepStrictEqual(await ends(), await sleep(QUIET_MS).then(ends)));
+    await waitFor(async () => isDeepStrictEqual(await ends(), await sleep(QUIET_MS).then(ends)));
   }
 
   const hits = new Map<string, number>();
@@ -163,7 +156,7 @@ async function upgrade(cluster: Cluster): Promise<void> {
   await old.publish(path('coupon-2.npz'), 'coupon');
   for (const asset of ['standing', 'shelved']) await publishHits(old, asset, [...SOUND, ...BREAK]);
   for (const asset of ['armed', 'wet']) await publishHits(old, asset, SOUND);
-  await until(async () => (await loudHit('shelved')).length > 0 && (await samples()) > 0);
+  await waitFor(async () => (await loudHit('shelved')).length > 0 && (await samples()) > 0);
   await old.alarms('shelve', 'shelved', 'loud-hit', '--for', '8h');
   await old.alarms('inhibit', 'wet', '--for', '8h', '--comment', 'rain');
   await quiet();
@@ -182,8 +175,8 @@ async function upgrade(cluster: Cluster): Promise<void> {
   );
 
   if (options.expired) {
-    const admin = new Kafka({ brokers: brokers.split(','), logLevel: logLevel.NOTHING }).admin();
-    await admin.deleteGroups(STAGES.map((stage) => cluster.named(stage))).finally(() => admin.disconnect());
+    const groups = STAGES.map((stage) => cluster.named(stage));
+    await withAdmin(cluster.connection.brokers, (admin) => admin.deleteGroups(groups));
   }
   // These come while no worker runs. A lone hit trips only a rule that has kept what it learned.
   await publishHits(old, 'armed', BREAK);
@@ -195,7 +188,7 @@ async function upgrade(cluster: Cluster): Promise<void> {
   await now.publish(path('coupon-3.npz'), 'coupon');
   await publishHits(now, 'wet', BREAK);
   for (const asset of ['standing', 'shelved']) await publishHits(now, asset, SOUND);
-  await until(async () => (await samples()) > before.samples && (await loudHit('armed')).length > 0);
+  await waitFor(async () => (await samples()) > before.samples && (await loudHit('armed')).length > 0);
   await quiet();
 
   const events = await read('events', 'event');
@@ -234,7 +227,7 @@ async function upgrade(cluster: Cluster): Promise<void> {
   );
 
   const expectChanges = async (claim: string, asset: string, expected: string[]): Promise<void> => {
-    await until(async () => (await loudHit(asset)).length >= expected.length);
+    await waitFor(async () => (await loudHit(asset)).length >= expected.length);
     check(
       claim,
       isDeepStrictEqual(await loudHit(asset), expected),
@@ -308,9 +301,7 @@ async function upgrade(cluster: Cluster): Promise<void> {
   check('the worker and the publisher ran to the end', String(codes) === '0,0', `exit codes ${codes}`);
 }
 
-const broker = options.brokers
-  ? undefined
-  : await startLocalBroker({ port: 0, data: path('broker'), reporter: silent });
+const broker = options.brokers ? undefined : await startBroker();
 try {
   await withCluster(
     { brokers: options.brokers ?? broker?.address ?? '', namespace: `upgrade-${Date.now()}` },

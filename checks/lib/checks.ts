@@ -1,4 +1,4 @@
-/** What every validation script shares: its data folder, and one way to print figures and verdicts. */
+/** One way to print figures and verdicts, and the folder of real recordings. */
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 
@@ -20,10 +20,15 @@ export function section(title: string): void {
   console.log(`\n${title}`);
 }
 
-/** Prints a claim with what was measured. A miss makes the script exit non-zero. */
-export function check(claim: string, holds: boolean, measured: string): void {
-  console.log(`  ${holds ? 'ok  ' : 'MISS'}  ${claim}: ${measured}`);
+/** The word for a claim's outcome. A miss makes the script exit non-zero. */
+export function verdict(holds: boolean): 'ok' | 'MISS' {
   if (!holds) process.exitCode = 1;
+  return holds ? 'ok' : 'MISS';
+}
+
+/** Prints a claim with what was measured. */
+export function check(claim: string, holds: boolean, measured: string): void {
+  console.log(`  ${verdict(holds).padEnd(4)}  ${claim}: ${measured}`);
 }
 
 /** Prints a figure that has no target. */

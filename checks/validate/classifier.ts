@@ -3,16 +3,16 @@
  * regression on the same folds. SETS (distance,coupling,cfrp) and SEEDS (1,2,3) in the environment choose a part,
  * and FOLDS (3) sets the number of folds.
  */
-import { execFileSync } from 'node:child_process';
+
 import { percent } from '../../src/cli/table.ts';
 import { readEvents } from '../../src/feeds/read-events.ts';
 import { Classifier } from '../../src/models/classifier/classifier.ts';
 import { type ClassifierScores, Confusion } from '../../src/models/classifier/scores.ts';
 import { trainClassifierModel } from '../../src/models/classifier/train.ts';
-import { packageFile } from '../../src/package-files.ts';
 import type { AeEvent } from '../../src/records/generated.ts';
 import { collect } from '../../test/support/drive.ts';
 import { check, dataFiles, figure, section } from '../lib/checks.ts';
+import { runPython } from '../lib/python.ts';
 
 interface Recording {
   path: string;
@@ -123,10 +123,7 @@ function peerScores(method: string, folds: Fold[]): ClassifierScores {
       test: pathsOf(test),
     })),
   );
-  const script = packageFile('checks/validate/peers/classifiers.py');
-  const predictions: string[][] = JSON.parse(
-    execFileSync(packageFile('.venv/bin/python'), [script, method], { input, encoding: 'utf8' }),
-  );
+  const predictions: string[][] = JSON.parse(runPython('classifiers.py', [method], input));
   return pooled(
     folds,
     predictions.flat().map((label) => classesOf(folds).map((other) => Number(other === label))),

@@ -12,7 +12,7 @@ import { decibelsOf } from '../../src/signal/decibels.ts';
 import { spectralFeatures, timeFeatures } from '../../src/signal/openae.ts';
 import { collect } from '../../test/support/drive.ts';
 import { check, dataFiles, dataPath, figure, section } from '../lib/checks.ts';
-import { PythonPeer } from '../lib/python-peer.ts';
+import { PythonPeer } from '../lib/python.ts';
 
 type Row = Record<string, number>;
 type Pair = [event: AeEvent, reference: Row];

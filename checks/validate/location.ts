@@ -6,7 +6,7 @@ import { type Coordinates, distance } from '../../src/models/source-position.ts'
 import type { Location } from '../../src/records/generated.ts';
 import { crackle, readJsonLines, scratchFolder } from '../../test/support/command-line.ts';
 import { check, dataPath, figure, section } from '../lib/checks.ts';
-import { PythonPeer } from '../lib/python-peer.ts';
+import { PythonPeer } from '../lib/python.ts';
 
 const recording = dataPath('vallen', 'steel-plate', 'sample.tradb');
 const setup = readFileSync(recording.replace('.tradb', '.vaex'), 'utf8');

@@ -1,35 +1,25 @@
-/** The peak memory of a run does not grow with the length of a continuous recording. */
-import { execFileSync } from 'node:child_process';
+/** The peak memory of a run does not grow with the length of a continuous recording. It needs Linux. */
+
 import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { packageFile } from '../../src/package-files.ts';
-import { scratchFolder } from '../../test/support/command-line.ts';
+import { BIN, crackle, scratchFolder } from '../../test/support/command-line.ts';
 import { check, section } from '../lib/checks.ts';
+import { costOf } from '../lib/usage.ts';
 
 const MAX_GROWTH = 1.2;
-const PRINT_PEAK =
-  'data:text/javascript,process.on("exit",()=>console.log("peak",process.resourceUsage().maxRSS))';
 
-/** Runs the command line, and gives its peak resident memory in MB. */
-function peakMb(...args: string[]): number {
-  const command = ['--import', PRINT_PEAK, packageFile('dist/cli/main.js'), ...args];
-  const output = execFileSync(process.execPath, command, {
-    encoding: 'utf8',
-    stdio: ['ignore', 'pipe', 'pipe'],
-  });
-  return Number(/peak (\d+)\s*$/.exec(output)?.[1]) / 1000;
-}
-
-const scratch = scratchFolder();
-const [short, long] = [50, 500].map((seconds) => {
-  const path = join(scratch, `${seconds}.wav`);
-  peakMb('simulate', '--out', path, '--duration', `${seconds}`);
-  const inspect = peakMb('inspect', path);
-  const run = peakMb('run', '--input', path, '--out', join(scratch, `run-${seconds}`));
+async function peaksOn(seconds: number) {
+  const folder = scratchFolder();
+  const path = join(folder, 'recording.wav');
+  await crackle('simulate', '--out', path, '--duration', seconds);
+  const { peakMb: inspect } = await costOf(BIN, 'inspect', path);
+  const { peakMb: run } = await costOf(BIN, 'run', '--input', path, '--out', join(folder, 'run'));
   const megabytes = Math.round(statSync(path).size / 1e6);
   rmSync(path);
   return { megabytes, inspect, run };
-});
+}
+
+const [short, long] = [await peaksOn(50), await peaksOn(500)];
 
 section(`Peak memory on simulated recordings of ${short.megabytes} and ${long.megabytes} MB`);
 for (const command of ['inspect', 'run'] as const) {

@@ -8,7 +8,7 @@ import { sampleCount, samplesOf } from '../../src/records/samples.ts';
 import { silent } from '../../src/reporter.ts';
 import { scratchFolder } from '../../test/support/command-line.ts';
 import { check, dataFiles, dataPath, section } from '../lib/checks.ts';
-import { PythonPeer } from '../lib/python-peer.ts';
+import { PythonPeer } from '../lib/python.ts';
 
 interface Reference {
   path: string;

@@ -1,26 +1,23 @@
 /** Real recordings give one event, state and diagnosis per hit, and the same records on both runners. */
+
 import { join } from 'node:path';
-import { silent } from '../../src/reporter.ts';
-import { startLocalBroker } from '../../src/runtime/kafka/local-broker.ts';
 import { startCrackle } from '../../test/support/background.ts';
 import { crackle, readJsonLines, scratchFolder } from '../../test/support/command-line.ts';
 import { differences } from '../../test/support/same-records.ts';
 import { check, dataFiles, section } from '../lib/checks.ts';
+import { kafkaFlags, startBroker } from '../lib/kafka.ts';
+import { until } from '../lib/time.ts';
 
-const broker = await startLocalBroker({ port: 0, data: scratchFolder(), reporter: silent });
-try {
-  section('States: trained on every second CFRP coupon, run on the others');
-  await compare('states', dataFiles('cfrp', '.npz'), ['events', 'states', 'transitions', 'damage', 'alarms']);
-  section('Diagnoses: trained for 10 epochs on every second plate-depth file, run on the others');
-  await compare(
-    'classifier',
-    dataFiles('plate-depth', '.npz'),
-    ['events', 'diagnoses', 'stages'],
-    ['--epochs', '10'],
-  );
-} finally {
-  await broker.stop();
-}
+await using broker = await startBroker();
+section('States: trained on every second CFRP coupon, run on the others');
+await compare('states', dataFiles('cfrp', '.npz'), ['events', 'states', 'transitions', 'damage', 'alarms']);
+section('Diagnoses: trained for 10 epochs on every second plate-depth file, run on the others');
+await compare(
+  'classifier',
+  dataFiles('plate-depth', '.npz'),
+  ['events', 'diagnoses', 'stages'],
+  ['--epochs', '10'],
+);
 
 async function compare(
   kind: string,
@@ -31,7 +28,7 @@ async function compare(
   const [seen, unseen] = [0, 1].map((half) => files.filter((_, i) => i % 2 === half));
   const folder = scratchFolder();
   const model = join(folder, 'model');
-  const onKafka = ['--brokers', broker.address, '--namespace', kind];
+  const onKafka = kafkaFlags({ brokers: broker.address, namespace: kind });
   await crackle('train', kind, ...seen, '--out', model, ...training);
   await crackle('run', '--model', model, '--input', ...unseen, '--out', folder);
 
@@ -45,9 +42,10 @@ async function compare(
     for (const topic of topics) {
       const embedded = readJsonLines(join(folder, `${topic}.jsonl`));
       const out = join(folder, `kafka-${topic}.jsonl`);
-      const deadline = Date.now() + 120_000;
-      do await crackle('export', topic, '--out', out, ...onKafka);
-      while (readJsonLines(out).length < embedded.length && Date.now() < deadline);
+      await until(async () => {
+        await crackle('export', topic, '--out', out, ...onKafka);
+        return readJsonLines(out).length >= embedded.length;
+      }, 120_000);
 
       if (topic === 'alarms') {
         const drifting = embedded.filter(({ rule }) => rule === 'drift').map(({ asset }) => asset);

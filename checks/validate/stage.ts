@@ -3,16 +3,16 @@
  * Every hit of a coupon goes through `densenet` and `pool` in order, and each labelled one is scored, from the first.
  * SEED (1) in the environment seeds the training.
  */
-import { execFileSync } from 'node:child_process';
+
 import { percent } from '../../src/cli/table.ts';
 import { Classifier } from '../../src/models/classifier/classifier.ts';
 import { Confusion } from '../../src/models/classifier/scores.ts';
 import { trainClassifierModel } from '../../src/models/classifier/train.ts';
 import { pool } from '../../src/operators/pool.ts';
-import { packageFile } from '../../src/package-files.ts';
 import type { AeEvent, Diagnosis, PooledStage } from '../../src/records/generated.ts';
 import { drive } from '../../test/support/drive.ts';
 import { check, figure, section } from '../lib/checks.ts';
+import { runPython } from '../lib/python.ts';
 import { type Coupon, cfrpCoupons } from './lib/cfrp.ts';
 
 const FOLDS = 3;
@@ -83,8 +83,7 @@ function logisticRows(): number[][][] {
   const input = JSON.stringify(folds, (key, value) =>
     ['signal', 'spectrum'].includes(key) ? undefined : value,
   );
-  const command = [packageFile('checks/validate/peers/logistic_stage.py'), ...WINDOWS.map(String)];
-  return JSON.parse(execFileSync(packageFile('.venv/bin/python'), command, { input, encoding: 'utf8' }));
+  return JSON.parse(runPython('logistic_stage.py', WINDOWS, input));
 }
 
 interface Scores {

@@ -1,17 +1,16 @@
 /** A broker on this machine's own cores, and ways to load it and to time what reads it. */
+
 import { join } from 'node:path';
-import { Kafka, logLevel } from 'kafkajs';
 import type { AnyRecord } from '../../../src/records/generated.ts';
-import { silent } from '../../../src/reporter.ts';
 import { decodeRecord } from '../../../src/runtime/codec.ts';
 import { type Cluster, partitionsOf, withCluster } from '../../../src/runtime/kafka/cluster.ts';
 import { Fetcher } from '../../../src/runtime/kafka/fetcher.ts';
-import { startLocalBroker } from '../../../src/runtime/kafka/local-broker.ts';
 import { Publisher } from '../../../src/runtime/kafka/publisher.ts';
 import { DEFAULT_PARTITIONS, dataTopic, ensureTopics } from '../../../src/runtime/kafka/topics.ts';
 import { startCrackle } from '../../../test/support/background.ts';
 import { crackle, scratchFolder } from '../../../test/support/command-line.ts';
 import { channelTicks, type Load } from '../../lib/channels.ts';
+import { kafkaFlags, startBroker, withAdmin } from '../../lib/kafka.ts';
 
 const PATIENCE_MS = 300_000;
 const TOPICS = [dataTopic('event'), dataTopic('state'), dataTopic('transition')];
@@ -20,7 +19,7 @@ export const folder = scratchFolder();
 const trainingHits = join(folder, 'training.wav');
 export const statesModel = join(folder, 'states');
 const [broker] = await Promise.all([
-  startLocalBroker({ port: 0, data: join(folder, 'broker'), reporter: silent }),
+  startBroker(),
   crackle('simulate', '--out', trainingHits, '--duration', 10, '--sensors', 1).then(() =>
     crackle('train', 'states', trainingHits, '--out', statesModel),
   ),
@@ -37,12 +36,11 @@ export async function inNamespace<T>(work: (cluster: Cluster) => Promise<T>): Pr
       return work(cluster);
     },
   );
-  const admin = new Kafka({ brokers: [broker.address], logLevel: logLevel.NOTHING }).admin();
-  await admin.connect();
-  await admin.deleteTopics({
-    topics: (await admin.listTopics()).filter((topic) => /\.(waveforms|spectra)$/.test(topic)),
-  });
-  await admin.disconnect();
+  await withAdmin(broker.address, async (admin) =>
+    admin.deleteTopics({
+      topics: (await admin.listTopics()).filter((topic) => /\.(waveforms|spectra)$/.test(topic)),
+    }),
+  );
   return result;
 }
 
@@ -91,11 +89,11 @@ export interface Reader {
 }
 
 export function flagsOf({ connection }: Cluster): string[] {
-  return ['--brokers', connection.brokers, '--namespace', connection.namespace];
+  return kafkaFlags(connection);
 }
 
 export function startWorker(cluster: Cluster, topology: string, ...models: string[]) {
-  const flags = [...flagsOf(cluster), '--metrics', 0];
+  const flags = [...kafkaFlags(cluster.connection), '--metrics', 0];
   return startCrackle('run', ...flags, '--topology', topology, '--model', statesModel, ...models);
 }
 

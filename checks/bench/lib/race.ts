@@ -1,5 +1,7 @@
 /** Times contenders side by side. */
+
 import { execFileSync } from 'node:child_process';
+import { median } from '../../lib/time.ts';
 
 export interface Contender {
   readonly name: string;
@@ -23,11 +25,6 @@ export async function race(contenders: readonly Contender[], repeats = 9): Promi
     for (const [i, contender] of contenders.entries()) seconds[i].push(await contender.run());
   }
   return contenders.map(({ name }, i) => ({ name, seconds: median(seconds[i].slice(1)) }));
-}
-
-function median(values: readonly number[]): number {
-  const sorted = values.toSorted((a, b) => a - b);
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
 /** This process's CPU time for a job, over all its threads. Other work on the machine hardly changes it. */

@@ -8,12 +8,11 @@ import { silent } from '../../../src/reporter.ts';
 import { decodeRecord, encodeRecord } from '../../../src/runtime/codec.ts';
 import { EmbeddedRunner } from '../../../src/runtime/embedded-runner.ts';
 import type { Cluster } from '../../../src/runtime/kafka/cluster.ts';
-import { readRecords } from '../../../src/runtime/kafka/read-records.ts';
-import { committedRanges } from '../../../src/runtime/kafka/read-topic.ts';
 import { DEAD_LETTERS } from '../../../src/runtime/kafka/topics.ts';
 import type { Topology } from '../../../src/runtime/topology-file.ts';
 import { loadModels } from '../../../src/storage/load-models.ts';
 import { differences } from '../../../test/support/same-records.ts';
+import { recordsIn } from '../../lib/kafka.ts';
 import type { Inputs } from './inputs.ts';
 
 export interface Comparison {
@@ -45,9 +44,7 @@ export async function compareTopics(
   const comparisons = [];
   for (const [topic, wanted] of expected) {
     let found: object[] = [];
-    for await (const batch of readRecords(cluster, await committedRanges(cluster, topic), silent)) {
-      found.push(...batch.filter(isData).map(brief));
-    }
+    for await (const record of recordsIn(cluster, topic)) if (isData(record)) found.push(brief(record));
     // A publisher that was killed sends its recording again, and it is the workers who must drop the repeats.
     if (topic === 'waveforms')
       found = [...new Map(found.map((chunk) => [JSON.stringify(chunk), chunk])).values()];

@@ -1,9 +1,11 @@
 /** What can go wrong. Each fault ends with the plant whole again, and says what it did. */
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Random } from '../../../src/signal/random.ts';
+import { until } from '../../lib/time.ts';
 import type { LocalCluster } from './cluster.ts';
 import type { Plant } from './plant.ts';
-import { until, type Wire, type Worker } from './worker.ts';
+import type { Wire, Worker } from './worker.ts';
 
 export interface Scene {
   readonly plant: Plant;

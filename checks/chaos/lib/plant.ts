@@ -1,4 +1,5 @@
 /** Workers and the publishers that feed them, kept going by a supervisor. */
+
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Cluster, partitionsOf, placeOf } from '../../../src/runtime/kafka/cluster.ts';
@@ -6,7 +7,9 @@ import { GroupOffsets } from '../../../src/runtime/kafka/group-offsets.ts';
 import { DEFAULT_PARTITIONS } from '../../../src/runtime/kafka/topics.ts';
 import type { Topology } from '../../../src/runtime/topology-file.ts';
 import { startCrackle } from '../../../test/support/background.ts';
-import { until, type Wire, Worker } from './worker.ts';
+import { kafkaFlags } from '../../lib/kafka.ts';
+import { until } from '../../lib/time.ts';
+import { type Wire, Worker } from './worker.ts';
 
 const PATIENCE_MS = 180_000;
 
@@ -32,11 +35,10 @@ export class Plant {
   #isClosed = false;
 
   constructor(options: PlantOptions) {
-    const { brokers, namespace } = options.cluster.connection;
     this.#options = options;
     process.once('exit', () => this.#kill());
     this.#groups = new GroupOffsets(options.cluster);
-    this.#flags = ['--brokers', brokers, '--namespace', namespace];
+    this.#flags = kafkaFlags(options.cluster.connection);
   }
 
   addWorker(wire?: Wire): Worker {

@@ -1,12 +1,13 @@
 /** A site under default settings: a worker, a gateway, and for each asset two DAQs with a publisher each. */
+
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Kafka, logLevel } from 'kafkajs';
 import { timeText } from '../../../src/records/event-time.ts';
 import type { Alarm } from '../../../src/records/generated.ts';
 import { decodeRecord } from '../../../src/runtime/codec.ts';
 import { Random } from '../../../src/signal/random.ts';
 import { startCrackle } from '../../../test/support/background.ts';
+import { independentClient, kafkaFlags, withAdmin } from '../../lib/kafka.ts';
 import { ContinuousDaq, type Daq, TriggeredDaq } from './daq.ts';
 
 const NAMESPACE = 'plant';
@@ -31,16 +32,16 @@ export class Site {
   /** What the worker's topology changes in the default one. */
   topology: object = {};
   readonly #folder: string;
-  readonly #kafka: Kafka;
+  readonly #brokers: string;
   readonly #programs = new Map<string, Program>();
   readonly #reader;
 
   constructor(folder: string, brokers: string, random: Random) {
     this.#folder = folder;
-    this.flags = ['--brokers', brokers, '--namespace', NAMESPACE];
+    this.flags = kafkaFlags({ brokers, namespace: NAMESPACE });
     this.log = join(folder, 'site.log');
-    this.#kafka = new Kafka({ brokers: [brokers], logLevel: logLevel.NOTHING });
-    this.#reader = this.#kafka.consumer({ groupId: 'control-room', maxWaitTimeInMs: 100 });
+    this.#brokers = brokers;
+    this.#reader = independentClient(brokers).consumer({ groupId: 'control-room', maxWaitTimeInMs: 100 });
     const clockS = Math.floor(Date.now() / 1000) - 86_400;
     const own = (): Random => new Random(random.below(2 ** 31));
     this.assets = Array.from({ length: ASSETS }, (_, i) => {
@@ -95,17 +96,13 @@ export class Site {
   }
 
   /** What Kafka does to the groups of workers that have been down for a week. Gives their number. */
-  async expireOffsets(): Promise<number> {
-    const admin = this.#kafka.admin();
-    await admin.connect();
-    try {
+  expireOffsets(): Promise<number> {
+    return withAdmin(this.#brokers, async (admin) => {
       const { groups } = await admin.listGroups();
       const ids = groups.map(({ groupId }) => groupId).filter((id) => id.startsWith(`${NAMESPACE}.`));
       await admin.deleteGroups(ids);
       return ids.length;
-    } finally {
-      await admin.disconnect();
-    }
+    });
   }
 
   async close(): Promise<void> {

@@ -2,7 +2,6 @@ import { type ChildProcess, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { appendFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { BIN } from '../../../test/support/command-line.ts';
 
 export interface Wire {
@@ -48,12 +47,4 @@ export class Worker {
   signal(name: NodeJS.Signals): void {
     this.#child.kill(name);
   }
-}
-
-/** Polls until something holds, and tells whether it did in time. */
-export async function until(holds: () => boolean | Promise<boolean>, limitMs: number): Promise<boolean> {
-  for (const deadlineMs = Date.now() + limitMs; Date.now() < deadlineMs; await sleep(100)) {
-    if (await holds()) return true;
-  }
-  return false;
 }

@@ -1,5 +1,6 @@
-import { table } from '../../src/cli/table.ts';
-import type { Timing } from '../bench/lib/race.ts';
+import { table } from '../../../src/cli/table.ts';
+import { verdict } from '../../lib/checks.ts';
+import type { Timing } from './race.ts';
 
 export interface Job {
   readonly title: string;
@@ -14,13 +15,11 @@ export interface Job {
 export function printTable({ title, work, unit, targets }: Job, timings: readonly Timing[]): void {
   const rows = timings.map(({ name, seconds }, i) => {
     const ratio = seconds / timings[0].seconds;
-    const missed = ratio < targets[name];
-    if (missed) process.exitCode = 1;
     return [
       name,
       Number((work / seconds).toPrecision(3)),
       i > 0 ? ratio.toFixed(2) : '-',
-      ...(name in targets ? [targets[name], missed ? 'MISS' : 'ok'] : ['-', '']),
+      ...(name in targets ? [targets[name], verdict(ratio >= targets[name])] : ['-', '']),
     ];
   });
   console.log(`\n${title}\n${table(['', unit, 'ratio', 'target', ''], rows)}`);
@@ -43,4 +42,26 @@ export function assertAgree(
   throw new Error(
     `${what} disagrees: ${theirs.length} values to our ${ours.length}, off by ${worst} where the largest is ${largest}.`,
   );
+}
+
+export interface HitState {
+  readonly sensor: string | number;
+  readonly timeUs: number;
+  readonly state: number;
+}
+
+/**
+ * Stops the benchmark unless this share of the hits has the same state at nearly the same time on both sides. The
+ * peers cut their bursts more simply, so a hit on the border between two states may fall on the other side.
+ */
+export function agreement(ours: readonly HitState[], theirs: readonly HitState[], least: number): string {
+  const same = ours.filter((our) =>
+    theirs.some(
+      ({ sensor, timeUs, state }) =>
+        Math.abs(timeUs - our.timeUs) < 200 && `${sensor}` === our.sensor && state === our.state,
+    ),
+  ).length;
+  const total = Math.max(ours.length, theirs.length);
+  if (!(same / total >= least)) throw new Error(`The peer agrees on only ${same} of ${total} states.`);
+  return `${same} of ${total} states agree`;
 }

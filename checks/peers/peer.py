@@ -1,4 +1,4 @@
-"""The Python end of checks/lib/python-peer.ts."""
+"""The Python end of checks/lib/python.ts."""
 
 import json
 import sys
