@@ -1,5 +1,5 @@
 /** The default rules that need no model, on simulated hits that grow, surge or stay sound. */
-import type { RuleSettings } from '../../src/operators/rules/watches.ts';
+import type { RuleSettings } from '../../src/operators/rules/criteria.ts';
 import type { Condition } from '../../src/records/generated.ts';
 import { loadTopology } from '../../src/runtime/topology-file.ts';
 import { Random } from '../../src/signal/random.ts';

@@ -1,4 +1,4 @@
-import { defineOperator, flatMapData, sensorKey, z } from 'crackle-ae';
+import { defineOperator, flatMapData, z } from 'crackle-ae';
 
 export default defineOperator({
   description: 'Passes on each hit that is louder than all before it at its sensor.',
@@ -7,11 +7,11 @@ export default defineOperator({
   settings: z.strictObject({ marginDb: z.number().min(0).default(0) }),
   stateVersion: 1,
 
-  process: (records, { settings, state }) =>
+  process: (records, { settings, bySensor }) =>
     flatMapData(records, (event) => {
-      const loudestDb = state.get(sensorKey(event)) ?? Number.NEGATIVE_INFINITY;
+      const loudestDb = bySensor.get(event) ?? Number.NEGATIVE_INFINITY;
       if (event.amplitudeDb <= loudestDb + settings.marginDb) return [];
-      state.set(sensorKey(event), event.amplitudeDb);
+      bySensor.set(event, event.amplitudeDb);
       return [event];
     }),
 });

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { bValue, MIN_B_VALUE_HITS } from '../models/activity.ts';
+import { countsAsHit, hitRateHz, slideWindow } from '../models/hit-rate.ts';
 import { hasSteppedBack } from '../records/event-time.ts';
 import type { Activity, AeEvent, RunEnd } from '../records/generated.ts';
 import { loudestDbOf } from '../records/loudest.ts';
-import { isRest, originOf, type Stream, sensorKey } from '../records/stream.ts';
+import { isRest, originOf, type Stream } from '../records/stream.ts';
 import { defineOperator } from './operator.ts';
 
 const SECOND_US = 1_000_000;
@@ -20,7 +21,8 @@ const settings = z.strictObject({
 
 type Settings = z.infer<typeof settings>;
 
-interface Tally {
+/** What a sensor's run has given so far. */
+interface RunActivity {
   /** The record for the second that is still open. Its time is the end of that second. */
   open: Omit<Activity, 'hitRateHz' | 'bValue'>;
   /** Hits in each closed second of the window. */
@@ -28,43 +30,42 @@ interface Tally {
   readonly amplitudesDb: number[];
 }
 
-export const activity = defineOperator<'event', 'activity', Settings, Tally>({
+export const activity = defineOperator<'event', 'activity', Settings, RunActivity>({
   description: "Reports each sensor's hit rate, cumulative energy and b-value, second by second.",
   reads: 'event',
   writes: 'activity',
   settings,
   stateVersion: 1,
 
-  process(records, { settings, state, isInhibited }) {
+  process(records, { settings, bySensor, isInhibited }) {
     const output: Stream<Activity>[] = [];
     for (const record of records) {
-      const key = sensorKey(record);
-      const saved = state.get(key);
-      const tally = saved?.open.runId === record.runId ? saved : newTally(record);
-      if (saved && saved !== tally && saved.open.hits > 0) output.push(...closeSecond(saved, settings));
+      const saved = bySensor.get(record);
+      const run = saved?.open.runId === record.runId ? saved : newRunActivity(record);
+      if (saved && saved !== run && saved.open.hits > 0) output.push(...closeSecond(saved, settings));
       // A gap is dated by its start, which may lie long before.
-      if (record.kind !== 'gap' && hasSteppedBack(record.timeUs, tally.open.timeUs - SECOND_US)) {
-        output.push(...closeSecond(tally, settings));
-        tally.open.timeUs = endOfSecond(record.timeUs);
+      if (record.kind !== 'gap' && hasSteppedBack(record.timeUs, run.open.timeUs - SECOND_US)) {
+        output.push(...closeSecond(run, settings));
+        run.open.timeUs = endOfSecond(record.timeUs);
       }
-      closeUntil(record.timeUs, tally, settings, output);
+      closeUntil(record.timeUs, run, settings, output);
       // Nothing may come for long after a file, and its last second must not wait for that.
-      if (isRest(record) && tally.open.hits > 0) output.push(...closeSecond(tally, settings));
+      if (isRest(record) && run.open.hits > 0) output.push(...closeSecond(run, settings));
       if (record.kind === 'end') {
-        tally.open.timeUs = record.timeUs;
-        if (tally.open.hits > 0) output.push(...closeSecond(tally, settings));
-        state.delete(key);
+        run.open.timeUs = record.timeUs;
+        if (run.open.hits > 0) output.push(...closeSecond(run, settings));
+        bySensor.delete(record);
       } else {
-        state.set(key, tally);
+        bySensor.set(record, run);
       }
       if (record.kind !== 'event') output.push(record);
-      else if (!isInhibited(record) && !record.interference) count(record, tally, settings);
+      else if (countsAsHit(record, isInhibited(record))) count(record, run, settings);
     }
     return output;
   },
 });
 
-function newTally(record: Omit<RunEnd, 'kind'>): Tally {
+function newRunActivity(record: Omit<RunEnd, 'kind'>): RunActivity {
   const sums = { hits: 0, energyEu: 0, maxAmplitudeDb: null, cumulativeHits: 0, cumulativeEnergyEu: 0 };
   const origin = { ...originOf(record), timeUs: endOfSecond(record.timeUs) };
   return {
@@ -74,7 +75,7 @@ function newTally(record: Omit<RunEnd, 'kind'>): Tally {
   };
 }
 
-function count(event: AeEvent, { open, amplitudesDb }: Tally, { bValueHits }: Settings): void {
+function count(event: AeEvent, { open, amplitudesDb }: RunActivity, { bValueHits }: Settings): void {
   open.hits++;
   open.cumulativeHits++;
   open.energyEu += event.energyEu;
@@ -86,24 +87,21 @@ function count(event: AeEvent, { open, amplitudesDb }: Tally, { bValueHits }: Se
   while (amplitudesDb.length > bValueHits) amplitudesDb.shift();
 }
 
-function closeUntil(timeUs: number, tally: Tally, settings: Settings, output: Stream<Activity>[]): void {
+function closeUntil(timeUs: number, run: RunActivity, settings: Settings, output: Stream<Activity>[]): void {
   // Once the window has emptied, the rest of a silence changes nothing, however long it is.
-  for (let i = 0; i <= settings.rateSeconds && tally.open.timeUs <= timeUs; i++) {
-    output.push(...closeSecond(tally, settings));
+  for (let i = 0; i <= settings.rateSeconds && run.open.timeUs <= timeUs; i++) {
+    output.push(...closeSecond(run, settings));
   }
-  tally.open.timeUs = Math.max(tally.open.timeUs, endOfSecond(timeUs));
+  run.open.timeUs = Math.max(run.open.timeUs, endOfSecond(timeUs));
 }
 
 /** The record of the open second, unless the rate was 0 and still is. */
-function closeSecond(tally: Tally, { rateSeconds }: Settings): Activity[] {
-  const { open, recentHits, amplitudesDb } = tally;
-  tally.open = { ...open, timeUs: open.timeUs + SECOND_US, hits: 0, energyEu: 0, maxAmplitudeDb: null };
-  recentHits.push(open.hits);
-  const isQuiet = recentHits.every((hits) => hits === 0);
-  while (recentHits.length > rateSeconds) recentHits.shift();
-  if (isQuiet) return [];
-  const hitRateHz = recentHits.reduce((sum, hits) => sum + hits) / recentHits.length;
-  return [{ ...open, hitRateHz, bValue: bValue(amplitudesDb) }];
+function closeSecond(run: RunActivity, { rateSeconds }: Settings): Activity[] {
+  const { open, recentHits, amplitudesDb } = run;
+  run.open = { ...open, timeUs: open.timeUs + SECOND_US, hits: 0, energyEu: 0, maxAmplitudeDb: null };
+  const isQuiet = open.hits === 0 && recentHits.every((hits) => hits === 0);
+  slideWindow(recentHits, open.hits, rateSeconds);
+  return isQuiet ? [] : [{ ...open, hitRateHz: hitRateHz(recentHits), bValue: bValue(amplitudesDb) }];
 }
 
 function endOfSecond(timeUs: number): number {

@@ -11,7 +11,7 @@ import {
 import { isCounted } from '../models/states/ranks.ts';
 import { commandError } from '../records/commands.ts';
 import type { Damage, DamageState } from '../records/generated.ts';
-import { assetKey, isMarker, originOf, type Stream, sensorKey } from '../records/stream.ts';
+import { isMarker, originOf, type Stream } from '../records/stream.ts';
 import { type AssetClock, advance, movesClock, newClock, skewSeconds } from './asset-clock.ts';
 import { type Context, defineOperator } from './operator.ts';
 import { upperStatesOf } from './upper-states.ts';
@@ -51,7 +51,7 @@ interface Asset {
   wave: { sensor: string; timeUs: number; gain: number } | null;
 }
 
-type DamageContext = Context<z.infer<typeof settings>, Asset | Sensor>;
+type DamageContext = Context<z.infer<typeof settings>, Sensor, Asset>;
 
 export const damage = defineOperator({
   description: 'One index for each asset: its events in the upper states, beyond those of sound material.',
@@ -70,16 +70,15 @@ export const damage = defineOperator({
     }),
 
   obey(command, context: DamageContext) {
-    const { name, state } = context;
+    const { name, bySensor } = context;
     if (commandError(command) || command.action !== 'reset' || (command.rule ?? name) !== name)
       return [command];
     const asset = assetOf(command, context);
 
     const origins = asset.sensors.flatMap((sensor) => {
-      if (sensor !== (command.sensor ?? sensor)) return [];
-      const key = sensorKey({ asset: command.asset, sensor });
-      const { origin } = state.get(key) as Sensor;
-      state.set(key, { chain: newSensorChain(), origin, previous: null, wasReset: true });
+      const origin = bySensor.get({ asset: command.asset, sensor })?.origin;
+      if (!origin || sensor !== (command.sensor ?? sensor)) return [];
+      bySensor.set(origin, { chain: newSensorChain(), origin, previous: null, wasReset: true });
       return origin;
     });
     // Renewing one sensor repairs nothing.
@@ -93,17 +92,15 @@ export const damage = defineOperator({
   },
 });
 
-function assetOf(record: { asset: string }, { state }: DamageContext): Asset {
-  const key = assetKey(record);
-  const saved = state.get(key) as Asset | undefined;
-  const asset = saved ?? { sensors: [], clock: newClock(), index: 0, wave: null };
-  state.set(key, asset);
+function assetOf(record: { asset: string }, { byAsset }: DamageContext): Asset {
+  const asset = byAsset.get(record) ?? { sensors: [], clock: newClock(), index: 0, wave: null };
+  byAsset.set(record, asset);
   return asset;
 }
 
 function stepOf(asset: Asset, record: DamageState, context: DamageContext): Step {
   const origin = { ...originOf(record), modelId: record.modelId };
-  const saved = context.state.get(sensorKey(record)) as Sensor | undefined;
+  const saved = context.bySensor.get(record);
   if (!saved) asset.sensors.push(record.sensor);
   const sensor =
     saved?.origin.modelId === record.modelId
@@ -112,7 +109,7 @@ function stepOf(asset: Asset, record: DamageState, context: DamageContext): Step
   const periodOf = ({ runId, timeUs }: Origin): string => `${runId} ${Math.floor(timeUs / REPEAT_US)}`;
   const isDue = !saved || periodOf(saved.origin) !== periodOf(origin);
   sensor.origin = origin;
-  context.state.set(sensorKey(record), sensor);
+  context.bySensor.set(record, sensor);
   const counts = !context.isInhibited(record) && isCounted(record);
   const gain = counts ? gainOf(sensor, record, context) : 0;
   return { kind: 'state', ...origin, gain: gain > 0 || isDue ? gain : null };

@@ -12,7 +12,7 @@ const settings = z.strictObject({
   of: z.enum(['events', 'segments']).default('events').describe('What it classifies.'),
 });
 
-type Subject = AeEvent | Segment;
+type EventOrSegment = AeEvent | Segment;
 
 export const densenet = defineOperator<'event' | 'segment', 'diagnosis', z.infer<typeof settings>>({
   description:
@@ -23,21 +23,21 @@ export const densenet = defineOperator<'event' | 'segment', 'diagnosis', z.infer
 
   async process(records, context) {
     const isOfEvents = context.settings.of === 'events';
-    const byModel: Map<Classifier, Subject[]> = isOfEvents
+    const byModel: Map<Classifier, EventOrSegment[]> = isOfEvents
       ? eventsByModel(records as Stream<AeEvent>[], context, judgesEvents)
       : segmentsByModel(records as Stream<Segment>[], context);
-    const diagnoses = new Map<Subject, Diagnosis[]>();
+    const diagnoses = new Map<EventOrSegment, Diagnosis[]>();
     // An event's diagnoses are in order of task, whatever the order in which the models went live.
-    for (const [model, subjects] of [...byModel].sort(([a], [b]) => (a.task < b.task ? -1 : 1))) {
-      const rows = await model.probabilities(subjects);
-      for (const [i, subject] of subjects.entries()) {
-        diagnoses.set(subject, [...(diagnoses.get(subject) ?? []), diagnosisOf(subject, model, rows[i])]);
+    for (const [model, inputs] of [...byModel].sort(([a], [b]) => (a.task < b.task ? -1 : 1))) {
+      const rows = await model.probabilities(inputs);
+      for (const [i, input] of inputs.entries()) {
+        diagnoses.set(input, [...(diagnoses.get(input) ?? []), diagnosisOf(input, model, rows[i])]);
       }
     }
     const own = records.filter(
       ({ asset }) => !isOfEvents || !markersFollowSegments(context.models.live(asset)),
     );
-    return flatMapData<Subject, Diagnosis>(own, (subject) => diagnoses.get(subject) ?? []);
+    return flatMapData<EventOrSegment, Diagnosis>(own, (input) => diagnoses.get(input) ?? []);
   },
 });
 
@@ -62,20 +62,20 @@ function segmentsByModel(
 }
 
 function diagnosisOf(
-  subject: Subject,
+  input: EventOrSegment,
   { id, task, classes }: Classifier,
   probabilities: number[],
 ): Diagnosis {
   const best = indexOfLargest(probabilities);
   return {
     kind: 'diagnosis',
-    ...originOf(subject),
-    eventId: subject.eventId,
+    ...originOf(input),
+    eventId: input.eventId,
     modelId: id,
     task,
     label: classes[best],
     probability: probabilities[best],
     probabilities: Object.fromEntries(classes.map((label, i) => [label, probabilities[i]])),
-    inhibited: subject.kind === 'event' && subject.inhibited,
+    inhibited: input.kind === 'event' && input.inhibited,
   };
 }

@@ -1,9 +1,9 @@
 import type { AeEvent, Spectra } from '../records/generated.ts';
-import { assetKey, type Stream, sensorKey } from '../records/stream.ts';
+import type { Stream } from '../records/stream.ts';
 import { isSpent } from './asset-clock.ts';
 import { type Cutter, cutPiece, holdProgress, newCutter } from './detection/cutter.ts';
 import { type DetectSettings, detectSettings } from './detection/detectors.ts';
-import { type InterferenceWatch, newWatch, releaseAll, screen } from './detection/interference.ts';
+import { newScreening, releaseAll, type Screening, screen } from './detection/interference.ts';
 import {
   eventOfRecord,
   isPart,
@@ -20,10 +20,10 @@ interface Sensor {
 
 interface Asset {
   /** Absent until the asset's first record. */
-  watch?: InterferenceWatch;
+  watch?: Screening;
 }
 
-type DetectContext = Context<DetectSettings, Sensor | Asset>;
+type DetectContext = Context<DetectSettings, Sensor, Asset>;
 type Output = Stream<AeEvent>[];
 
 export const detect = defineOperator({
@@ -36,12 +36,11 @@ export const detect = defineOperator({
   process(records, context: DetectContext): Output {
     const output: Output = [];
     for (const record of records) {
-      const key = sensorKey(record);
-      const sensor = (context.state.get(key) as Sensor | undefined) ?? { cutter: null, partial: null };
+      const sensor = context.bySensor.get(record) ?? { cutter: null, partial: null };
       if (isPart(record)) takePart(sensor, record, context, output);
       else takeOther(sensor, record, context, output);
-      if (sensor.cutter || sensor.partial) context.state.set(key, sensor);
-      else context.state.delete(key);
+      if (sensor.cutter || sensor.partial) context.bySensor.set(record, sensor);
+      else context.bySensor.delete(record);
     }
     return countInterference(
       output.flatMap((record) => tagged(record, context)),
@@ -56,10 +55,9 @@ export const detect = defineOperator({
   },
 });
 
-function assetOf(record: { asset: string }, { state }: DetectContext): Asset {
-  const key = assetKey(record);
-  const asset = (state.get(key) as Asset | undefined) ?? {};
-  state.set(key, asset);
+function assetOf(record: { asset: string }, { byAsset }: DetectContext): Asset {
+  const asset = byAsset.get(record) ?? {};
+  byAsset.set(record, asset);
   return asset;
 }
 
@@ -67,9 +65,9 @@ function assetOf(record: { asset: string }, { state }: DetectContext): Asset {
 function tagged(record: Stream<AeEvent>, context: DetectContext): Output {
   const asset = assetOf(record, context);
   if (record.kind === 'event') record.inhibited = context.isInhibited(record);
-  asset.watch ??= newWatch();
+  asset.watch ??= newScreening();
   const due = screen(asset.watch, record);
-  if (isSpent(asset.watch.clock)) context.state.delete(assetKey(record));
+  if (isSpent(asset.watch.clock)) context.byAsset.delete(record);
   return due;
 }
 

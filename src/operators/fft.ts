@@ -3,14 +3,7 @@ import { hasSteppedBack } from '../records/event-time.ts';
 import type { Gap, Spectra, Waveform } from '../records/generated.ts';
 import { progressAt } from '../records/progress.ts';
 import { sampleCount } from '../records/samples.ts';
-import {
-  isRest,
-  type Marker,
-  originOf,
-  PROGRESS_INTERVAL_US,
-  type Stream,
-  sensorKey,
-} from '../records/stream.ts';
+import { isRest, type Marker, originOf, PROGRESS_INTERVAL_US, type Stream } from '../records/stream.ts';
 import { blockCount } from '../signal/wide-bands.ts';
 import { chunkError } from './detection/check-chunk.ts';
 import { timeAt } from './detection/sample-clock.ts';
@@ -70,8 +63,7 @@ export const fft = defineOperator({
         context.reject(record, error);
         continue;
       }
-      const key = sensorKey(record);
-      const sensor = context.state.get(key) ?? { runs: [], runId: null, hole: null, channel: null };
+      const sensor = context.bySensor.get(record) ?? { runs: [], runId: null, hole: null, channel: null };
       const run = positionOf(sensor.runs, record.runId);
       const from = output.length;
       if (record.kind === 'waveform') takeChunk(sensor, run, record, context, output);
@@ -79,7 +71,7 @@ export const fft = defineOperator({
       for (const { kind, runId, timeUs } of output.slice(from)) {
         if (kind === 'progress' && runId === run.runId) run.progressUs = timeUs;
       }
-      context.state.set(key, sensor);
+      context.bySensor.set(record, sensor);
     }
     return output;
   },

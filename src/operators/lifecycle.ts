@@ -4,6 +4,7 @@ import { commandError } from '../records/commands.ts';
 import type { Alarm } from '../records/generated.ts';
 import { isData } from '../records/stream.ts';
 import { defineOperator } from './operator.ts';
+import { storeBy } from './store.ts';
 
 interface Entry {
   /** The sensors on which the rule is tripped. */
@@ -19,30 +20,28 @@ export const lifecycle = defineOperator<'condition', 'alarm', object, Entry>({
   settings: z.strictObject({}),
   stateVersion: 1,
 
-  process: (records, { state }) =>
-    records.filter(isData).flatMap((condition) => {
-      const key = keyOf(condition);
-      const entry = state.get(key);
+  process(records, { state }) {
+    const byRule = storeBy(state, 'rule');
+    return records.filter(isData).flatMap((condition) => {
+      const entry = byRule.get(condition);
       if (!entry && !condition.active) return [];
       const sensors = entry?.sensors.filter((sensor) => sensor !== condition.sensor) ?? [];
       if (condition.active) sensors.push(condition.sensor);
       const alarm = nextAlarm(entry?.alarm, { ...condition, active: sensors.length > 0 });
-      state.set(key, { sensors, alarm: alarm ?? entry?.alarm });
+      byRule.set(condition, { sensors, alarm: alarm ?? entry?.alarm });
       return alarm ?? [];
-    }),
+    });
+  },
 
   obey(command, { state, reject }) {
+    const byRule = storeBy(state, 'rule');
     const error = commandError(command);
     if (error) reject(command, error);
     // A command for an unknown alarm may be for one of the gateway's.
-    const entry = error ? undefined : state.get(keyOf(command));
+    const entry = error ? undefined : byRule.get(command);
     const alarm = entry && nextAlarm(entry.alarm, command);
     if (!alarm) return [];
-    state.set(keyOf(command), { ...entry, alarm });
+    byRule.set(command, { ...entry, alarm });
     return [alarm];
   },
 });
-
-function keyOf({ asset, rule }: { asset: string; rule: string | null }): string {
-  return JSON.stringify([asset, rule]);
-}

@@ -1,6 +1,6 @@
 import { type Arrival, locateOnLine, locateOnPlane } from '../models/source-position.ts';
 import type { AeEvent, Location } from '../records/generated.ts';
-import { assetKey, isMarker, type Marker, originOf, type Stream } from '../records/stream.ts';
+import { isMarker, type Marker, originOf, type Stream } from '../records/stream.ts';
 import { type AssetClock, advance, isSpent, newClock } from './asset-clock.ts';
 import { type Layout, type LocateSettings, layoutOf, locateSettings } from './location/layout.ts';
 import { type Context, defineOperator } from './operator.ts';
@@ -23,7 +23,7 @@ interface Asset {
   held: Marker[];
 }
 
-type LocateContext = Context<LocateSettings, Asset>;
+type LocateContext = Context<LocateSettings, never, Asset>;
 type Output = Stream<Location>[];
 
 export const locate = defineOperator({
@@ -48,8 +48,8 @@ export const locate = defineOperator({
 });
 
 function take(record: Stream<AeEvent>, layout: Layout, context: LocateContext, output: Output): void {
-  const { settings, state } = context;
-  const asset = state.get(assetKey(record)) ?? { clock: newClock(), group: [], held: [] };
+  const { settings, byAsset } = context;
+  const asset = byAsset.get(record) ?? { clock: newClock(), group: [], held: [] };
   const item = record.kind === 'event' ? hitOf(record, settings) : record;
   const { released, late } = advance(asset.clock, item, settings.skewSeconds * 1e6, 'patient');
   const closeBy = (timeUs: number): void => {
@@ -68,8 +68,8 @@ function take(record: Stream<AeEvent>, layout: Layout, context: LocateContext, o
     else asset.group.push(next);
   }
   closeBy(isSpent(asset.clock) ? Number.POSITIVE_INFINITY : asset.clock.nowUs);
-  if (isSpent(asset.clock)) state.delete(assetKey(record));
-  else state.set(assetKey(record), asset);
+  if (isSpent(asset.clock)) byAsset.delete(record);
+  else byAsset.set(record, asset);
 }
 
 function hitOf(event: AeEvent, { arrival }: LocateSettings): Hit {

@@ -3,7 +3,7 @@ import { forecast, type Matrix, stationaryShares, transitionProbabilities } from
 import { isCounted } from '../models/states/ranks.ts';
 import { hasSteppedBack } from '../records/event-time.ts';
 import type { DamageState, Transition } from '../records/generated.ts';
-import { originOf, type Stream, sensorKey } from '../records/stream.ts';
+import { originOf, type Stream } from '../records/stream.ts';
 import { defineOperator } from './operator.ts';
 
 /** A window in time slides in this many steps, so that its state stays small at any event rate. */
@@ -27,7 +27,7 @@ const settings = z.strictObject({
 type Settings = z.infer<typeof settings>;
 
 /** A slot is the transition's number in a window by count, and its step of time in a window by time. */
-type Tally = [slot: number, from: number, to: number, count: number];
+type SlotCount = [slot: number, from: number, to: number, count: number];
 
 interface Chain {
   runId: string;
@@ -36,7 +36,7 @@ interface Chain {
   previous: number | null;
   /** How the slots are numbered. */
   windowSeconds: number | undefined;
-  tallies: Tally[];
+  tallies: SlotCount[];
   counts: Matrix;
 }
 
@@ -48,24 +48,23 @@ export const markov = defineOperator<'state', 'transition', Settings, Chain>({
   settings,
   stateVersion: 1,
 
-  process(records, { settings, state, isInhibited }) {
+  process(records, { settings, bySensor, isInhibited }) {
     return records.flatMap((record): Stream<Transition>[] => {
-      const key = sensorKey(record);
-      const saved = state.get(key);
+      const saved = bySensor.get(record);
       if (record.kind !== 'state') {
-        if (record.kind === 'end' && record.runId === saved?.runId) state.delete(key);
+        if (record.kind === 'end' && record.runId === saved?.runId) bySensor.delete(record);
         if (record.kind === 'gap' && record.reason !== 'pause' && saved)
-          state.set(key, { ...saved, previous: null });
+          bySensor.set(record, { ...saved, previous: null });
         return [record];
       }
       const inhibited = isInhibited(record);
-      if (inhibited && saved) state.set(key, { ...saved, previous: null });
+      if (inhibited && saved) bySensor.set(record, { ...saved, previous: null });
       if (inhibited || !isCounted(record)) return [];
 
       const chain = saved && continues(saved, record, settings) ? saved : newChain(record, settings);
       const from = chain.previous;
       chain.previous = record.state;
-      state.set(key, chain);
+      bySensor.set(record, chain);
       if (from === null) return [];
       slide(chain, from, record, settings);
       return [transition(chain.counts, from, record, settings)];

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { indexOfLargest, softmax } from '../models/classifier/inference.ts';
 import { commandError } from '../records/commands.ts';
 import type { Command, Diagnosis, PooledStage } from '../records/generated.ts';
-import { assetKey, originOf, sensorKey } from '../records/stream.ts';
+import { originOf } from '../records/stream.ts';
 import { type Context, defineOperator, flatMapData } from './operator.ts';
 
 /** No event counts a class as less likely than this, so that one odd event cannot outvote all the others. */
@@ -37,9 +37,9 @@ interface Window {
 /** A sensor's windows, by task. */
 type Windows = Map<string, Window>;
 
-type PoolContext = Context<Settings, Asset | Windows>;
+type PoolContext = Context<Settings, Windows, Asset>;
 
-export const pool = defineOperator<'diagnosis', 'stage', Settings, Asset | Windows>({
+export const pool = defineOperator<'diagnosis', 'stage', Settings, Windows, Asset>({
   description:
     "Pools each sensor's latest diagnoses into a stage with its probability, for every task. Idle without a classifier.",
   reads: 'diagnosis',
@@ -58,7 +58,7 @@ export const pool = defineOperator<'diagnosis', 'stage', Settings, Asset | Windo
   obey(command, context) {
     if (commandError(command)) return [command];
     for (const sensor of assetOf(command, context).sensors) {
-      if (resetsStage(command, sensor)) context.state.delete(sensorKey({ asset: command.asset, sensor }));
+      if (resetsStage(command, sensor)) context.bySensor.delete({ asset: command.asset, sensor });
     }
     return [command];
   },
@@ -69,24 +69,22 @@ export function resetsStage(command: Command, sensor: string): boolean {
   return command.action === 'reset' && command.rule === null && (command.sensor ?? sensor) === sensor;
 }
 
-function assetOf(record: { asset: string }, { state }: PoolContext): Asset {
-  const key = assetKey(record);
-  const asset = (state.get(key) as Asset | undefined) ?? { sensors: [] };
-  state.set(key, asset);
+function assetOf(record: { asset: string }, { byAsset }: PoolContext): Asset {
+  const asset = byAsset.get(record) ?? { sensors: [] };
+  byAsset.set(record, asset);
   return asset;
 }
 
 /** Adds a diagnosis to its window. A new run keeps the window, as a structure does not heal between runs. */
-function slide(diagnosis: Diagnosis, { settings, state }: PoolContext): Window {
+function slide(diagnosis: Diagnosis, { settings, bySensor }: PoolContext): Window {
   const { task, modelId, probabilities } = diagnosis;
-  const key = sensorKey(diagnosis);
-  const windows: Windows = (state.get(key) as Windows | undefined) ?? new Map();
+  const windows: Windows = bySensor.get(diagnosis) ?? new Map();
   const saved = windows.get(task);
   const window =
     saved?.modelId === modelId ? saved : { modelId, labels: Object.keys(probabilities), rows: [] };
   window.rows.push(window.labels.map((label) => Math.log(Math.max(probabilities[label], LEAST_PROBABILITY))));
   window.rows.splice(0, window.rows.length - settings.window);
-  state.set(key, windows.set(task, window));
+  bySensor.set(diagnosis, windows.set(task, window));
   return window;
 }
 

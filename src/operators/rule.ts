@@ -2,9 +2,11 @@ import { CrackleError } from '../errors.ts';
 import { commandError } from '../records/commands.ts';
 import type { Command, Condition, Progress } from '../records/generated.ts';
 import { progressAt } from '../records/progress.ts';
-import { assetKey, originOf, type RecordOf, sensorKey } from '../records/stream.ts';
+import { originOf, type RecordOf } from '../records/stream.ts';
 import { hasLostModel } from './live-models.ts';
 import { type Context, defineOperator } from './operator.ts';
+import { criterionOf, type RuleSettings, ruleSchema } from './rules/criteria.ts';
+import type { JudgedKind } from './rules/criterion.ts';
 import {
   type AssetRule,
   afterReset,
@@ -16,17 +18,15 @@ import {
   withBaseline,
 } from './rules/sensor-rule.ts';
 import { upgraded } from './rules/upgrade.ts';
-import type { WatchedKind } from './rules/watch.ts';
-import { type RuleSettings, ruleSchema, watchOf } from './rules/watches.ts';
 import { isWorse, levelDbOf, nothingAnnounced } from './rules/worsening.ts';
 
-type RuleContext = Context<RuleSettings, AssetRule | SensorRule>;
-type Input = RecordOf<WatchedKind> | Progress;
+type RuleContext = Context<RuleSettings, SensorRule, AssetRule>;
+type Input = RecordOf<JudgedKind> | Progress;
 
 /** It tells of a change at once. Waiting for the asset's other sensors would hang an alarm on their clocks. */
 export const rule = defineOperator({
   description: 'Judges each sensor by one rule, and writes a condition when its judgement changes.',
-  reads: { kindFor: (settings: RuleSettings): WatchedKind => watchOf(settings).reads },
+  reads: { kindFor: (settings: RuleSettings): JudgedKind => criterionOf(settings).reads },
   writes: 'condition',
   settings: ruleSchema,
   stateVersion: 2,
@@ -51,23 +51,20 @@ export const rule = defineOperator({
   },
 });
 
-function assetOf(record: { asset: string }, { state }: RuleContext): AssetRule {
-  return (
-    (state.get(assetKey(record)) as AssetRule | undefined) ?? { sensors: [], announced: nothingAnnounced() }
-  );
+function assetOf(record: { asset: string }, { byAsset }: RuleContext): AssetRule {
+  return byAsset.get(record) ?? { sensors: [], announced: nothingAnnounced() };
 }
 
-function takeUnsent(asset: AssetRule, { state }: RuleContext): Condition[] {
+function takeUnsent(asset: AssetRule, { byAsset }: RuleContext): Condition[] {
   const unsent = asset.unsent?.splice(0) ?? [];
-  if (unsent.length > 0) state.set(assetKey(unsent[0]), asset);
+  if (unsent.length > 0) byAsset.set(unsent[0], asset);
   return unsent;
 }
 
 function judge(asset: AssetRule, record: Input, context: RuleContext): Condition[] {
-  const { settings, state } = context;
-  const watch = watchOf(settings);
-  const key = sensorKey(record);
-  const saved = state.get(key) as SensorRule | undefined;
+  const { settings, bySensor, byAsset } = context;
+  const criterion = criterionOf(settings);
+  const saved = bySensor.get(record);
   const known = saved?.watch === settings.watch ? saved : undefined;
   // A result is judged even if its model has been rolled back since.
   const lacksModel =
@@ -76,15 +73,16 @@ function judge(asset: AssetRule, record: Input, context: RuleContext): Condition
     hasLostModel(context.models, record.asset, known.task);
   if (record.kind === 'progress') {
     const mayChange =
-      known && (watch.tick || known.active || known.pendingUs !== null || known.lacksModel !== lacksModel);
+      known &&
+      (criterion.tick || known.active || known.pendingUs !== null || known.lacksModel !== lacksModel);
     // A rule on a model's results says nothing until there are some.
-    if (known ? !mayChange : watch.reads !== 'event') return [];
-  } else if (!watch.observe || watch.concerns?.(record, known?.memory, settings) === false) return [];
+    if (known ? !mayChange : criterion.reads !== 'event') return [];
+  } else if (!criterion.observe || criterion.concerns?.(record, known?.memory, settings) === false) return [];
   const sensor = known ?? newSensorRule(settings, saved);
   sensor.lacksModel = lacksModel;
   if (!saved) asset.sensors.push(record.sensor);
-  state.set(key, sensor);
-  state.set(assetKey(record), asset);
+  bySensor.set(record, sensor);
+  byAsset.set(record, asset);
   // The silence comes first, as it may have cleared the alarm that this record raises again.
   const silence =
     record.kind !== 'progress' && endsSilence(sensor, record) ? [progressAt(originOf(record))] : [];
@@ -98,7 +96,7 @@ function take(
   context: RuleContext,
 ): Condition | null {
   const { settings } = context;
-  const levelDb = (): number => levelDbOf(watchOf(settings).explain(sensor.memory, settings));
+  const levelDb = (): number => levelDbOf(criterionOf(settings).explain(sensor.memory, settings));
   // Crackle 0.1.0 kept no account of what it had announced.
   if (sensor.active && !announced.sensors.has(record.sensor))
     announced.sensors.set(record.sensor, { levelDb: levelDb(), timeUs: record.timeUs });
@@ -111,11 +109,11 @@ function take(
 
 /** A person has declared what is normal, so whatever was tripped or held ends here. */
 function restart(asset: AssetRule, command: Command, context: RuleContext): Condition[] {
-  const { settings, state, name } = context;
+  const { settings, bySensor, byAsset, name } = context;
   const output: Condition[] = [];
   for (const sensor of command.sensor === null ? asset.sensors : [command.sensor]) {
     const place = { asset: command.asset, sensor, timeUs: command.timeUs };
-    const before = state.get(sensorKey(place)) as SensorRule | undefined;
+    const before = bySensor.get(place);
     const baseline = command.action === 'load' ? command.baseline : null;
     if (!before && !baseline) continue;
     const fresh = baseline ? withBaseline(before, baseline, settings) : afterReset(before, settings);
@@ -126,8 +124,8 @@ function restart(asset: AssetRule, command: Command, context: RuleContext): Cond
     }
     if (!before) asset.sensors.push(sensor);
     asset.announced.sensors.delete(sensor);
-    state.set(assetKey(place), asset);
-    state.set(sensorKey(place), fresh);
+    byAsset.set(place, asset);
+    bySensor.set(place, fresh);
     output.push(conditionNow(fresh, place, context));
   }
   return output;

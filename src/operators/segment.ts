@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Model } from '../models/catalog.ts';
 import { judgesEvents, judgesSegments } from '../models/classifier/classifier.ts';
 import type { Segment } from '../records/generated.ts';
-import { isData, type Stream, sensorKey } from '../records/stream.ts';
+import { isData, type Stream } from '../records/stream.ts';
 import { defineOperator } from './operator.ts';
 import { type Slider, slide } from './sliding-window.ts';
 
@@ -17,15 +17,14 @@ export const segment = defineOperator<'spectra', 'segment', object, Sliders>({
   settings: z.strictObject({}),
   stateVersion: 1,
 
-  process(records, { models, state, reject }) {
+  process(records, { models, bySensor, reject }) {
     return records.flatMap((record): Stream<Segment>[] => {
       const live = models.live(record.asset);
       if (!isData(record)) return markersFollowSegments(live) ? [record] : [];
       const classifiers = live.filter(judgesSegments);
       if (classifiers.length === 0) return [];
 
-      const key = sensorKey(record);
-      const before = state.get(key);
+      const before = bySensor.get(record);
       const after: Sliders = new Map();
       const segments = classifiers.flatMap((model) => {
         const error = model.misfit(record);
@@ -37,8 +36,8 @@ export const segment = defineOperator<'spectra', 'segment', object, Sliders>({
         if (slider) after.set(model.id, slider);
         return windows.map((window): Segment => ({ kind: 'segment', ...window, modelId: model.id }));
       });
-      if (after.size > 0) state.set(key, after);
-      else state.delete(key);
+      if (after.size > 0) bySensor.set(record, after);
+      else bySensor.delete(record);
       // In order of time, so that two tasks interleave alike wherever the pieces end.
       return segments.sort((a, b) => a.timeUs - b.timeUs || (a.modelId < b.modelId ? -1 : 1));
     });

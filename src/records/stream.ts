@@ -40,13 +40,9 @@ export function isData<Data extends { kind: string }>(record: Stream<Data> | Com
   return !isMarker(record) && record.kind !== 'command';
 }
 
-/** The key of a sensor's state. Names are the user's text, so no separator is safe between them. */
+/** A sensor's key in a map or a store. Names are the user's text, so no separator is safe between them. */
 export function sensorKey({ asset, sensor }: { asset: string; sensor: string }): string {
   return JSON.stringify([asset, sensor]);
-}
-
-export function assetKey({ asset }: { asset: string }): string {
-  return JSON.stringify([asset]);
 }
 
 /** The fields that say where and when, for a record that derives from this one. */

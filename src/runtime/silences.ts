@@ -2,7 +2,7 @@
  * The inhibits and shelves that stand at a place in a stream. They end by the clock of the brokers, which date every
  * message, and never by event time: a DAQ's clock may be hours or years out.
  */
-import type { Store } from '../operators/operator.ts';
+import type { Store } from '../operators/store.ts';
 import { commandError, commandOf, ends } from '../records/commands.ts';
 import type { Alarm, Command } from '../records/generated.ts';
 import type { StreamRecord } from '../records/stream.ts';

@@ -1,6 +1,7 @@
 import { Encoder } from 'cbor-x';
 import { CrackleError } from '../errors.ts';
-import type { AnyOperator, Store } from '../operators/operator.ts';
+import type { AnyOperator } from '../operators/operator.ts';
+import { type Store, storeBy } from '../operators/store.ts';
 
 /** One key of an operator's state, as a changelog holds it. */
 export interface SavedState {
@@ -21,6 +22,8 @@ const cbor = new Encoder({ useRecords: true, copyBuffers: true });
 
 /** An operator's state in memory. It knows which keys have changed since they were last saved. */
 export class StateStore implements Store<unknown> {
+  readonly bySensor = storeBy<unknown, 'sensor'>(this, 'sensor');
+  readonly byAsset = storeBy<unknown>(this);
   readonly #node: Owner;
   readonly #values = new Map<string, unknown>();
   readonly #changed = new Set<string>();

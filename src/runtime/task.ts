@@ -1,6 +1,6 @@
 import type { CrackleError } from '../errors.ts';
 import type { ModelCatalog } from '../models/catalog.ts';
-import type { AnyOperator, Context } from '../operators/operator.ts';
+import type { AnyContext, AnyOperator } from '../operators/operator.ts';
 import type { StreamRecord } from '../records/stream.ts';
 import { type PublishTime, Silences } from './silences.ts';
 import { type SavedState, StateStore } from './state-store.ts';
@@ -75,11 +75,14 @@ export class Task {
 
   async #run(node: Node, input: readonly StreamRecord[], outputs: Output[]): Promise<void> {
     const host = this.#host;
+    const state = this.#store(node.name);
     const startMs = performance.now();
     const records = await apply(node.operator, input, {
       name: node.name,
       settings: node.settings,
-      state: this.#store(node.name),
+      bySensor: state.bySensor,
+      byAsset: state.byAsset,
+      state,
       models: host.models,
       isInhibited: this.#silences.isInhibited,
       reject: (record, error) => host.reject(node, record, error),
@@ -102,7 +105,7 @@ export class Task {
 async function apply(
   operator: AnyOperator,
   input: readonly StreamRecord[],
-  context: Context,
+  context: AnyContext,
 ): Promise<StreamRecord[]> {
   const parts: StreamRecord[][] = [];
   let from = 0;

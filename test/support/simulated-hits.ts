@@ -1,7 +1,7 @@
 /** Simulated hits of one sensor, and the alarms that the rules without a model make of them. */
 import { fixedCatalog } from '../../src/models/catalog.ts';
+import { ruleSchema } from '../../src/operators/rules/criteria.ts';
 import { newSensorRule, takeRecord } from '../../src/operators/rules/sensor-rule.ts';
-import { ruleSchema } from '../../src/operators/rules/watches.ts';
 import type { AeEvent, Condition, Progress } from '../../src/records/generated.ts';
 import type { Random } from '../../src/signal/random.ts';
 import { ORIGIN } from './continuous-signals.ts';

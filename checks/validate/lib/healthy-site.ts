@@ -1,8 +1,8 @@
 import { fixedCatalog } from '../../../src/models/catalog.ts';
 import type { StatesModel } from '../../../src/models/states/model.ts';
 import { normalised } from '../../../src/models/states/spectra.ts';
+import type { RuleSettings } from '../../../src/operators/rules/criteria.ts';
 import { newSensorRule, takeRecord } from '../../../src/operators/rules/sensor-rule.ts';
-import type { RuleSettings } from '../../../src/operators/rules/watches.ts';
 import type { Condition } from '../../../src/records/generated.ts';
 import { bytesOf } from '../../../src/records/samples.ts';
 import type { Dataflow } from '../../../src/runtime/topology.ts';

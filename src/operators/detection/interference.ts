@@ -29,7 +29,7 @@ interface Impulse {
 }
 
 /** Plain data, to keep in an operator's state. */
-export interface InterferenceWatch {
+export interface Screening {
   readonly clock: AssetClock<Timed & { impulseId: string | null }>;
   /** The impulses that may yet prove to be interference. */
   undecided: Impulse[];
@@ -37,13 +37,13 @@ export interface InterferenceWatch {
   held: Stream<AeEvent>[];
 }
 
-export function newWatch(): InterferenceWatch {
+export function newScreening(): Screening {
   return { clock: newClock(), undecided: [], held: [] };
 }
 
 /** Takes the asset's next record, and returns those that need wait no longer. */
-export function screen(watch: InterferenceWatch, record: Stream<AeEvent>): Stream<AeEvent>[] {
-  const { clock } = watch;
+export function screen(screening: Screening, record: Stream<AeEvent>): Stream<AeEvent>[] {
+  const { clock } = screening;
   const { kind, sensor, runId } = record;
   const followsOn = goesOn(clock, record);
   // Early in a run, a sensor that has not been heard from may still join.
@@ -51,16 +51,17 @@ export function screen(watch: InterferenceWatch, record: Stream<AeEvent>): Strea
   const isAlone = knowsSensors && clock.lanes.size === 1;
   const impulse = kind === 'event' && !isAlone ? impulseOf(record) : null;
   // While nothing waits, markers are enough to keep the clock going.
-  if (kind === 'event' && !impulse && followsOn && watch.held.length === 0) return [record];
+  if (kind === 'event' && !impulse && followsOn && screening.held.length === 0) return [record];
 
-  const output = clock.lanes.has(sensor) && !followsOn ? releaseAll(watch) : [];
-  if (impulse) watch.undecided.push(impulse);
-  const waits = watch.undecided.length > 0 && (impulse || watch.held.some((held) => held.sensor === sensor));
-  if (waits) watch.held.push(detached(record));
+  const output = clock.lanes.has(sensor) && !followsOn ? releaseAll(screening) : [];
+  if (impulse) screening.undecided.push(impulse);
+  const waits =
+    screening.undecided.length > 0 && (impulse || screening.held.some((held) => held.sensor === sensor));
+  if (waits) screening.held.push(detached(record));
   else output.push(record);
 
   const sensors = [...new Set([...clock.lanes.keys(), sensor])];
-  if (impulse && knowsSensors) markIfOnAll(watch, impulse, sensors);
+  if (impulse && knowsSensors) markIfOnAll(screening, impulse, sensors);
   const item = {
     kind,
     sensor,
@@ -70,20 +71,21 @@ export function screen(watch: InterferenceWatch, record: Stream<AeEvent>): Strea
     impulseId: impulse?.eventId ?? null,
   };
   for (const { impulseId } of advance(clock, item, SKEW_US).released) {
-    const due = watch.undecided.find(({ eventId }) => eventId === impulseId);
-    if (due) decide(watch, due, sensors);
+    const due = screening.undecided.find(({ eventId }) => eventId === impulseId);
+    if (due) decide(screening, due, sensors);
   }
-  const heldBytes = watch.held.reduce(
+  const heldBytes = screening.held.reduce(
     (sum, held) => sum + (held.kind === 'event' ? held.signal.samples.length : 0),
     0,
   );
-  return output.concat(heldBytes > MAX_HELD_BYTES ? releaseAll(watch) : release(watch));
+  return output.concat(heldBytes > MAX_HELD_BYTES ? releaseAll(screening) : release(screening));
 }
 
 /** Decides on every impulse by what has come so far, and returns all that was held. */
-export function releaseAll(watch: InterferenceWatch): Stream<AeEvent>[] {
-  while (watch.undecided.length > 0) decide(watch, watch.undecided[0], [...watch.clock.lanes.keys()]);
-  return release(watch);
+export function releaseAll(screening: Screening): Stream<AeEvent>[] {
+  while (screening.undecided.length > 0)
+    decide(screening, screening.undecided[0], [...screening.clock.lanes.keys()]);
+  return release(screening);
 }
 
 function impulseOf(event: AeEvent): Impulse | null {
@@ -100,29 +102,29 @@ function impulseOf(event: AeEvent): Impulse | null {
   return { sensor, eventId, atUs, toleranceUs: SAME_INSTANT_SAMPLES * periodUs + 1 };
 }
 
-function decide(watch: InterferenceWatch, impulse: Impulse, sensors: readonly string[]): void {
-  markIfOnAll(watch, impulse, sensors);
-  watch.undecided = watch.undecided.filter((other) => other !== impulse);
+function decide(screening: Screening, impulse: Impulse, sensors: readonly string[]): void {
+  markIfOnAll(screening, impulse, sensors);
+  screening.undecided = screening.undecided.filter((other) => other !== impulse);
 }
 
-function markIfOnAll(watch: InterferenceWatch, impulse: Impulse, sensors: readonly string[]): void {
+function markIfOnAll(screening: Screening, impulse: Impulse, sensors: readonly string[]): void {
   const coincide = (a: Impulse, b: Impulse): boolean =>
     Math.abs(a.atUs - b.atUs) <= Math.max(a.toleranceUs, b.toleranceUs);
-  const group = watch.undecided.filter((other) => coincide(impulse, other));
+  const group = screening.undecided.filter((other) => coincide(impulse, other));
   const isOnAll = sensors.length > 1 && sensors.every((name) => group.some(({ sensor }) => sensor === name));
   if (!isOnAll || !group.every((a) => group.every((b) => coincide(a, b)))) return;
-  watch.undecided = watch.undecided.filter((other) => !group.includes(other));
-  for (const record of watch.held) {
+  screening.undecided = screening.undecided.filter((other) => !group.includes(other));
+  for (const record of screening.held) {
     if (isEventOf(group, record)) record.interference = true;
   }
 }
 
 /** Takes out each sensor's held records, up to its first impulse that is undecided. */
-function release(watch: InterferenceWatch): Stream<AeEvent>[] {
+function release(screening: Screening): Stream<AeEvent>[] {
   const blocked = new Set<string>();
   const free: Stream<AeEvent>[] = [];
-  watch.held = watch.held.filter((record) => {
-    const waits = blocked.has(record.sensor) || isEventOf(watch.undecided, record);
+  screening.held = screening.held.filter((record) => {
+    const waits = blocked.has(record.sensor) || isEventOf(screening.undecided, record);
     if (waits) blocked.add(record.sensor);
     else free.push(record);
     return waits;

@@ -3,7 +3,7 @@ import { type Difference, differenceOf, natsExceededOnceIn } from '../../models/
 import type { Matrix } from '../../models/markov-chain.ts';
 import { LEARN_TRANSITIONS } from '../../models/sensor-chain.ts';
 import { firstUpper } from '../../models/states/ranks.ts';
-import { armed, defineWatch, inPercent, learning, ruleSettings } from './watch.ts';
+import { armed, defineCriterion, inPercent, learning, ruleSettings } from './criterion.ts';
 
 /** The window slides by a block of transitions at a time. A block that leaves it may join the baseline. */
 const BLOCK = 100;
@@ -35,7 +35,7 @@ const start = (): Memory => ({
   step: null,
 });
 
-export const chainChange = defineWatch({
+export const chainChange = defineCriterion({
   reads: 'transition',
   settings: z.strictObject({
     watch: z

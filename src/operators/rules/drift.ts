@@ -11,7 +11,7 @@ import {
 } from '../../models/sensor-chain.ts';
 import { upperStatesOf } from '../upper-states.ts';
 import { secondsPerFalseAlarm } from './budget.ts';
-import { armed, defineWatch, inPercent, ruleSettings, unarmed } from './watch.ts';
+import { armed, defineCriterion, inPercent, ruleSettings, unarmed } from './criterion.ts';
 
 /** Evidence beyond this is dropped, so that a chain that recovers is soon seen to. */
 const MAX_EVIDENCE = 2;
@@ -38,7 +38,7 @@ const start = (baseline: number[] | null = null): Memory => ({
   recentEntry: baseline && upperChances(baseline)[0],
 });
 
-export const drift = defineWatch({
+export const drift = defineCriterion({
   reads: 'transition',
   settings: z.strictObject({
     watch: z

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { SECONDS_PER_DAY, secondsPerFalseAlarm } from './budget.ts';
+import { armed, defineCriterion, learning, ruleSettings } from './criterion.ts';
 import { addHit, addTime, type Batch, isFull, MIN_BATCH_SECONDS, newBatch } from './hit-batch.ts';
 import { LEVELS } from './hit-level.ts';
 import { addToReference, newReference, type Reference, referenceValues } from './reference.ts';
 import { lap, newStopwatch, type Stopwatch } from './stopwatch.ts';
-import { armed, defineWatch, learning, ruleSettings } from './watch.ts';
 
 /** A baseline from a day and this many batches is final. */
 const FINAL_BATCHES = 32;
@@ -84,7 +84,7 @@ const start = (baseline: number[] | null = null): Memory => ({
 
 const { items } = referenceValues.def;
 
-export const growth = defineWatch({
+export const growth = defineCriterion({
   reads: 'event',
   settings,
   start: () => start(),

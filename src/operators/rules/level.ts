@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { armed, defineCriterion, learning, ruleSettings } from './criterion.ts';
 import { addToReference, newReference, referenceValues } from './reference.ts';
-import { armed, defineWatch, learning, ruleSettings } from './watch.ts';
 
 /** A level that has always varied must rise by this many of its standard deviations. */
 const DEVIATIONS = 4;
@@ -11,7 +11,7 @@ const start = (adopted: number[] | null = null) => ({
 });
 
 /** Continuous emission becomes the detector's noise floor and gives no events, so the floor itself is watched. */
-export const level = defineWatch({
+export const level = defineCriterion({
   reads: 'event',
   settings: z.strictObject({
     watch: z.literal('level').describe("A continuous signal's level, against its long-term reference."),

@@ -1,7 +1,7 @@
 /** Rules whose limits an engineer states outright. None is on by default. */
 import { z } from 'zod';
 import { isCounted, isSevere } from '../../models/states/ranks.ts';
-import { armed, defineWatch, ruleSettings, unarmed } from './watch.ts';
+import { armed, defineCriterion, ruleSettings, unarmed } from './criterion.ts';
 
 const hysteresis = z
   .number()
@@ -10,7 +10,7 @@ const hysteresis = z
   .default(0.1)
   .describe('How far back it must go, as a part of the limit.');
 
-export const stateEntry = defineWatch({
+export const stateEntry = defineCriterion({
   reads: 'state',
   settings: z.strictObject({
     watch: z.literal('state-entry').describe('Any event in one state.'),
@@ -35,7 +35,7 @@ export const stateEntry = defineWatch({
   }),
 });
 
-export const severeRate = defineWatch({
+export const severeRate = defineCriterion({
   reads: 'state',
   settings: z.strictObject({
     watch: z.literal('severe-rate').describe('The rate of events in severe states.'),
@@ -73,7 +73,7 @@ function decay(memory: { perMinute: number; timeUs: number }, timeUs: number, wi
   memory.timeUs = timeUs;
 }
 
-export const damageLimit = defineWatch({
+export const damageLimit = defineCriterion({
   reads: 'damage',
   settings: z.strictObject({
     watch: z.literal('damage').describe("The asset's damage index."),
@@ -106,7 +106,7 @@ const FIGURES = {
   bValue: { name: 'b-value', unit: '', isAbsolute: false },
 };
 
-export const activityLimit = defineWatch({
+export const activityLimit = defineCriterion({
   reads: 'activity',
   settings: z.strictObject({
     watch: z.literal('activity').describe('One figure of the `activity` operator.'),

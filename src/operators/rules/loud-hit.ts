@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { SECONDS_PER_MONTH, secondsPerFalseAlarm } from './budget.ts';
+import { armed, defineCriterion, learning, ruleSettings } from './criterion.ts';
 import { LEVELS } from './hit-level.ts';
 import {
   FIRST_HITS,
@@ -12,7 +13,6 @@ import {
   rareLevelDb,
 } from './loudness-law.ts';
 import { lap, newStopwatch, type Stopwatch } from './stopwatch.ts';
-import { armed, defineWatch, learning, ruleSettings } from './watch.ts';
 
 /** A loud hit counts as a breach for this long. */
 const LASTS_US = 1_000_000;
@@ -58,7 +58,7 @@ const start = (values: number[] | null = null): Memory => ({
 });
 
 /** It compares hits with each other, so it needs no calibration and no model, and minds no flag. */
-export const loudHit = defineWatch({
+export const loudHit = defineCriterion({
   reads: 'event',
   settings,
   start: () => start(),

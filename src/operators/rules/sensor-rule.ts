@@ -3,9 +3,9 @@ import type { ModelCatalog } from '../../models/catalog.ts';
 import { STATES_TASK } from '../../models/states/model.ts';
 import type { Baseline, Condition, Progress } from '../../records/generated.ts';
 import type { RecordOf } from '../../records/stream.ts';
+import { type AnyCriterion, criterionOf, type RuleSettings } from './criteria.ts';
+import { type JudgedKind, type Judgement, unarmed } from './criterion.ts';
 import { lap, newStopwatch, type Stopwatch } from './stopwatch.ts';
-import { type Judgement, unarmed, type WatchedKind } from './watch.ts';
-import { type AnyWatch, type RuleSettings, watchOf } from './watches.ts';
 import type { Announced } from './worsening.ts';
 
 const EVIDENCE_EVENTS = 5;
@@ -56,7 +56,7 @@ interface Rule {
 export function newSensorRule(settings: RuleSettings, before?: SensorRule): SensorRule {
   return {
     watch: settings.watch,
-    memory: watchOf(settings).start(),
+    memory: criterionOf(settings).start(),
     modelId: null,
     task: null,
     lacksModel: false,
@@ -79,23 +79,23 @@ export function endsSilence({ active, stopwatch }: SensorRule, { timeUs }: Place
 /** Takes a record in, and returns the condition if it has changed. */
 export function takeRecord(
   state: SensorRule,
-  record: RecordOf<WatchedKind> | Progress,
+  record: RecordOf<JudgedKind> | Progress,
   rule: Rule,
 ): Condition | null {
   const { settings, models } = rule;
-  const watch = watchOf(settings);
+  const criterion = criterionOf(settings);
   const moment = { timeUs: record.timeUs, active: state.active, models };
-  const baseline = watch.baseline?.save(state.memory);
+  const baseline = criterion.baseline?.save(state.memory);
   const seconds = lap(state.stopwatch, record);
   if (state.active && (seconds === null || seconds > ABSENCE_SECONDS)) state.told = 'stale';
   if (record.kind === 'progress') {
-    if (!state.isHeld) watch.tick?.(state.memory, record, settings, moment);
-  } else if (watch.observe) {
+    if (!state.isHeld) criterion.tick?.(state.memory, record, settings, moment);
+  } else if (criterion.observe) {
     if ('modelId' in record) {
       state.task = 'task' in record ? record.task : STATES_TASK;
-      followModel(state, record.modelId, watch);
+      followModel(state, record.modelId, criterion);
     }
-    if (!state.isHeld && watch.observe(state.memory, record, settings, moment) && 'eventId' in record) {
+    if (!state.isHeld && criterion.observe(state.memory, record, settings, moment) && 'eventId' in record) {
       if (state.eventIds.push(record.eventId) > EVIDENCE_EVENTS) state.eventIds.shift();
     }
   }
@@ -103,7 +103,7 @@ export function takeRecord(
   if (judgement === null) return state.told === 'stale' ? conditionNow(state, record, rule) : null;
   delay(state, judgement, seconds ?? 0, settings);
   const isNews =
-    summaryOf(state, judgement) !== state.told || baseline !== watch.baseline?.save(state.memory);
+    summaryOf(state, judgement) !== state.told || baseline !== criterion.baseline?.save(state.memory);
   return isNews ? tell(state, judgement, record, rule) : null;
 }
 
@@ -114,7 +114,7 @@ export function conditionNow(state: SensorRule, place: Place, rule: Rule): Condi
 }
 
 export function afterReset(before: SensorRule | undefined, settings: RuleSettings): SensorRule {
-  const { start, reset = start } = watchOf(settings);
+  const { start, reset = start } = criterionOf(settings);
   return { ...newSensorRule(settings, before), memory: reset() };
 }
 
@@ -124,7 +124,7 @@ export function withBaseline(
   { modelId, values }: Baseline,
   settings: RuleSettings,
 ): SensorRule | null {
-  const { baseline } = watchOf(settings);
+  const { baseline } = criterionOf(settings);
   if (!baseline?.values.safeParse(values).success) return null;
   return { ...newSensorRule(settings, before), modelId, memory: baseline.load(values) };
 }
@@ -132,16 +132,16 @@ export function withBaseline(
 function judgementOf(state: SensorRule, timeUs: number, settings: RuleSettings): Judgement | null {
   if (state.lacksModel) return unarmed('no_model');
   if (state.isHeld) return unarmed('held');
-  return watchOf(settings).judge(state.memory, settings, { timeUs, active: state.active });
+  return criterionOf(settings).judge(state.memory, settings, { timeUs, active: state.active });
 }
 
-function followModel(state: SensorRule, modelId: string, watch: AnyWatch): void {
+function followModel(state: SensorRule, modelId: string, criterion: AnyCriterion): void {
   const { modelId: before, memory, active } = state;
-  state.isHeld = before !== null && before !== modelId && (watch.mustHold?.(memory, active) ?? active);
+  state.isHeld = before !== null && before !== modelId && (criterion.mustHold?.(memory, active) ?? active);
   if (state.isHeld || before === modelId) return;
   state.modelId = modelId;
   if (before === null) return;
-  state.memory = state.parked.find(([id]) => id === modelId)?.[1] ?? watch.start();
+  state.memory = state.parked.find(([id]) => id === modelId)?.[1] ?? criterion.start();
   state.parked = state.parked.filter(([id]) => id !== modelId).slice(1 - PARKED_MODELS);
   state.parked.push([before, memory]);
   state.eventIds = [];
@@ -179,10 +179,10 @@ function tell(
   { asset, sensor, timeUs }: Place,
   { name, settings }: Rule,
 ): Condition {
-  const watch = watchOf(settings);
+  const criterion = criterionOf(settings);
   const { status, learned, needed } = judgement;
   const { active, modelId, memory } = state;
-  const values = watch.baseline?.save(memory);
+  const values = criterion.baseline?.save(memory);
   state.told = summaryOf(state, judgement);
   return {
     kind: 'condition',
@@ -196,7 +196,7 @@ function tell(
     status,
     learned,
     needed,
-    reason: { ...watch.explain(memory, settings), modelId, eventIds: [...state.eventIds] },
+    reason: { ...criterion.explain(memory, settings), modelId, eventIds: [...state.eventIds] },
     learnedBaseline: values ? { modelId, values } : null,
   };
 }

@@ -4,15 +4,15 @@ import { isCounted, isSevere } from '../../models/states/ranks.ts';
 import type { Diagnosis } from '../../records/generated.ts';
 import {
   armed,
-  defineWatch,
+  type Criterion,
+  defineCriterion,
   inPercent,
   type Judgement,
   learning,
   type Moment,
   ruleSettings,
   unarmed,
-  type Watch,
-} from './watch.ts';
+} from './criterion.ts';
 
 const MIN_EVENTS = 30;
 /** Until the window is full, the limit is higher by this many times the extra 1 / √n of the share's error. */
@@ -42,7 +42,7 @@ interface Window {
 
 const start = (): Window => ({ marks: [], marked: 0, hasSevereState: true, task: null });
 
-export const severeShare = defineWatch({
+export const severeShare = defineCriterion({
   reads: 'state',
   settings: z.strictObject({
     watch: z
@@ -61,7 +61,7 @@ export const severeShare = defineWatch({
   explain: explainer('are in a severe state'),
 });
 
-export const novelShare = defineWatch({
+export const novelShare = defineCriterion({
   reads: 'state',
   settings: z.strictObject({
     watch: z.literal('novel-share').describe("The share of events unlike the model's training data."),
@@ -74,7 +74,7 @@ export const novelShare = defineWatch({
   explain: explainer('are unlike the training data'),
 });
 
-export const diagnosisShare = defineWatch({
+export const diagnosisShare = defineCriterion({
   reads: 'diagnosis',
   settings: z.strictObject({
     watch: z.literal('diagnosis-share').describe('The share of events that a classifier calls severe.'),
@@ -122,7 +122,7 @@ function judge(
   return armed(marked / marks.length >= (active ? limit * (1 - hysteresis) : Math.min(1, limit + caution)));
 }
 
-function explainer(what: string): Watch<'state', ShareSettings, Window>['explain'] {
+function explainer(what: string): Criterion<'state', ShareSettings, Window>['explain'] {
   return ({ marks, marked }, { limit }) => {
     const value = marked / Math.max(marks.length, 1);
     const message = `${inPercent(value)} of the last ${marks.length} events ${what}. The limit is ${inPercent(limit)}.`;

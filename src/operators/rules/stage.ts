@@ -1,7 +1,7 @@
 /** A rule on the stage that `pool` finds. It learns nothing. */
 import { z } from 'zod';
 import type { PooledStage } from '../../records/generated.ts';
-import { armed, defineWatch, inPercent, ruleSettings, unarmed } from './watch.ts';
+import { armed, defineCriterion, inPercent, ruleSettings, unarmed } from './criterion.ts';
 
 interface Latest {
   /** The classifier's task that the rule follows. */
@@ -13,7 +13,7 @@ interface Latest {
   events: number;
 }
 
-export const stage = defineWatch({
+export const stage = defineCriterion({
   reads: 'stage',
   settings: z.strictObject({
     watch: z.literal('stage').describe('The stage that `pool` finds from the latest diagnoses.'),

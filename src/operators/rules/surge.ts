@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { tailMultiple } from './budget.ts';
+import { armed, defineCriterion, learning, type Moment, ruleSettings } from './criterion.ts';
 import { addToReference, newReference, type Reference, referenceValues } from './reference.ts';
 import { lap, newStopwatch, type Stopwatch } from './stopwatch.ts';
-import { armed, defineWatch, learning, type Moment, ruleSettings } from './watch.ts';
 
 const MIN_WINDOWS = 5;
 /** The variance of so many clusters is often only half of the true one. */
@@ -40,7 +40,7 @@ const start = (reference = newReference(), hits = 0): Memory => ({
   reference,
 });
 
-export const surge = defineWatch({
+export const surge = defineCriterion({
   reads: 'event',
   settings,
   start: () => start(),

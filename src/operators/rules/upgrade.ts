@@ -1,7 +1,7 @@
 /** A rule's state as Crackle 0.1.0 saved it, in today's form. */
 import type { Condition } from '../../records/generated.ts';
+import { criterionOf } from './criteria.ts';
 import type { AssetRule, SensorRule } from './sensor-rule.ts';
-import { watchOf } from './watches.ts';
 import { nothingAnnounced } from './worsening.ts';
 
 interface SavedSensor extends Omit<SensorRule, 'stopwatch' | 'pendingUs'> {
@@ -21,7 +21,7 @@ export function upgraded(state: unknown): SensorRule | AssetRule {
 }
 
 function upgradedSensor({ pending, seenUs, ...saved }: SavedSensor): SensorRule {
-  const { upgrade = (memory) => memory } = watchOf(saved);
+  const { upgrade = (memory) => memory } = criterionOf(saved);
   return {
     ...saved,
     memory: upgrade(saved.memory),

@@ -1,6 +1,6 @@
 /** Decides when an alarm that stands must be announced again, because clearly worse evidence has come. */
 import type { Reason } from '../../records/generated.ts';
-import type { RuleSettings } from './watches.ts';
+import type { RuleSettings } from './criteria.ts';
 
 /** Another sensor's evidence counts for the off-delay, and at least this long. */
 const RECENT_SECONDS = 600;

@@ -1,28 +1,42 @@
+import { hitRateHz, slideWindow } from '../../models/hit-rate.ts';
+
 const WINDOW_S = 60;
 
-/** Events over the last minute of event time, counted by the second. */
+/** A sensor's hits over the last minute of event time. */
 export interface EventRate {
-  /** Where the run began, or as much of it as was seen. */
+  /** The second that is still open, and its hits. */
+  second: number;
+  hits: number;
+  readonly recentHits: number[];
+}
+
+/** As checkpoints held it up to Crackle 0.2.0. */
+interface SparseRate {
   readonly fromS: number;
-  readonly counts: [second: number, events: number][];
+  readonly counts: [second: number, hits: number][];
 }
 
 export function newEventRate(timeUs: number): EventRate {
-  return { fromS: Math.floor(timeUs / 1e6), counts: [] };
+  return { second: Math.floor(timeUs / 1e6), hits: 0, recentHits: [] };
 }
 
-export function countEvent({ counts }: EventRate, timeUs: number): void {
+/** Moves on to this time, adds the hits that came at it, and gives the hits a minute. */
+export function advanceRate(rate: EventRate, timeUs: number, hits: number): number {
   const second = Math.floor(timeUs / 1e6);
-  const last = counts.at(-1);
-  if (last && last[0] >= second) last[1]++;
-  else counts.push([second, 1]);
-  if (counts.length > WINDOW_S + 1) counts.shift();
+  // Once the window has emptied, the rest of a silence changes nothing.
+  for (let left = Math.min(second - rate.second, WINDOW_S + 1); left > 0; left--) {
+    slideWindow(rate.recentHits, rate.hits, WINDOW_S);
+    rate.hits = 0;
+  }
+  rate.second = second;
+  rate.hits += hits;
+  return 60 * hitRateHz(rate.recentHits, rate.hits, timeUs / 1e6 - second);
 }
 
-/** A run that is younger than the window is averaged over its own length. */
-export function eventsPerMinute({ fromS, counts }: EventRate, timeUs: number): number {
-  const nowS = timeUs / 1e6;
-  const startS = Math.max(fromS, Math.floor(nowS) - WINDOW_S);
-  const events = counts.reduce((sum, [second, count]) => (second >= startS ? sum + count : sum), 0);
-  return (60 * events) / Math.max(nowS - startS, 1);
+/** The rate of a checkpoint of any release, in today's form. */
+export function restoredRate(saved: EventRate | SparseRate): EventRate {
+  if ('recentHits' in saved) return saved;
+  const rate = newEventRate(saved.fromS * 1e6);
+  for (const [second, hits] of saved.counts) advanceRate(rate, Math.max(second, rate.second) * 1e6, hits);
+  return rate;
 }

@@ -5,6 +5,7 @@ import { resetsStage } from '../../operators/pool.ts';
 import { commandError, nextInhibit } from '../../records/commands.ts';
 import type { Alarm, Command } from '../../records/generated.ts';
 import { isMarker, type StreamRecord } from '../../records/stream.ts';
+import { restoredRate } from './event-rate.ts';
 import { isHealthRule } from './health-rules.ts';
 import type { Quality } from './quality.ts';
 import { hear, learn, newSensorView, type SensorRecord, type SensorView } from './sensor-view.ts';
@@ -107,8 +108,15 @@ export class Plant extends EventEmitter<PlantEvents> {
     for (const view of views) {
       const restored = Object.assign(this.#changeAsset(view.asset), view, { version: this.version });
       // What an earlier release did not save starts as in a new view.
-      for (const [name, saved] of restored.sensors)
-        restored.sensors.set(name, { ...newSensorView(view.asset, name), ...saved, version: this.version });
+      for (const [name, saved] of restored.sensors) {
+        const rate = saved.rate && restoredRate(saved.rate);
+        restored.sensors.set(name, {
+          ...newSensorView(view.asset, name),
+          ...saved,
+          rate,
+          version: this.version,
+        });
+      }
       this.#names += restored.sensors.size;
     }
   }
@@ -130,7 +138,7 @@ export class Plant extends EventEmitter<PlantEvents> {
   #hear(record: SensorRecord, atMs: number): void {
     const view = this.change(record);
     const isNew = view.heardAtMs === null;
-    hear(view, record, atMs);
+    hear(view, record, atMs, this.viewOf(record.asset)?.inhibit !== undefined);
     if (isNew) this.emit('newcomer', view);
   }
 

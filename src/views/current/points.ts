@@ -138,7 +138,7 @@ export const POINTS: readonly Point[] = [
   },
   {
     path: 'EventRate', type: 'float', unit: '1/min', ...MEASURED, register: 18,
-    doc: 'Events over the last minute. For an asset, the sum.',
+    doc: 'Events over the last minute, without interference and inhibited ones. For an asset, the sum.',
     read: ({ sensors }) => {
       const rates = sensors.flatMap(({ eventsPerMinute }) => eventsPerMinute ?? []);
       return rates.length > 0 ? rates.reduce((sum, rate) => sum + rate) : null;

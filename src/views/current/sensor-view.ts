@@ -1,4 +1,5 @@
 /** What is known of one sensor, and how each record changes that. */
+import { countsAsHit } from '../../models/hit-rate.ts';
 import { isCounted } from '../../models/states/ranks.ts';
 import { hasSteppedBack } from '../../records/event-time.ts';
 import type {
@@ -12,7 +13,7 @@ import type {
 } from '../../records/generated.ts';
 import type { StreamRecord } from '../../records/stream.ts';
 import { type ClockError, clockErrorAfter } from './clock-error.ts';
-import { countEvent, type EventRate, eventsPerMinute, newEventRate } from './event-rate.ts';
+import { advanceRate, type EventRate, newEventRate } from './event-rate.ts';
 import type { Quality } from './quality.ts';
 
 /** Plain data, which survives JSON. */
@@ -86,7 +87,7 @@ export function newSensorView(asset: string, sensor: string): SensorView {
 }
 
 /** Takes an event or a marker of the `events` topic, which is where a sensor shows that it is alive. */
-export function hear(view: SensorView, record: SensorRecord, atMs: number): void {
+export function hear(view: SensorView, record: SensorRecord, atMs: number, isInhibited: boolean): void {
   if (record.runId !== view.runId || !view.rate) {
     Object.assign(view, {
       runId: record.runId,
@@ -119,8 +120,8 @@ export function hear(view: SensorView, record: SensorRecord, atMs: number): void
   if (record.kind !== 'gap' || record.untilUs === null)
     view.clockError = clockErrorAfter(view.clockError, view.timeUs, atMs, expectedSilenceMs(view));
   if (record.kind === 'progress') view.progress = record;
-  if (record.kind === 'event') countEvent(view.rate, record.timeUs);
-  view.eventsPerMinute = eventsPerMinute(view.rate, view.timeUs);
+  const isHit = record.kind === 'event' && countsAsHit(record, record.inhibited || isInhibited);
+  view.eventsPerMinute = advanceRate(view.rate, view.timeUs, isHit ? 1 : 0);
 }
 
 /** Ends a cycle. A pause without an end follows a file, and the next file tells of the same pause again. */

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { gatewayMetrics } from '../../../src/gateway/metrics.ts';
+import { commandOf } from '../../../src/records/commands.ts';
 import { MAX_NAMES } from '../../../src/views/current/plant.ts';
 import { testPlant } from '../../support/plant.ts';
 import { stateRecord } from '../../support/records.ts';
@@ -53,6 +54,42 @@ it('counts the events of the last minute, and lets the rate fall with progress',
   expect(world.read('EventRate', 'blade').value).toBeCloseTo(120, -0.7);
   world.pass(62, () => world.hear('1'));
   expect(world.read('EventRate', 'blade').value).toBe(0);
+});
+
+it('leaves interference and inhibited events out of the rate, as the activity operator does', () => {
+  const world = testPlant();
+  const rateOf = (fields) => {
+    world.pass(62, () => world.hear('1', { kind: 'event', ...fields }));
+    return world.read('EventRate', 'blade').value;
+  };
+  expect(rateOf({ interference: true })).toBe(0);
+  expect(rateOf({ inhibited: true })).toBe(0);
+  expect(rateOf({})).toBeCloseTo(120, -0.7);
+  // Events that were detected beside the DAQ carry no tag.
+  const inhibit = {
+    asset: 'blade',
+    action: 'inhibit',
+    untilUs: (Date.now() + 3_600_000) * 1000,
+    by: 'ann',
+    via: 'test',
+  };
+  world.plant.add('conditions', commandOf(inhibit));
+  expect(rateOf({})).toBe(0);
+});
+
+it('goes on with the rate that a released gateway saved', () => {
+  const { plant, hear, read } = testPlant();
+  hear('1', { timeUs: 1030e6 });
+  const [view] = plant.assets.values();
+  const counts = [
+    [980, 7],
+    [1000, 20],
+    [1030, 9],
+  ];
+  view.sensors.get('1').rate = { fromS: 100, counts };
+  plant.restore([view]);
+  hear('1', { kind: 'event', timeUs: 1050e6 });
+  expect(read('EventRate', 'blade').value).toBe(30);
 });
 
 it('stops taking new names at its limit, and goes on with those that it has', () => {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { chainChange } from './chain-change.ts';
+import type { Criterion, JudgedKind } from './criterion.ts';
 import { drift } from './drift.ts';
 import { growth } from './growth.ts';
 import { level } from './level.ts';
@@ -8,9 +9,8 @@ import { loudHit } from './loud-hit.ts';
 import { diagnosisShare, novelShare, severeShare } from './shares.ts';
 import { stage } from './stage.ts';
 import { surge } from './surge.ts';
-import type { Watch, WatchedKind } from './watch.ts';
 
-const WATCHES = [
+const CRITERIA = [
   drift,
   chainChange,
   damageLimit,
@@ -27,17 +27,19 @@ const WATCHES = [
   stage,
 ] as const;
 
-const [first, ...others] = WATCHES.map(({ settings }) => settings);
+const [first, ...others] = CRITERIA.map(({ settings }) => settings);
 
 export const ruleSchema = z.discriminatedUnion('watch', [first, ...others]);
 
 export type RuleSettings = z.infer<typeof ruleSchema>;
 
-/** A watch as the rule sees it, with its own types hidden. */
-export type AnyWatch = Watch<WatchedKind, RuleSettings, unknown>;
+/** A criterion as the rule sees it, with its own types hidden. */
+export type AnyCriterion = Criterion<JudgedKind, RuleSettings, unknown>;
 
-const byName = new Map<string, unknown>(WATCHES.map((watch) => [watch.settings.shape.watch.value, watch]));
+const byName = new Map<string, unknown>(
+  CRITERIA.map((criterion) => [criterion.settings.shape.watch.value, criterion]),
+);
 
-export function watchOf({ watch }: { watch: string }): AnyWatch {
-  return byName.get(watch) as AnyWatch;
+export function criterionOf({ watch }: { watch: string }): AnyCriterion {
+  return byName.get(watch) as AnyCriterion;
 }

@@ -1,4 +1,4 @@
-/** What a kind of rule must say. Delays, inhibits and models are the same for all, and are not its concern. */
+/** What a rule judges by: its `watch` in a topology. Delays, inhibits and models are the same for all rules. */
 import { z } from 'zod';
 import type { ModelCatalog } from '../../models/catalog.ts';
 import type { ConditionPriority, Progress, Reason, RuleStatus } from '../../records/generated.ts';
@@ -6,7 +6,7 @@ import type { RecordOf } from '../../records/stream.ts';
 import { skewSeconds } from '../asset-clock.ts';
 import { budget } from './budget.ts';
 
-export type WatchedKind = 'event' | 'activity' | 'state' | 'transition' | 'diagnosis' | 'damage' | 'stage';
+export type JudgedKind = 'event' | 'activity' | 'state' | 'transition' | 'diagnosis' | 'damage' | 'stage';
 
 export interface Judgement {
   readonly status: RuleStatus;
@@ -27,7 +27,7 @@ export interface Observing extends Moment {
 }
 
 /** `Memory` is plain data about one sensor, under one model. */
-export interface Watch<Kind extends WatchedKind, Settings, Memory> {
+export interface Criterion<Kind extends JudgedKind, Settings, Memory> {
   readonly reads: Kind;
   readonly settings: z.ZodType<Settings>;
   start(): Memory;
@@ -53,10 +53,10 @@ export interface Watch<Kind extends WatchedKind, Settings, Memory> {
   };
 }
 
-export function defineWatch<Kind extends WatchedKind, Schema extends z.ZodType, Memory>(
-  watch: Omit<Watch<Kind, z.output<Schema>, Memory>, 'settings'> & { readonly settings: Schema },
-): typeof watch {
-  return watch;
+export function defineCriterion<Kind extends JudgedKind, Schema extends z.ZodType, Memory>(
+  criterion: Omit<Criterion<Kind, z.output<Schema>, Memory>, 'settings'> & { readonly settings: Schema },
+): typeof criterion {
+  return criterion;
 }
 
 /** The settings that every rule has. */
