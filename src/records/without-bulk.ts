@@ -6,7 +6,7 @@ import type { Kind } from './stream.ts';
 
 type Fields = Record<string, unknown>;
 
-type WithoutBulk<T> = T extends readonly unknown[]
+export type WithoutBulk<T> = T extends readonly unknown[]
   ? T
   : T extends object
     ? { [K in keyof T as T[K] extends Buffer ? never : K]: WithoutBulk<T[K]> }

@@ -10,3 +10,9 @@ export function decibelsOf(volts: number): number {
 export function voltsOf(decibels: number): number {
   return REFERENCE_VOLTS * 10 ** (decibels / 20);
 }
+
+export function peakOf(values: ArrayLike<number>): number {
+  let peak = 0;
+  for (let i = 0; i < values.length; i++) peak = Math.max(peak, Math.abs(values[i]));
+  return peak;
+}

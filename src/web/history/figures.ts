@@ -5,13 +5,14 @@ import type { StatesManifest } from '../../models/states/model.ts';
 import { isSevere } from '../../models/states/ranks.ts';
 import type { Condition } from '../../records/generated.ts';
 import { float32Of } from '../../records/samples.ts';
+import { peakOf } from '../../signal/decibels.ts';
 import { positionsOf, type Setup } from '../../storage/setup.ts';
 import type { ModelShelf } from '../model-shelf.ts';
 import type * as view from '../views.ts';
 import type { History } from './history.ts';
 import { type Hit, LATEST_SECONDS, type SensorHistory, seriesOf } from './sensor-history.ts';
 import type { Binned } from './time-bins.ts';
-import { type Curve, curveOf, peakOf } from './trace.ts';
+import { type Curve, curveOf } from './trace.ts';
 
 const TREND_BINS = 80;
 const ACTIVITY_BINS = 128;

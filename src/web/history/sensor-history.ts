@@ -12,11 +12,11 @@ import type {
 import { loudestDbOf } from '../../records/loudest.ts';
 import { float32Of } from '../../records/samples.ts';
 import type { StreamRecord } from '../../records/stream.ts';
-import { decibelsOf } from '../../signal/decibels.ts';
+import { decibelsOf, peakOf } from '../../signal/decibels.ts';
 import type { Span } from '../views.ts';
 import { EventSample, type Quota, type Sampled } from './event-sample.ts';
 import { type Merge, TimeBins } from './time-bins.ts';
-import { peakOf, type Trace, traceOf } from './trace.ts';
+import { type Trace, traceOf } from './trace.ts';
 
 export const LATEST_SECONDS = 300;
 const MAX_RUNS = 64;

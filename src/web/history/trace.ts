@@ -3,6 +3,7 @@
 import type { AeEvent } from '../../records/generated.ts';
 import { loudestDbOf } from '../../records/loudest.ts';
 import { samplesOf } from '../../records/samples.ts';
+import { peakOf } from '../../signal/decibels.ts';
 import type { Sampled } from './event-sample.ts';
 
 const MAX_VALUES = 1024;
@@ -49,12 +50,6 @@ export function curveOf(values: ArrayLike<number>, start: number, step: number):
   const levels = new Int8Array(values.length);
   for (let i = 0; i < levels.length; i++) levels[i] = Math.round(values[i] / perLevel);
   return { start, step, perLevel, levels };
-}
-
-export function peakOf(values: ArrayLike<number>): number {
-  let peak = 0;
-  for (let i = 0; i < values.length; i++) peak = Math.max(peak, Math.abs(values[i]));
-  return peak;
 }
 
 /** The lowest and highest sample of each stretch, in their order, so that no peak is lost. */
