@@ -17,19 +17,27 @@ export function storeBy<State, Field extends string = never>(
   ...withinAsset: Field[]
 ): StoreBy<'asset' | Field, State> {
   const fields = ['asset' as const, ...withinAsset];
-  let names: (string | null)[] = [];
-  let key = '';
+  // Making a key costs several times as much as finding it again.
+  const known = newKeyTree();
   const keyOf = (record: Readonly<Record<'asset' | Field, string | null>>): string => {
-    // Most calls name the same place as the one before, and making a key costs more than the look-up.
-    if (fields.some((field, i) => record[field] !== names[i])) {
-      names = fields.map((field) => record[field]);
-      key = JSON.stringify(names);
-    }
-    return key;
+    let node = known;
+    for (const field of fields) node = node.children.getOrInsertComputed(record[field], newKeyTree);
+    node.key ??= JSON.stringify(fields.map((field) => record[field]));
+    return node.key;
   };
   return {
     get: (record) => store.get(keyOf(record)),
     set: (record, value) => store.set(keyOf(record), value),
     delete: (record) => store.delete(keyOf(record)),
   };
+}
+
+/** The keys that have been made, with one level for each field. */
+interface KeyTree {
+  key?: string;
+  readonly children: Map<string | null, KeyTree>;
+}
+
+function newKeyTree(): KeyTree {
+  return { children: new Map() };
 }

@@ -66,14 +66,8 @@ it('leaves interference and inhibited events out of the rate, as the activity op
   expect(rateOf({ inhibited: true })).toBe(0);
   expect(rateOf({})).toBeCloseTo(120, -0.7);
   // Events that were detected beside the DAQ carry no tag.
-  const inhibit = {
-    asset: 'blade',
-    action: 'inhibit',
-    untilUs: (Date.now() + 3_600_000) * 1000,
-    by: 'ann',
-    via: 'test',
-  };
-  world.plant.add('conditions', commandOf(inhibit));
+  const inhibit = { asset: 'blade', action: 'inhibit', seconds: 3600, by: 'ann', via: 'test' };
+  world.plant.add('conditions', commandOf(inhibit, world.nowMs * 1000));
   expect(rateOf({})).toBe(0);
 });
 
