@@ -68,7 +68,7 @@ pack: dist/cli/main.js
 check-install: dist/cli/main.js
 	scripts/check-install.sh $(FROM)
 
-# The pages of docs/ that are generated from declarations in the code.
+# The pages of docs/reference/, which are generated from declarations in the code.
 reference: dist/cli/main.js
 	node scripts/write-reference.ts
 

@@ -1,5 +1,5 @@
 # One Linux machine: docker compose --file infra/compose.yaml up --build
-# Every service shares the machine's network and listens on loopback only. See docs/deployment.md.
+# Every service shares the machine's network and listens on loopback only. See docs/install.md.
 x-service: &service
   network_mode: host
   restart: unless-stopped

@@ -1,4 +1,4 @@
-/** Writes the reference pages of docs/ from the declarations that they describe. */
+/** Writes the pages of docs/reference/ from the declarations that they describe. */
 import { writeFileSync } from 'node:fs';
 import { pointsPage } from './reference/points.ts';
 import { recordsPage } from './reference/records.ts';
@@ -11,5 +11,5 @@ for (const [name, page] of Object.entries({
   records: recordsPage,
   settings: settingsPage,
 })) {
-  writeFileSync(`docs/${name}.md`, `${[NOTE, ...page()].join('\n\n')}\n`);
+  writeFileSync(`docs/reference/${name}.md`, `${[NOTE, ...page()].join('\n\n')}\n`);
 }

@@ -6,8 +6,8 @@ import { code, table } from './markdown.ts';
 export function pointsPage(): string[] {
   return [
     '# Points',
-    'Every value that the [gateway](gateway.md) serves. The path is its name in OPC UA and Sparkplug, and the ' +
-      'register its place in a [Modbus block](modbus.md).',
+    'Every value that the [gateway](../gateway.md) serves. The path is its name in OPC UA and Sparkplug, and the ' +
+      'register its place in a [Modbus block](../protocols.md#the-map).',
     table(['Path', 'Of', 'Type', 'Register', 'Metric', 'Meaning'], POINTS.map(rowOf)),
     '## Quality',
     table(

@@ -9,7 +9,7 @@ type Schema = z.core.JSONSchema.JSONSchema;
 export function settingsPage(): string[] {
   return [
     '# Settings',
-    'Every key of a [topology file](topologies.md).',
+    'Every key of a [topology file](../topologies.md).',
     '## Top level',
     ...tables(topologyFile),
     '## Every operator',

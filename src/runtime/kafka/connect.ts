@@ -25,7 +25,7 @@ const CAUSES: [RegExp, (brokers: string, detail: string) => string][] = [
   ],
   [
     /security\.protocol|Invalid response size|in state APIVERSION_QUERY/,
-    (brokers) => `${brokers} is no Kafka broker, or one that needs TLS or a login. See docs/security.md.`,
+    (brokers) => `${brokers} is no Kafka broker, or one that needs TLS or a login. See docs/kafka.md.`,
   ],
 ];
 

@@ -11,7 +11,7 @@ import { crackle, scratchFolder, tryCrackle } from '../../support/command-line.t
 import { HAS_JARS, newNamespace } from '../../support/kafka.ts';
 
 const PASSWORD = randomBytes(12).toString('hex');
-/** Exactly those that docs/security.md lists. */
+/** Exactly those that docs/kafka.md lists. */
 const ACLS = { TOPIC: ['CREATE', 'READ', 'WRITE'], GROUP: ['READ'], TRANSACTIONAL_ID: ['WRITE'] };
 
 describe.skipIf(!HAS_JARS)('a broker with TLS, SCRAM and ACLs', () => {
