@@ -1,6 +1,7 @@
 /** Event time counts microseconds from the epoch, or from 0 when the input has no date. */
 
-const YEAR_US = 365 * 86_400e6;
+/** No undated recording lasts a year. */
+export const UNDATED_SPAN_US = 365 * 86_400e6;
 const DATE = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d)?)(\.\d+)?\s*(Z|[+-]\d\d:?\d\d)?)?$/i;
 
 /** Microseconds from the epoch for a date in ISO order, which is UTC unless it says otherwise. */
@@ -12,9 +13,17 @@ export function isoTimeUs(text: string): number | undefined {
   return timeMs * 1000 + Math.round(Number(fraction) * 1e6);
 }
 
+/** ISO 8601 in UTC, to the microsecond. Null for a time that is no date. */
+export function isoTimeOf(timeUs: number): string | null {
+  if (!isDate(timeUs)) return null;
+  const microseconds = timeUs % 1000;
+  const text = new Date((timeUs - microseconds) / 1000).toISOString();
+  return `${text.slice(0, -1)}${String(microseconds).padStart(3, '0')}Z`;
+}
+
 /** Whether an event time counts from the epoch, and not from the start of a recording. */
 export function isDate(timeUs: number): boolean {
-  return timeUs >= YEAR_US;
+  return timeUs >= UNDATED_SPAN_US;
 }
 
 /** Whether a sensor's clock has been set back. Its records may be out of order by up to a second without that. */

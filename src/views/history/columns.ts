@@ -7,6 +7,9 @@ import { identifier, literal } from './database.ts';
 /** SQL types by column name. */
 export type Columns = Readonly<Record<string, string>>;
 
+/** The type of a column that holds dates, which are ISO 8601 text in JSON. */
+export const DATE = 'TIMESTAMPTZ';
+
 const PRIMITIVES: Readonly<Record<string, string>> = {
   boolean: 'BOOLEAN',
   int: 'INTEGER',

@@ -184,8 +184,9 @@ export class History implements View {
       if (record.kind === 'event') this.#pending.addEvent(record, waveformBytes !== 0);
       if (record.kind === 'progress') this.#pending.addLevels(record);
     } else if (isInOwnTopic(record, topic)) {
-      // What stood at the start of a selection may have been written long before.
-      if (isSelected(record, 'eventId' in record ? only : { assets: only.assets }))
+      // What stood at the start of a selection may have been written long before. A location is of several events.
+      const isOfOneEvent = 'eventId' in record && record.kind !== 'location';
+      if (isSelected(record, isOfOneEvent ? only : { assets: only.assets }))
         this.#pending.add(RESULT_TABLES.get(topic), withoutBulk(record));
     }
   }
