@@ -9,14 +9,12 @@ import {
   type UAAlarmConditionEx,
   Variant,
 } from 'node-opcua';
-import { MAX_SILENCE_SECONDS } from '../../records/commands.ts';
 import type { Alarm } from '../../records/generated.ts';
-import { isHealthRule } from '../../views/current/health-rules.ts';
-import { type Plant, SITE } from '../../views/current/plant.ts';
+import type { Plant } from '../../views/current/plant.ts';
 import { escaped } from '../../views/current/readings.ts';
+import { type AlarmEvent, alarmEventOf } from './alarm-event.ts';
 import type { PlantNodes } from './nodes.ts';
 
-const SEVERITIES = { low: 300, medium: 600, high: 900 } as const;
 /** How many of an occurrence's events a client may acknowledge by. */
 const MAX_EVENT_IDS = 20;
 
@@ -67,60 +65,63 @@ export class Conditions {
   }
 
   readonly #show = (alarm: Alarm): void => {
-    const { state, active, reason, priority, timeUs, change } = alarm;
-    const mirror = this.#byAlarm.get(JSON.stringify([alarm.asset, alarm.rule])) ?? this.#add(alarm);
+    const event = alarmEventOf(alarm);
+    const mirror = this.#byAlarm.get(event.conditionId) ?? this.#add(alarm, event);
     const { node } = mirror;
     const branch = node.currentBranch();
     if (alarm.occurrence !== mirror.alarm.occurrence) mirror.eventIds = [];
     mirror.alarm = alarm;
 
-    branch.setActiveState(active);
-    branch.setAckedState(alarm.acknowledgedBy !== null);
-    branch.setComment(alarm.comment ?? '');
-    branch.setClientUserId((change === 'shelved' ? alarm.shelvedBy : alarm.acknowledgedBy) ?? '');
-    const shelving = state === 'shelved' ? 'TimedShelved' : 'Unshelved';
-    if (node.shelvingState?.getCurrentState() !== shelving) node.shelvingState?.setState(shelving);
-    node.raiseNewCondition({
-      message: reason.message,
-      severity: SEVERITIES[priority],
-      quality: StatusCodes.Good,
-      retain: state !== 'normal',
-      time: new Date(timeUs / 1000),
-    });
-    mirror.eventIds = [...mirror.eventIds, branch.getEventId().toString('hex')].slice(-MAX_EVENT_IDS);
+    branch.setActiveState(event.isActive);
+    branch.setAckedState(event.isAcknowledged);
+    branch.setComment(event.comment);
+    branch.setClientUserId(event.user);
+    if (node.shelvingState?.getCurrentState() !== event.shelving)
+      node.shelvingState?.setState(event.shelving);
+    raise(node, event);
+    mirror.eventIds = [...mirror.eventIds, event.eventId.toString('hex')].slice(-MAX_EVENT_IDS);
   };
 
-  #add(alarm: Alarm): Mirror {
-    const { asset, rule } = alarm;
+  #add(alarm: Alarm, event: AlarmEvent): Mirror {
     const { namespace } = this.#nodes;
-    const source = this.#nodes.objectOf(asset === SITE ? [] : [asset]);
-    const folder = this.#nodes.folderIn(this.#nodes.folderIn(source, 'Alarms'), escaped(rule));
+    const source = this.#nodes.objectOf(event.sourceNames);
     const node = namespace.instantiateAlarmCondition('AlarmConditionType', {
-      nodeId: `s=${folder.nodeId.value}/Condition`,
+      nodeId: `s=${event.conditionId}`,
       browseName: 'Condition',
-      componentOf: folder,
-      conditionName: rule,
+      componentOf: this.#nodes.folderIn(this.#nodes.folderIn(source, 'Alarms'), escaped(alarm.rule)),
+      conditionName: event.conditionName,
       conditionSource: source,
-      conditionClass: namespace.addressSpace.findObjectType(
-        isHealthRule(rule) ? 'SystemConditionClassType' : 'ProcessConditionClassType',
-      ),
+      conditionClass: namespace.addressSpace.findObjectType(event.conditionClass),
       inputNode: NodeId.nullNodeId,
-      maxTimeShelved: MAX_SILENCE_SECONDS * 1000,
+      maxTimeShelved: event.maxTimeShelved,
       optionals: ['ShelvingState'],
     });
-    node.sourceName.setValueFromSource({ dataType: DataType.String, value: asset || 'Crackle' });
+    node.sourceName.setValueFromSource({ dataType: DataType.String, value: event.sourceName });
     const mirror: Mirror = { node, alarm, eventIds: [] };
-    node.on('event', (event: IEventData) => {
-      mirror.lastEvent = event;
+    node.on('event', (raised: IEventData) => {
+      mirror.lastEvent = raised;
     });
     const remainingMs = (): number => Math.max(0, (mirror.alarm.shelvedUntilUs ?? 0) / 1000 - Date.now());
     node.shelvingState?.unshelveTime.bindVariable(
       { get: () => new Variant({ dataType: DataType.Double, value: remainingMs() }) },
       true,
     );
-    this.#byAlarm.set(JSON.stringify([asset, rule]), mirror);
+    this.#byAlarm.set(event.conditionId, mirror);
     this.#byNode.set(node, mirror).set(node.shelvingState ?? node, mirror);
     this.onCondition?.(node);
     return mirror;
+  }
+}
+
+/** The library takes no EventId from its caller. It asks the address space for one, which here gives that of the event. */
+function raise(node: UAAlarmConditionEx, { eventId, message, severity, retain, time }: AlarmEvent): void {
+  const { addressSpace } = node;
+  const { generateEventId } = addressSpace;
+  addressSpace.generateEventId = () =>
+    new Variant({ dataType: DataType.ByteString, value: eventId }) as never;
+  try {
+    node.raiseNewCondition({ message, severity, retain, time, quality: StatusCodes.Good });
+  } finally {
+    addressSpace.generateEventId = generateEventId;
   }
 }

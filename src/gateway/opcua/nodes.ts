@@ -146,7 +146,7 @@ export class PlantNodes {
   }
 }
 
-function idOf([asset, sensor]: Subject['names']): string {
+export function idOf([asset, sensor]: Subject['names']): string {
   if (asset === undefined) return 'Crackle';
   return `Crackle/Assets/${escaped(asset)}${sensor === undefined ? '' : `/Sensors/${escaped(sensor)}`}`;
 }
