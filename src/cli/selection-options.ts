@@ -1,7 +1,7 @@
 /** The flags that pick a part of history. */
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { CrackleError } from '../errors.ts';
-import { isoTimeUs } from '../records/event-time.ts';
+import { eventTimeUsOf } from '../records/event-time.ts';
 import type { Selection } from '../records/selection.ts';
 import { durationSeconds, repeated } from './options.ts';
 
@@ -14,9 +14,8 @@ export interface SelectionFlags {
 
 /** Microseconds of event time, from a date (UTC unless it says otherwise), seconds, or a span before now. */
 export function eventTimeUs(text: string): number {
-  if (/^\d+(\.\d+)?$/.test(text)) return Math.round(Number(text) * 1e6);
   if (text.startsWith('now-')) return Math.round(Date.now() * 1000 - durationSeconds(text.slice(4)) * 1e6);
-  const timeUs = isoTimeUs(text);
+  const timeUs = eventTimeUsOf(text);
   if (timeUs === undefined) {
     throw new InvalidArgumentError(
       'Give a date such as 2026-03-01 or 2026-03-01T14:30+01:00, now-6h (s, m, h or d), or seconds.',

@@ -21,6 +21,11 @@ export function isoTimeOf(timeUs: number): string | null {
   return `${text.slice(0, -1)}${String(microseconds).padStart(3, '0')}Z`;
 }
 
+/** An event time as a user gives it: a date, or seconds. */
+export function eventTimeUsOf(text: string): number | undefined {
+  return /^\d+(\.\d+)?$/.test(text) ? Math.round(Number(text) * 1e6) : isoTimeUs(text);
+}
+
 /** Whether an event time counts from the epoch, and not from the start of a recording. */
 export function isDate(timeUs: number): boolean {
   return timeUs >= UNDATED_SPAN_US;

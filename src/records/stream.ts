@@ -55,6 +55,11 @@ export function eventIdOf({ asset, sensor, runId }: Omit<RunEnd, 'kind'>, sample
   return `${escaped(asset)}/${escaped(sensor)}/${escaped(runId)}/${sampleIndex}`;
 }
 
+export function sensorOfEventId(eventId: string): { asset: string; sensor: string } {
+  const [asset, sensor = ''] = eventId.split('/').map((name) => name.replace(/%25|%2F/g, decodeURIComponent));
+  return { asset, sensor };
+}
+
 export function sampleIndexOf({ eventId }: { eventId: string }): number {
   return Number(eventId.slice(eventId.lastIndexOf('/') + 1));
 }

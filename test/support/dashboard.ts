@@ -15,7 +15,7 @@ export const USERS = new Users([
 ]);
 
 export async function servePlant(options = {}) {
-  const plant = new Plant();
+  const { plant = new Plant() } = options;
   const dashboard = new Dashboard(plant, {
     title: 'test',
     topology: await loadTopology(),

@@ -52,6 +52,14 @@ export class Access {
     this.userOf(raw);
   };
 
+  /** The same for a route that only reads, where a script may give its name and password by HTTP Basic instead. */
+  readonly requireLoginOrBasic = async ({ raw }: { raw: IncomingMessage }): Promise<void> => {
+    const encoded = raw.headers.authorization?.match(/^Basic +(\S+)$/i)?.[1];
+    if (!this.needsLogin || encoded === undefined) return void this.userOf(raw);
+    const [name, ...password] = Buffer.from(encoded, 'base64').toString().split(':');
+    this.#verify(raw, name, password.join(':'));
+  };
+
   /** Gives the cookie to set. */
   logIn(request: IncomingMessage, name: string, password: string): string {
     const token = randomBytes(32).toString('base64url');

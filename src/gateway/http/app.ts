@@ -2,11 +2,12 @@
 import { createServer } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
 import Fastify from 'fastify';
-import { serializerCompiler, type ZodTypeProvider } from 'fastify-type-provider-zod';
+import type { ZodTypeProvider } from 'fastify-type-provider-zod';
 import type { z } from 'zod';
 import { CrackleError, messageOf } from '../../errors.ts';
 import { Refusal } from '../../web/refusal.ts';
 import { describeIssue } from '../../yaml-file.ts';
+import { TooManyQueries } from '../query-queue.ts';
 
 const MAX_BODY_BYTES = 16 * 1024;
 
@@ -37,7 +38,8 @@ export function createApp(tls?: Tls) {
     const { data, error } = schema.safeParse(input);
     return error ? { error: new Refusal(400, describeIssue(error)) } : { value: data };
   });
-  app.setSerializerCompiler(serializerCompiler);
+  // Checking each row of a long answer would hold up the alarms. The compiler and the tests check answers instead.
+  app.setSerializerCompiler(() => (answer) => JSON.stringify(answer));
   app.addHook('onRequest', async (_, reply) => {
     reply.headers(HEADERS);
   });
@@ -52,6 +54,7 @@ export function createApp(tls?: Tls) {
 
 export function statusOf(error: unknown): number {
   if (error instanceof Refusal) return error.status;
+  if (error instanceof TooManyQueries) return 429;
   if (error instanceof CrackleError) return error.code === 'usage' ? 400 : 503;
   // Fastify's own, such as for a body that is too large.
   return (error as { statusCode?: number }).statusCode ?? 500;

@@ -11,6 +11,8 @@ import { createApp, type Tls } from './app.ts';
 import { addCommandRoutes } from './command-routes.ts';
 import type { Dashboard } from './dashboard.ts';
 import { addPageRoutes } from './page-routes.ts';
+import { addApi } from './v1/api.ts';
+import type { Site } from './v1/routes.ts';
 
 interface HttpOptions extends Address {
   dashboard: Dashboard;
@@ -18,6 +20,8 @@ interface HttpOptions extends Address {
   users: Users;
   reporter: Reporter;
   tls?: Tls;
+  /** What /api/v1 answers from. */
+  site?: Site;
 }
 
 export async function serveHttp(options: HttpOptions): Promise<Service> {
@@ -36,6 +40,7 @@ export async function serveHttp(options: HttpOptions): Promise<Service> {
     app.addHook('onRequest', async ({ raw }) => access.checkSite(raw));
     addPageRoutes(app, dashboard, access);
     addCommandRoutes(app, sender, access);
+    if (options.site) addApi(app, options.site, access);
     await app.listen({ host, port });
     return {
       url: urlOf(tls ? 'https' : 'http', { host, port: (app.server.address() as AddressInfo).port }),
