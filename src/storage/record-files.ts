@@ -13,14 +13,25 @@ import type { AnyRecord } from '../records/generated.ts';
 import type { Kind, RecordOf } from '../records/stream.ts';
 import { columnsOf, withoutBulk } from '../records/without-bulk.ts';
 
-export interface RecordFile {
-  write(records: readonly AnyRecord[]): Promise<void>;
+export interface RecordFile<Row = AnyRecord> {
+  write(rows: readonly Row[]): Promise<void>;
   close(): Promise<void>;
 }
 
+/** How the rows of a file are laid out. They are records of one kind, or the rows of a table. */
+export interface RowLayout<Row> {
+  /** Of CSV. */
+  readonly columns: readonly string[];
+  /** What JSON and CSV show of a row. */
+  shown(row: Row): object;
+  readonly avro: avro.Type;
+  /** A row as a value of that type. */
+  whole(row: Row): object;
+}
+
 interface Format {
-  encoder(kind: Kind): Duplex;
-  items(records: readonly AnyRecord[]): readonly unknown[];
+  encoder<Row>(layout: RowLayout<Row>): Duplex;
+  items<Row>(rows: readonly Row[], layout: RowLayout<Row>): readonly unknown[];
 }
 
 const FILE_BUFFER_BYTES = 1024 * 1024;
@@ -31,47 +42,48 @@ const SYNC_MARKER = Buffer.from('7c1e5ab3d9408f26e1b7c05d93a4f268', 'hex');
 const FORMATS: Record<string, Format> = {
   '.jsonl': {
     encoder: () => new PassThrough({ highWaterMark: FILE_BUFFER_BYTES }),
-    items: (records) => [records.map((record) => `${JSON.stringify(withoutBulk(record))}\n`).join('')],
+    items: (rows, { shown }) => [rows.map((row) => `${JSON.stringify(shown(row))}\n`).join('')],
   },
   '.csv': {
-    encoder: (kind) =>
+    encoder: ({ columns }) =>
       stringify({
         header: true,
-        columns: columnsOf(kind),
+        columns,
         // A name such as =1+1 stays text in a spreadsheet, and a negative number stays a number.
         cast: { boolean: String, string: (value) => ({ value, escape_formulas: true }) },
       }),
-    items: (records) => records.map(withoutBulk),
+    items: (rows, { shown }) => rows.map(shown),
   },
   '.avro': {
-    encoder: (kind) =>
-      new avro.streams.BlockEncoder(avroType(kind), {
+    encoder: (layout) =>
+      new avro.streams.BlockEncoder(layout.avro, {
         blockSize: FILE_BUFFER_BYTES,
         syncMarker: SYNC_MARKER,
         writeHeader: 'always',
       }),
-    items: (records) => records,
+    items: (rows, { whole }) => rows.map(whole),
   },
 };
 
-/** Checks that a path's extension names a format, before any work is spent on its content. */
-export function formatOf(path: string): Format {
-  const format = FORMATS[extname(path).toLowerCase()];
-  if (format) return format;
-  throw new CrackleError('usage', `${path} must end in one of: ${Object.keys(FORMATS).join(', ')}.`);
+export function layoutOfKind(kind: Kind): RowLayout<AnyRecord> {
+  return { columns: columnsOf(kind), shown: withoutBulk, avro: avroType(kind), whole: (record) => record };
 }
 
-/** Creates a file for one kind of record, in the format that its extension names. */
 export function createRecordFile(path: string, kind: Kind): RecordFile {
-  const format = formatOf(path);
-  const encoder = format.encoder(kind);
+  return createRowFile(path, layoutOfKind(kind));
+}
+
+/** Creates a .jsonl, .csv or .avro file. */
+export function createRowFile<Row>(path: string, layout: RowLayout<Row>): RecordFile<Row> {
+  const format = FORMATS[extname(path).toLowerCase()];
+  const encoder = format.encoder(layout);
   const written = pipeline(encoder, createWriteStream(path, { highWaterMark: FILE_BUFFER_BYTES }));
   // A failure is thrown by the next write or by close.
   written.catch(() => {});
   return {
-    async write(records) {
+    async write(rows) {
       if (encoder.destroyed) await written;
-      for (const item of format.items(records)) encoder.write(item);
+      for (const item of format.items(rows, layout)) encoder.write(item);
       if (encoder.writableNeedDrain) await once(encoder, 'drain');
     },
     close() {

@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { encodeRecord } from '../../src/runtime/codec.ts';
 import { readRecordFile } from '../../src/storage/record-files.ts';
-import { crackle, scratchFolder, tryCrackle } from '../support/command-line.ts';
+import { crackle, readJsonLines, scratchFolder, tryCrackle } from '../support/command-line.ts';
 import { collect } from '../support/drive.ts';
-import { describeOnKafka, eventually, newNamespace } from '../support/kafka.ts';
+import { eventRecord } from '../support/events.ts';
+import { describeOnKafka, eventually, newNamespace, opened } from '../support/kafka.ts';
 import { readInput } from '../support/recordings.ts';
 
 describeOnKafka('export', () => {
@@ -44,6 +45,32 @@ describeOnKafka('export', () => {
     expect((await exportTo('again.csv', 'states')).stderr).toMatch(/already exists/);
     appendFileSync(join(folder, 'again.csv'), 'my notes\n');
     expect((await exportTo('again.csv', 'waveforms')).stderr).toMatch(/already exists/);
+  });
+
+  test('takes a selection, and counts the messages that are no records', async () => {
+    const producer = await opened(space.kafkajs.producer());
+    const events = ['a', 'b'].map((asset) => eventRecord({ asset, eventId: asset, timeUs: 5e6 }));
+    const values = [Buffer.from('junk'), ...events.map(encodeRecord), Buffer.from('junk')];
+    await producer.send({
+      topic: `${space.namespace}.events`,
+      messages: values.map((value) => ({ partition: 0, value })),
+    });
+    for (const topic of ['events', 'hits']) {
+      const out = join(folder, `selected-${topic}.jsonl`);
+      const { stderr } = await tryCrackle(
+        'export',
+        topic,
+        '--asset',
+        'b',
+        '--from',
+        5,
+        '--out',
+        out,
+        ...space.flags,
+      );
+      expect(readJsonLines(out)).toMatchObject([{ eventId: 'b' }]);
+      expect(stderr).toMatch(/left out 2 messages that are not records. The first is .* offset 0/);
+    }
   });
 
   test('leaves out transactions that are open or aborted', async () => {

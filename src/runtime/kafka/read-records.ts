@@ -2,6 +2,7 @@ import { messageOf } from '../../errors.ts';
 import type { AnyRecord } from '../../records/generated.ts';
 import type { Reporter } from '../../reporter.ts';
 import { decodeRecord } from '../codec.ts';
+import type { Rd } from './client.ts';
 import { type Cluster, type OffsetRange, placeOf } from './cluster.ts';
 import { readRanges } from './read-topic.ts';
 
@@ -17,22 +18,13 @@ export async function* readRecords(
     ranges.reduce((sum, { start, end }) => sum + end - start, 0),
   );
   let read = 0;
-  let faults = 0;
-  let firstFault: string | undefined;
+  const faults = new Faults();
   try {
     for await (const messages of readRanges(cluster, ranges)) {
       yield messages.flatMap((message) => {
-        try {
-          // A message without a value deletes a key of a compacted topic.
-          if (!message.value) return [];
-          const record = decodeRecord(message.value);
-          onRecord?.(record, message.timestamp);
-          return record;
-        } catch (error) {
-          faults++;
-          firstFault ??= `${placeOf(message)} offset ${message.offset}: ${messageOf(error)}`;
-          return [];
-        }
+        const record = recordIn(message, faults.add);
+        if (record) onRecord?.(record, message.timestamp);
+        return record ?? [];
       });
       read += messages.length;
       bar.update(read);
@@ -40,6 +32,31 @@ export async function* readRecords(
   } finally {
     bar.stop();
   }
-  if (faults > 0)
-    reporter.warn(`left out ${faults} messages that are not records. The first is ${firstFault}`);
+  faults.report(reporter);
+}
+
+/** Nothing for a message that is no record, or that has no value and so deletes a key of a compacted topic. */
+export function recordIn(message: Rd.Message, onFault: (fault: string) => void): AnyRecord | undefined {
+  try {
+    return message.value ? decodeRecord(message.value) : undefined;
+  } catch (error) {
+    onFault(`${placeOf(message)} offset ${message.offset}: ${messageOf(error)}`);
+    return undefined;
+  }
+}
+
+/** Counts the messages that are no records, for one warning. */
+export class Faults {
+  #count = 0;
+  #first?: string;
+
+  readonly add = (fault: string): void => {
+    this.#count++;
+    this.#first ??= fault;
+  };
+
+  report(reporter: Reporter): void {
+    if (this.#count > 0)
+      reporter.warn(`left out ${this.#count} messages that are not records. The first is ${this.#first}`);
+  }
 }

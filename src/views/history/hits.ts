@@ -16,6 +16,8 @@ export interface HitsPage {
   readonly next: HitKey | null;
 }
 
+export const HIT_TOPICS = ['events', 'states', 'diagnoses', 'locations'];
+
 /** A location is dated by its first hit, and sound crosses any structure in less than this. */
 const GROUP_US = 1e6;
 const PAGE_ROWS = 10_000;

@@ -1,7 +1,5 @@
 /** A history for one job. It leaves the log's own folder as it is, and cannot be out of date. */
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { temporaryFolder } from '../../storage/temporary-folder.ts';
 import { type Log, readInto } from '../log/log.ts';
 import { History, type HistoryOptions } from './history.ts';
 
@@ -14,16 +12,13 @@ export interface TemporaryHistory {
 }
 
 export async function temporaryHistory(options: HistoryOptions = {}): Promise<TemporaryHistory> {
-  const folder = mkdtempSync(join(tmpdir(), 'crackle-history-'));
-  const remove = (): void => rmSync(folder, { recursive: true, force: true });
-  process.once('exit', remove);
-  const history = await History.open(folder, { waveformBytes: WAVEFORM_BYTES, ...options });
+  const folder = temporaryFolder('history');
+  const history = await History.open(folder.path, { waveformBytes: WAVEFORM_BYTES, ...options });
   return {
     history,
     async discard() {
       await history.close();
-      process.off('exit', remove);
-      remove();
+      folder[Symbol.dispose]();
     },
   };
 }

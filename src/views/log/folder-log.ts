@@ -1,7 +1,8 @@
 /** The folder of a run, or of exports, as a log. */
-import { createReadStream, existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { createReadStream, existsSync, readdirSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { CrackleError } from '../../errors.ts';
 import { avroType } from '../../records/avro-types.ts';
 import type { AnyRecord } from '../../records/generated.ts';
 import { kindOfTopic } from '../../records/kinds.ts';
@@ -14,6 +15,22 @@ const BATCH_RECORDS = 256;
 
 export class FolderLog implements Log {
   readonly #folder: string;
+
+  /** Refuses a folder that lacks the topic. */
+  static holding(folder: string, topic: string): FolderLog {
+    const stats = statSync(folder, { throwIfNoEntry: false });
+    const files = stats?.isDirectory() ? readdirSync(folder) : [];
+    const topics = files.flatMap(topicOfFile).sort();
+    if (topics.includes(topic)) return new FolderLog(folder);
+    if (files.includes(EVENTS_FILE))
+      throw new CrackleError(
+        'input',
+        `The run in ${folder} has no topic "${topic}". It has ${topics.join(', ')}.`,
+      );
+    let problem = `${folder} is not the folder of a run, as it has no ${EVENTS_FILE}`;
+    if (!stats?.isDirectory()) problem = stats ? `${folder} is not a folder` : `There is no ${folder}`;
+    throw new CrackleError('input', `${problem}. Give the folder that "crackle run" wrote.`);
+  }
 
   constructor(folder: string) {
     this.#folder = folder;
@@ -37,6 +54,13 @@ export class FolderLog implements Log {
     yield* readRecordFile(join(this.#folder, EVENTS_FILE), 'event');
     yield* linesOf(join(this.#folder, PROGRESS_FILE), 'progress');
   }
+}
+
+/** The other files named events hold its markers, or its records without their waveforms. */
+function topicOfFile(file: string): string[] {
+  if (file === EVENTS_FILE) return ['events'];
+  const topic = basename(file, '.jsonl');
+  return file === fileOf(topic) && !file.startsWith('events.') ? [topic] : [];
 }
 
 /** A topic with a name of the user's own may hold any kind. */

@@ -1,11 +1,10 @@
 /** The topics of a namespace as a log. It joins no group, and so moves nobody's offsets. */
-import { messageOf } from '../../errors.ts';
 import type { AnyRecord } from '../../records/generated.ts';
 import type { Reporter } from '../../reporter.ts';
-import { decodeRecord } from '../../runtime/codec.ts';
 import type { Rd } from '../../runtime/kafka/client.ts';
 import { type Cluster, type OffsetRange, partitionsOf, placeOf } from '../../runtime/kafka/cluster.ts';
 import { Fetcher } from '../../runtime/kafka/fetcher.ts';
+import { Faults, recordIn } from '../../runtime/kafka/read-records.ts';
 import { readRanges } from '../../runtime/kafka/read-topic.ts';
 import type { Batch, Log } from './log.ts';
 
@@ -39,15 +38,17 @@ export class KafkaLog implements Log {
     const total = ranges.reduce((sum, { start, end }) => sum + end - start, 0);
     const bar = this.#reporter.progress('Reading', total);
     let read = 0;
+    const faults = new Faults();
     try {
       for await (const messages of readRanges(this.#cluster, ranges)) {
-        yield* this.#batchesOf(messages, true);
+        yield* this.#batchesOf(messages, true, faults.add);
         read += messages.length;
         bar.update(read);
       }
     } finally {
       bar.stop();
     }
+    faults.report(this.#reporter);
   }
 
   /** From the start of each range on, until the signal aborts. The client rides out a broker's absence by itself. */
@@ -57,7 +58,8 @@ export class KafkaLog implements Log {
       fetcher.consumer.assign(
         ranges.map(({ topic, partition, start }) => ({ topic, partition, offset: start })),
       );
-      while (!signal.aborted) yield* this.#batchesOf(await fetcher.poll(POLL_MS), false);
+      while (!signal.aborted)
+        yield* this.#batchesOf(await fetcher.poll(POLL_MS), false, (fault) => this.#warn(fault));
     } finally {
       await fetcher.close();
     }
@@ -68,10 +70,14 @@ export class KafkaLog implements Log {
     return topic.slice(this.#cluster.named('').length);
   }
 
-  *#batchesOf(messages: readonly Rd.Message[], isPast: boolean): Generator<Batch> {
+  *#batchesOf(
+    messages: readonly Rd.Message[],
+    isPast: boolean,
+    onFault: (fault: string) => void,
+  ): Generator<Batch> {
     let records: AnyRecord[] = [];
     for (const [index, message] of messages.entries()) {
-      const record = this.#decode(message);
+      const record = recordIn(message, onFault);
       if (record) records.push(record);
       const { topic, partition, timestamp, offset } = message;
       const after = messages.at(index + 1);
@@ -87,15 +93,9 @@ export class KafkaLog implements Log {
     }
   }
 
-  #decode(message: Rd.Message): AnyRecord | undefined {
-    try {
-      // A message without a value deletes a key of a compacted topic.
-      return message.value ? decodeRecord(message.value) : undefined;
-    } catch (error) {
-      if (Date.now() - this.#warnedAtMs < WARNING_MS) return undefined;
-      this.#warnedAtMs = Date.now();
-      this.#reporter.warn(`left out ${placeOf(message)} offset ${message.offset}: ${messageOf(error)}`);
-      return undefined;
-    }
+  #warn(fault: string): void {
+    if (Date.now() - this.#warnedAtMs < WARNING_MS) return;
+    this.#warnedAtMs = Date.now();
+    this.#reporter.warn(`left out ${fault}`);
   }
 }
