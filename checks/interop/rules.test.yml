@@ -1,5 +1,5 @@
 # For `promtool test rules`. The alarm is raised at 20 s and again at 70 s, clears at 120 s, and is raised anew at 170 s.
-rule_files: [../infra/prometheus/rules.yml]
+rule_files: [../../infra/prometheus/rules.yml]
 evaluation_interval: 5s
 tests:
   - interval: 10s

@@ -19,5 +19,6 @@ export function median(values: readonly number[]): number {
 
 /** Several times in words. */
 export function spread(seconds: readonly number[]): string {
+  if (seconds.length === 0) return 'none';
   return `median ${median(seconds).toFixed(1)} s, longest ${Math.max(...seconds).toFixed(1)} s of ${seconds.length}`;
 }
