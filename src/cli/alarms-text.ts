@@ -1,6 +1,6 @@
 import { isDate } from '../records/event-time.ts';
 import type { Condition } from '../records/generated.ts';
-import type { AlarmBoard } from '../views/alarm-board.ts';
+import type { AlarmBoard } from '../views/current/alarm-board.ts';
 import { table } from './table.ts';
 
 /** To the second, or to the millisecond of a recording without a date. */

@@ -69,9 +69,9 @@ function stageText({ stages }: SensorFindings, task: string): string {
   return stage ? `${stage.label} (${percent(stage.probability)})` : '-';
 }
 
-function shares(tally: ReadonlyMap<string, number> = new Map()): string {
-  const total = [...tally.values()].reduce((sum, count) => sum + count, 0);
-  const parts = [...tally]
+function shares(counts: ReadonlyMap<string, number> = new Map()): string {
+  const total = [...counts.values()].reduce((sum, count) => sum + count, 0);
+  const parts = [...counts]
     .sort(([, a], [, b]) => b - a)
     .map(([name, count]) => `${percent(count / total)} ${name}`);
   return parts.join(', ') || '-';

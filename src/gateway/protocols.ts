@@ -4,6 +4,7 @@ import type { Reporter } from '../reporter.ts';
 import { serveMetrics } from '../runtime/metrics-server.ts';
 import { userFolder } from '../runtime/user-folder.ts';
 import type { Plant } from '../views/current/plant.ts';
+import type { HistorySource } from '../views/history/history.ts';
 import type { CommandSender } from './command-sender.ts';
 import type { Dashboard } from './http/dashboard.ts';
 import { serveHttp } from './http/server.ts';
@@ -27,6 +28,7 @@ export interface Served {
   readonly link: Link;
   readonly sender: CommandSender;
   readonly dashboard: Dashboard;
+  readonly history: HistorySource;
 }
 
 type Start = (served: Served) => Promise<Service>;
@@ -59,8 +61,16 @@ export function protocolsOf({
   };
 
   return {
-    async Dashboard({ dashboard, sender }) {
-      const server = await serveHttp({ ...httpAt, tls, dashboard, sender, users, reporter });
+    async Dashboard({ dashboard, sender, plant, history }) {
+      const server = await serveHttp({
+        ...httpAt,
+        tls,
+        dashboard,
+        site: { plant, history },
+        sender,
+        users,
+        reporter,
+      });
       onDashboard?.(server.url);
       return server;
     },

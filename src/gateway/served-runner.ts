@@ -8,11 +8,14 @@ import { EmbeddedRunner } from '../runtime/embedded-runner.ts';
 import type { Output } from '../runtime/task.ts';
 import type { Topology } from '../runtime/topology-file.ts';
 import { Plant } from '../views/current/plant.ts';
+import type { History } from '../views/history/history.ts';
+import { temporaryHistory } from '../views/history/temporary.ts';
+import { applyTo } from '../views/log/log.ts';
 import { startClock } from './clock.ts';
 import { CommandSender } from './command-sender.ts';
 import { Health } from './health.ts';
 import { Dashboard } from './http/dashboard.ts';
-import type { StageProgress } from './http/dataflow-status.ts';
+import type { DataflowStatus, StageProgress } from './http/dataflow-status.ts';
 import { serveHttp } from './http/server.ts';
 import type { Service } from './service.ts';
 import { DEFAULT_SILENT_SECONDS } from './settings.ts';
@@ -21,7 +24,8 @@ import { Users } from './users.ts';
 /** An embedded runner whose work shows on a dashboard, and which takes the commands given there. */
 export class ServedRunner extends EmbeddedRunner {
   readonly #plant = new Plant();
-  readonly #dashboard: Dashboard;
+  readonly #dataflow: DataflowStatus;
+  #history?: History;
   readonly #written = new Map<string, number>();
 
   constructor(title: string, topology: Topology, models: readonly Model[]) {
@@ -33,31 +37,38 @@ export class ServedRunner extends EmbeddedRunner {
       committed: this.#written.get(topic) ?? 0,
       lag: 0,
     });
-    this.#dashboard = new Dashboard(this.#plant, {
+    this.#dataflow = {
       title,
       topology,
       positions: () => [...topology.topics.keys()].map(positionOf),
       liveModels: () => new Map(models.map(({ task, id }) => [task, id])),
       modelFolder: (id) => models.find((model) => model.id === id)?.folder,
-    });
+    };
   }
 
   override async *run(...input: Parameters<EmbeddedRunner['run']>): AsyncGenerator<Output> {
     for await (const output of super.run(...input)) {
       const { topic, records } = output;
-      for (const record of records) this.#plant.add(topic, record);
+      this.#plant.apply(output);
+      if (this.#history) await applyTo(this.#history, output);
       this.#written.set(topic, (this.#written.get(topic) ?? 0) + records.length);
       yield output;
       // A source that never waits for a disk would keep the server from answering.
       await otherWork();
     }
+    await this.#history?.commit();
   }
 
+  /** Its history is what it runs from now on, and ends with the service. */
   async serve(address: Address, reporter: Reporter): Promise<Service> {
+    const { history, discard } = await temporaryHistory();
+    this.#history = history;
+    const source = { ready: async () => ({ history, isWhole: true }) };
     const sender = new CommandSender(this.#plant, (command) => this.#obey(command));
     const server = await serveHttp({
       ...address,
-      dashboard: this.#dashboard,
+      dashboard: new Dashboard(this.#plant, source, this.#dataflow),
+      site: { plant: this.#plant, history: source },
       sender,
       users: new Users(),
       reporter,
@@ -68,9 +79,10 @@ export class ServedRunner extends EmbeddedRunner {
     reporter.info(`Dashboard: ${server.url}`);
     return {
       url: server.url,
-      close() {
+      async close() {
         stopClock();
-        server.close();
+        await server.close();
+        await discard();
       },
     };
   }

@@ -6,6 +6,7 @@ import { CrackleError, messageOf } from '../errors.ts';
 import { describeIssue, readYaml } from '../yaml-file.ts';
 
 export const DEFAULT_SILENT_SECONDS = 5;
+const DEFAULT_WAVEFORM_GB = 10;
 
 const listen = (port: number): z.ZodType<string> =>
   z
@@ -33,6 +34,15 @@ const gatewayFile = z.strictObject({
     .min(2)
     .default(DEFAULT_SILENT_SECONDS)
     .describe('How long a sensor may send nothing before it counts as silent.'),
+  history: section(
+    z.strictObject({
+      waveformGb: z
+        .number()
+        .min(0.1)
+        .default(DEFAULT_WAVEFORM_GB)
+        .describe('The disk that waveforms may take.'),
+    }),
+  ),
   users: z
     .record(
       z.string().min(1),

@@ -8,7 +8,8 @@ import { withCluster } from '../runtime/kafka/cluster.ts';
 import { commitCommands } from '../runtime/kafka/commit-commands.ts';
 import { ensureTopics } from '../runtime/kafka/topics.ts';
 import type { Topology } from '../runtime/topology-file.ts';
-import { type AlarmBoard, boardOnKafka } from '../views/alarm-board.ts';
+import type { AlarmBoard } from '../views/current/alarm-board.ts';
+import { boardOnKafka } from './read-alarms.ts';
 
 /** Resolves once Kafka holds the commands. */
 export function sendCommands(
@@ -17,15 +18,13 @@ export function sendCommands(
 ): Promise<void> {
   const commands = requests.map((request) => commandOf(request, Date.now() * 1000));
   return withCluster(connection, async (cluster) => {
-    const board = await boardOnKafka(cluster);
-    for (const command of commands) checkTarget(command, board);
-    const known = new Set(
-      [...board.conditions, ...board.alarms, ...board.inhibits].map(({ asset }) => asset),
+    const board = await boardOnKafka(cluster, (found) =>
+      commands.every((command) => knowsAsset(found, command) && hasTarget(found, command)),
     );
-    for (const asset of new Set(commands.map(({ asset }) => asset))) {
-      if (!known.has(asset))
-        connection.reporter.warn(`no rule has heard of the asset "${asset}" yet. Check its name.`);
-    }
+    const astray = commands.find((command) => !hasTarget(board, command));
+    if (astray) throw noTarget(astray);
+    for (const asset of new Set(commands.filter((one) => !knowsAsset(board, one)).map((one) => one.asset)))
+      connection.reporter.warn(`no rule has heard of the asset "${asset}" yet. Check its name.`);
     await commitCommands(cluster, await ensureTopics(cluster, []), commands);
   });
 }
@@ -58,16 +57,23 @@ export async function retireRule(
   });
 }
 
+function knowsAsset({ conditions, alarms, inhibits }: AlarmBoard, { asset }: Command): boolean {
+  return [conditions, alarms, inhibits].some((list) => list.some((one) => one.asset === asset));
+}
+
 /** Workers ignore a command that fits nothing, so a mistyped name has to be caught here. */
-function checkTarget({ action, asset, rule, sensor }: Command, { alarms, conditions }: AlarmBoard): void {
+function hasTarget({ alarms, conditions }: AlarmBoard, { action, asset, rule, sensor }: Command): boolean {
   // Baselines and inhibits may be given before an asset's first record.
-  if (action === 'load' || action === 'inhibit' || action === 'release') return;
+  if (action === 'load' || action === 'inhibit' || action === 'release') return true;
   const known = (action === 'reset' ? conditions : alarms).filter((one) => one.asset === asset);
-  if (known.some((one) => (rule ?? one.rule) === one.rule && (sensor ?? one.sensor) === one.sensor)) return;
+  return known.some((one) => (rule ?? one.rule) === one.rule && (sensor ?? one.sensor) === one.sensor);
+}
+
+function noTarget({ action, asset, rule, sensor }: Command): CrackleError {
   const what = action === 'reset' ? 'rule' : 'alarm';
   const where = sensor === null ? '' : ` on sensor ${sensor}`;
   const advice = `See \`crackle alarms ${action === 'reset' ? 'rules' : 'list --all'}\`.`;
-  throw new CrackleError(
+  return new CrackleError(
     'usage',
     `The asset "${asset}" has no ${what}${rule ? ` "${rule}"` : ''}${where}. ${advice}`,
   );

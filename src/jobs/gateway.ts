@@ -7,6 +7,7 @@ import { CommandSender } from '../gateway/command-sender.ts';
 import { Health } from '../gateway/health.ts';
 import { Dashboard } from '../gateway/http/dashboard.ts';
 import { dataflowOnKafka } from '../gateway/kafka/dataflow-status.ts';
+import { HistoryFollower } from '../gateway/kafka/history-follower.ts';
 import { Link } from '../gateway/kafka/link.ts';
 import { mapAsCsv } from '../gateway/modbus/map.ts';
 import { type ProtocolOptions, protocolsOf, type Served } from '../gateway/protocols.ts';
@@ -17,20 +18,23 @@ import { isReplay } from '../runtime/replay-marker.ts';
 import type { Topology } from '../runtime/topology-file.ts';
 import { type OutputOptions, writeWhole } from '../storage/whole-output.ts';
 import { Plant } from '../views/current/plant.ts';
+import { top } from '../views/current/subjects.ts';
 
 interface GatewayJob extends Connection, ProtocolOptions {
   /** Tells the dashboard the operators, the damage bands and the sensors' positions. */
   readonly topology: Topology;
   readonly site?: Site;
+  /** The folder of the history. */
+  readonly data?: string;
   /** The partition count of a new namespace. */
   readonly partitions?: number;
   readonly signal: AbortSignal;
 }
 
-interface Gateway extends Served {
+interface Gateway extends Omit<Served, 'dashboard' | 'history'> {
   readonly health: Health;
-  /** A replay is history: it can be looked at, and calls nobody. */
-  readonly isHistory: boolean;
+  /** A replay can be looked at, and calls nobody. */
+  readonly isReplayed: boolean;
 }
 
 /** Serves until the signal aborts. */
@@ -40,17 +44,27 @@ export async function runGateway(job: GatewayJob): Promise<void> {
   const stop = new AbortController();
   try {
     await withCluster({ ...job, signal: AbortSignal.any([job.signal, stop.signal]) }, async (cluster) => {
+      const signal = cluster.patience.signal ?? stop.signal;
       const gateway = await restore(cluster, job);
-      const { link, health, sender, isHistory } = gateway;
-      const running = link.run(cluster.patience.signal ?? stop.signal);
+      const { plant, link, health, sender, isReplayed } = gateway;
+      const dataflow = await dataflowOnKafka(cluster, job.topology, () => link.backlogs);
+      const waveformBytes = job.settings.history.waveformGb * 1e9;
+      const history = await HistoryFollower.open(cluster, { folder: job.data, waveformBytes }, reporter);
+      reporter.info(`History: ${history.folder}`);
+      const dashboard = new Dashboard(plant, history, dataflow);
+      const parts = [link.run(signal), history.run(signal)];
+      const running = Promise.all(parts);
       running.catch(() => stop.abort());
-      const stopClock = startClock(health, sender, () => link.pipeline);
+      const stopClock = startClock(health, sender, () => {
+        const { loss, ...pipeline } = link.pipeline;
+        return { ...pipeline, loss: top([loss, history.loss], (one) => one?.atMs) };
+      });
       const services: Service[] = [];
       try {
-        if (isHistory) reporter.info(`${job.namespace} is a replay, so only the dashboard is served.`);
+        if (isReplayed) reporter.info(`${job.namespace} is a replay, so only the dashboard is served.`);
         for (const [name, start] of Object.entries(starts)) {
-          if (!start || (isHistory && name !== 'Dashboard')) continue;
-          const service = await start(gateway);
+          if (!start || (isReplayed && name !== 'Dashboard')) continue;
+          const service = await start({ ...gateway, dashboard, history });
           services.push(service);
           reporter.info(`${name}: ${service.url}`);
         }
@@ -59,7 +73,7 @@ export async function runGateway(job: GatewayJob): Promise<void> {
       } finally {
         stopClock();
         stop.abort();
-        await Promise.allSettled([running, ...services.map((service) => service.close())]);
+        await Promise.allSettled([...parts, ...services.map((service) => service.close())]);
       }
     });
   } catch (error) {
@@ -86,10 +100,9 @@ export function exportModbusMap(job: GatewayJob, out: string, options: OutputOpt
 async function restore(cluster: Cluster, job: GatewayJob): Promise<Gateway> {
   const { settings, site, partitions, reporter } = job;
   const plant = new Plant();
-  const isHistory = await isReplay(cluster);
+  const isReplayed = await isReplay(cluster);
   const link = await Link.open(cluster, plant, reporter, partitions);
-  const health = new Health(plant, { ...settings, declared: site?.sensors, raisesAlarms: !isHistory });
-  const dashboard = new Dashboard(plant, await dataflowOnKafka(cluster, job.topology, () => link.backlogs));
+  const health = new Health(plant, { ...settings, declared: site?.sensors, raisesAlarms: !isReplayed });
   await link.catchUp();
-  return { plant, link, health, dashboard, sender: new CommandSender(plant, link.send), isHistory };
+  return { plant, link, health, sender: new CommandSender(plant, link.send), isReplayed };
 }

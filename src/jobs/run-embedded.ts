@@ -10,6 +10,7 @@ import type { Topology } from '../runtime/topology-file.ts';
 import { RunFolder, SUMMARY_FILE } from '../storage/run-folder.ts';
 import { writeWhole } from '../storage/whole-output.ts';
 import { type AssetFindings, Findings, type SensorFindings } from '../views/findings.ts';
+import { applyTo } from '../views/log/log.ts';
 
 export interface EmbeddedRun {
   topology: Topology;
@@ -48,7 +49,7 @@ export function runEmbedded({
     const findings = new Findings();
     try {
       for await (const output of runFeeds(runner, feeds, reporter)) {
-        for (const record of output.records) findings.add(record);
+        await applyTo(findings, output);
         await folder.write(output);
       }
     } finally {

@@ -1,5 +1,5 @@
 /** The folder that an embedded run writes, and that `report` and `train` take as it is. */
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CrackleError, messageOf } from '../errors.ts';
 import type { Model } from '../models/catalog.ts';
@@ -9,12 +9,12 @@ import type { Output } from '../runtime/task.ts';
 import type { Dataflow } from '../runtime/topology.ts';
 import type { Topology } from '../runtime/topology-file.ts';
 import { createRecordFile, type RecordFile } from './record-files.ts';
-import { setupOf } from './setup.ts';
+import { NO_SETUP, type Setup, setupOf } from './setup.ts';
 
 export const EVENTS_FILE = 'events.avro';
 export const PROGRESS_FILE = 'events.progress.jsonl';
 export const SUMMARY_FILE = 'run.json';
-export const SETUP_FILE = 'setup.json';
+const SETUP_FILE = 'setup.json';
 
 /** These have a file even when no operator of the topology writes them. */
 const RESULT_TOPICS = [
@@ -72,6 +72,30 @@ export class RunFolder {
 /** Where the folder keeps a copy of a model that the run used. */
 export function modelPath(id: string): string {
   return join('models', id);
+}
+
+interface StoredSummary {
+  readonly topology: string | null;
+  readonly notices: Readonly<Record<string, number>>;
+  readonly models: readonly { id: string }[];
+  readonly sensors: readonly { asset: string; sensor: string }[];
+}
+
+/** A folder of exports has none. */
+export function readRunSummary(folder: string): StoredSummary {
+  return readJson(join(folder, SUMMARY_FILE), { topology: null, notices: {}, models: [], sensors: [] });
+}
+
+export function readSetup(folder: string): Setup {
+  return readJson(join(folder, SETUP_FILE), NO_SETUP);
+}
+
+function readJson<T>(path: string, fallback: T): T {
+  try {
+    return existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : fallback;
+  } catch (cause) {
+    throw damaged(path, cause);
+  }
 }
 
 function partsOf({ topics }: Dataflow): Part[] {

@@ -1,9 +1,11 @@
 import type { Matrix } from '../models/markov-chain.ts';
 import type { Alarm, Condition, PooledStage } from '../records/generated.ts';
+import { isInOwnTopic } from '../records/kinds.ts';
 import { loudestDbOf } from '../records/loudest.ts';
-import { isData, type StreamRecord, sensorKey } from '../records/stream.ts';
+import { type DataRecord, sensorKey } from '../records/stream.ts';
+import type { Batch, View } from './log/log.ts';
 
-type Tally = Map<string, number>;
+type Counts = Map<string, number>;
 
 /** What was found at one sensor. */
 export interface SensorFindings {
@@ -12,11 +14,11 @@ export interface SensorFindings {
   events: number;
   loudestDb: number | null;
   /** Events by the name of their state, or by their flag where that is not `ok`. */
-  readonly states: Tally;
+  readonly states: Counts;
   /** The transition probabilities over the last window. */
   probabilities: Matrix | null;
   /** Events by task, then by label. */
-  readonly diagnoses: Map<string, Tally>;
+  readonly diagnoses: Map<string, Counts>;
   /** The pooled stage at the end, by task. */
   readonly stages: Map<string, Pick<PooledStage, 'label' | 'probability' | 'events'>>;
   /** How each rule stood at the end, by its name. */
@@ -31,8 +33,18 @@ export interface AssetFindings {
   readonly damageIndex: number | null;
 }
 
-/** Sums up a run as its records pass, in memory that grows only with the number of sensors. */
-export class Findings {
+/** Sums up a run as its records pass. It needs no database, and its memory grows only with the number of sensors. */
+export class Findings implements View {
+  readonly topics = [
+    'events',
+    'states',
+    'transitions',
+    'diagnoses',
+    'stages',
+    'damage',
+    'conditions',
+    'alarms',
+  ];
   readonly #sensors = new Map<string, SensorFindings>();
   readonly #damage = new Map<string, number>();
 
@@ -47,9 +59,14 @@ export class Findings {
     return [...this.#sensors.values()];
   }
 
-  add(record: StreamRecord): void {
-    if (record.kind === 'end') this.#at(record);
-    if (!isData(record)) return;
+  apply({ topic, records }: Batch): void {
+    for (const record of records) {
+      if (record.kind === 'end') this.#at(record);
+      else if (isInOwnTopic(record, topic)) this.#add(record);
+    }
+  }
+
+  #add(record: DataRecord): void {
     if (record.kind === 'event') {
       const found = this.#at(record);
       found.events++;
@@ -97,6 +114,6 @@ export class Findings {
   }
 }
 
-function count(tally: Tally, name: string): Tally {
-  return tally.set(name, (tally.get(name) ?? 0) + 1);
+function count(counts: Counts, name: string): Counts {
+  return counts.set(name, (counts.get(name) ?? 0) + 1);
 }

@@ -6,17 +6,19 @@ import type { Material } from '../models/states/material.ts';
 import type { StatesManifest } from '../models/states/model.ts';
 import type { AeEvent, Alarm, Condition, Damage, Location, Transition } from '../records/generated.ts';
 import type { SensorPosition } from '../storage/setup.ts';
-import type { Curve } from './history/trace.ts';
+import type { SensorName } from '../views/history/queries.ts';
 
-export interface SensorName {
-  readonly asset: string;
-  readonly sensor: string;
-}
+export type { SensorName };
+
+export type RangeS = readonly [from: number, to: number];
 
 /** What events are coloured by: a state, a flag, or the lack of both. A state's index is its rank. */
 export interface Category {
   readonly name: string;
   readonly role: 'mild' | 'severe' | 'noise' | 'novel' | 'none';
+}
+
+export interface CountedCategory extends Category {
   readonly events: number;
 }
 
@@ -33,59 +35,80 @@ export interface Trend extends Bins {
   readonly severe: Values;
 }
 
-export interface SensorSummary extends SensorName {
-  readonly events: number;
-  readonly energyEu: number;
-  readonly loudestDb: number | null;
-  /** False when decibels are only relative. */
-  readonly calibrated: boolean;
-  readonly categories: readonly Category[];
-  readonly trend: Trend;
+/** An event as figures and tables show it. */
+export interface Hit
+  extends Pick<AeEvent, 'eventId' | 'energyEu' | 'riseTimeUs' | 'durationUs' | 'counts'>,
+    Pick<AeEvent, 'load' | 'label' | 'saturated' | 'interference'> {
+  readonly timeS: number;
+  /** Of the loudest sound in its record. */
+  readonly amplitudeDb: number;
+  /** Of the hit that triggered the record, where that is not the loudest. */
+  readonly triggerDb: number | null;
+  readonly peakKhz: number;
+  /** The spectrum's value at its peak. */
+  readonly magnitudeDb: number | null;
+  readonly category: number;
+  readonly diagnoses: readonly (readonly [task: string, label: string, probability: number])[];
 }
 
-/** Events in order of time, a column for each field. */
-export interface Points {
-  readonly eventId: readonly string[];
-  readonly timeS: readonly number[];
-  readonly amplitudeDb: readonly number[];
-  readonly peakKhz: readonly number[];
-  /** The spectrum's value at its peak. */
-  readonly magnitudeDb: Values;
-  readonly load: Values;
-  readonly category: readonly number[];
-  readonly hasWaveform: readonly boolean[];
-}
+/** In order of time, a column for each field. */
+export type Hits = { readonly [Field in keyof Hit]: readonly Hit[Field][] };
 
 export interface Levels extends Bins {
   readonly detectionDb: Values;
   readonly thresholdDb: Values;
   readonly rmsDb: Values;
   readonly noiseFloorDb: Values;
-  /** Accumulated over the bins, for each state: the first paper's equation 6. */
-  readonly content: readonly (readonly number[])[];
 }
 
 export interface Activity extends Bins {
   /** Events in each bin, by category. */
   readonly counts: readonly Values[];
+  /** Accumulated over the bins, for each state: the first paper's equation 6. */
+  readonly content: readonly (readonly number[])[];
   readonly diagnoses: readonly { task: string; labels: readonly { label: string; counts: Values }[] }[];
 }
 
 export type RuleReadiness = Pick<Condition, 'rule' | 'status' | 'learned' | 'needed'>;
 
-export type Span = 'latest' | 'all';
-
-export interface SensorFigures extends SensorSummary {
-  readonly rangeS: readonly [from: number, to: number];
-  readonly points: Points;
-  /** The share of the events that is among the points, besides the loudest. */
+interface SensorRange extends SensorName {
+  readonly rangeS: RangeS;
+  /** False when decibels are only relative. */
+  readonly calibrated: boolean;
+  readonly hits: Hits;
+  /** The share of the events that is among the hits, besides the loudest. */
   readonly shownShare: number;
   readonly levels: Levels;
-  readonly activity: Activity;
+  /** The last states model in the range. Events that another one judged have no state here. */
+  readonly modelId: string | null;
   readonly material: Material | null;
   readonly chain: Transition | null;
   /** The alarms that this sensor raised, in order. */
   readonly alarms: readonly { rule: string; timeS: number }[];
+}
+
+/** What the history says of a sensor in a range. Bins are numbered from time 0, and empty ones are left out. */
+export interface SensorData extends SensorRange {
+  readonly categories: readonly Category[];
+  readonly binUs: number;
+  readonly eventBins: readonly (readonly [
+    bin: number,
+    events: number,
+    energyEu: number,
+    loudestDb: number | null,
+  ])[];
+  readonly stateBins: readonly (readonly [bin: number, events: number, category: number, content: number])[];
+  readonly diagnosisBins: readonly (readonly [bin: number, events: number, task: string, label: string])[];
+}
+
+/** The same, added up for the range in view. */
+export interface SensorFigures extends SensorRange {
+  readonly events: number;
+  readonly energyEu: number;
+  readonly loudestDb: number | null;
+  readonly categories: readonly CountedCategory[];
+  readonly trend: Trend;
+  readonly activity: Activity;
 }
 
 export interface SourceMap {
@@ -98,17 +121,27 @@ export interface SourceMap {
   readonly isLine: boolean;
 }
 
-/** A curve whose levels are signed bytes in base64. */
-export type PackedCurve = Curve<string>;
+/** Evenly spaced values: value i is level i times `perLevel`, at `start + i * step`. */
+export interface Curve {
+  readonly start: number;
+  readonly step: number;
+  readonly perLevel: number;
+  /** Signed bytes, in base64. */
+  readonly levels: string;
+}
 
-export interface EventDetail extends Omit<AeEvent, 'signal' | 'spectrum' | 'openae'> {
-  readonly waveform: PackedCurve;
+export interface Traces {
+  readonly waveform: Curve;
   /** Volts over hertz, as is the reconstruction. */
-  readonly spectrum: PackedCurve;
-  readonly reconstruction: PackedCurve | null;
+  readonly spectrum: Curve;
+  readonly reconstruction: Curve | null;
+}
+
+export interface EventDetail extends Pick<SensorRange, 'calibrated' | 'material'> {
+  readonly hit: Hit;
   readonly category: Category;
-  readonly diagnoses: readonly { task: string; label: string; probability: number }[];
-  readonly material: Material | null;
+  /** Null where its waveform was not kept. */
+  readonly traces: Traces | null;
 }
 
 interface AnyModel extends Pick<Manifest, 'task' | 'curves' | 'trainedOn'> {
@@ -137,11 +170,12 @@ export interface RunReport {
   readonly topology: string | null;
   /** How often each irregularity in the input was handled. */
   readonly notices: Readonly<Record<string, number>>;
-  readonly sensors: readonly SensorFigures[];
+  readonly sensors: readonly SensorData[];
   /** Each asset that has a damage index, with its last. */
   readonly damage: readonly Pick<Damage, 'asset' | 'index'>[];
   readonly maps: readonly SourceMap[];
-  readonly events: readonly EventDetail[];
+  /** By the ids of some of the sensors' hits. */
+  readonly traces: Readonly<Record<string, Traces>>;
   /** The latest occurrences, each as it ended. */
   readonly alarms: readonly Alarm[];
   readonly alarmsRaised: number;

@@ -1,11 +1,13 @@
 import { expect, test } from 'vitest';
 import { describeRun } from '../../src/cli/run-summary.ts';
+import { KINDS } from '../../src/records/kinds.ts';
 import { Findings } from '../../src/views/findings.ts';
+import { eventRecord } from '../support/events.ts';
 import { damageRecord, diagnosisRecord, endRecord, stageRecord } from '../support/records.ts';
 
 function cellsOf(records, models = []) {
   const findings = new Findings();
-  for (const record of records) findings.add(record);
+  for (const record of records) findings.apply({ topic: KINDS[record.kind]?.topic, records: [record] });
   const text = describeRun({
     models,
     assets: findings.assets,
@@ -31,4 +33,10 @@ test('has the last index and stage, with the worst asset first', () => {
 
 test('has no column for what the run did not compute', () => {
   expect(cellsOf([endRecord()])[0]).toEqual(['asset', 'sensor', 'events', 'loudest']);
+});
+
+test('counts an event once, though an operator copies it to a topic of its own', () => {
+  const findings = new Findings();
+  for (const topic of ['events', 'loud-events']) findings.apply({ topic, records: [eventRecord()] });
+  expect(findings.sensors).toMatchObject([{ events: 1 }]);
 });

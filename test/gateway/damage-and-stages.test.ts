@@ -2,10 +2,11 @@ import { expect, it } from 'vitest';
 import { gatewayMetrics } from '../../src/gateway/metrics.ts';
 import { blockOf } from '../../src/gateway/modbus/registers.ts';
 import { assignSlots, newSlots } from '../../src/gateway/modbus/slots.ts';
+import { upgradeAsset } from '../../src/views/current/first-checkpoint.ts';
 import { readingsOf } from '../../src/views/current/readings.ts';
 import { subjectNamed } from '../../src/views/current/subjects.ts';
 import { servePlant } from '../support/dashboard.ts';
-import { testPlant } from '../support/plant.ts';
+import { conditionRecord, testPlant } from '../support/plant.ts';
 import { damageRecord, stageRecord, stateRecord } from '../support/records.ts';
 import { commandRecord } from '../support/rule-inputs.ts';
 
@@ -67,11 +68,25 @@ it('forgets a stage at the reset that ends it', () => {
 });
 
 it('takes up a checkpoint of 0.1.0, which has neither', () => {
-  const { damageIndex: _, ...saved } = crackedBlade().plant.assets.get(asset);
-  for (const sensor of saved.sensors.values()) delete sensor.stages;
+  const { latest: _, ...saved } = crackedBlade().plant.assets.get(asset);
+  for (const sensor of saved.sensors.values()) {
+    delete sensor.latest;
+    const rules = [conditionRecord({ active: false, status: 'learning' })];
+    Object.assign(sensor, {
+      state: stateRecord({ state: 1 }),
+      chain: null,
+      diagnoses: [],
+      rules,
+      rate: null,
+    });
+  }
   const { plant, read } = testPlant();
-  plant.restore([saved]);
-  expect(read('DamageIndex', asset).value).toBeNull();
+  plant.restore([upgradeAsset(saved)]);
+  expect(['State', 'UnarmedRules', 'DamageIndex'].map((path) => read(path, asset).value)).toEqual([
+    1,
+    1,
+    null,
+  ]);
   plant.add('stages', stageRecord(0.875, { asset }));
   expect(read('Stages/severity/Label', asset).value).toBe('severe');
 });

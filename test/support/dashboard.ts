@@ -8,6 +8,7 @@ import { nextAlarm } from '../../src/models/alarm-lifecycle.ts';
 import { silent } from '../../src/reporter.ts';
 import { loadTopology } from '../../src/runtime/topology-file.ts';
 import { Plant } from '../../src/views/current/plant.ts';
+import { feed, historyOf } from './history.ts';
 
 export const USERS = new Users([
   { name: 'night-shift', role: 'operator', password: 'first secret' },
@@ -16,7 +17,9 @@ export const USERS = new Users([
 
 export async function servePlant(options = {}) {
   const { plant = new Plant() } = options;
-  const dashboard = new Dashboard(plant, {
+  const history = await historyOf([]);
+  const source = { ready: async () => ({ history, isWhole: true }) };
+  const dashboard = new Dashboard(plant, source, {
     title: 'test',
     topology: await loadTopology(),
     positions: () => [],
@@ -35,6 +38,7 @@ export async function servePlant(options = {}) {
   const serve = async (port) => {
     const server = await serveHttp({
       dashboard,
+      site: { plant, history: source },
       sender,
       users: new Users(),
       host: '127.0.0.1',
@@ -58,5 +62,9 @@ export async function servePlant(options = {}) {
       ...fields,
     });
   };
-  return { ...(await serve(0)), serve, plant, dashboard, commands, raise };
+  const add = async (...records) => {
+    for (const view of [plant, history]) await feed(view, records);
+    await history.commit();
+  };
+  return { ...(await serve(0)), serve, add, plant, dashboard, commands, raise };
 }

@@ -12,6 +12,7 @@ import {
 import { crackle, readJsonLines, scratchFolder } from '../support/command-line.ts';
 import { servePlant, USERS } from '../support/dashboard.ts';
 import { eventRecord } from '../support/events.ts';
+import { hits } from '../support/history.ts';
 import { damageRecord, stageRecord } from '../support/records.ts';
 
 async function started(...args) {
@@ -69,6 +70,31 @@ describeInBrowser('the dashboard', () => {
     expect(await stop()).toBe(0);
   });
 
+  test('asks for the day that is chosen, and for the stretch that is zoomed to', async () => {
+    const { url, add } = await servePlant();
+    const noonUs = (day) => new Date(`2031-04-${day}T12:00`).getTime() * 1000;
+    await add(...hits(10, { timeUs: noonUs('07'), runId: 'a' }).events);
+    await add(...hits(1000, { timeUs: noonUs('08'), runId: 'b' }).events);
+    await add(...hits(30, { timeUs: noonUs('09'), runId: 'c' }).events);
+    const page = await openPage(`${url}/#sensor?asset=coupon&sensor=1`);
+    const count = (text) => page.getByRole('definition').getByText(text, { exact: true }).waitFor();
+    await count('1,040');
+    await page.getByLabel('One day').fill('2031-04-07');
+    await count('10');
+    await page.getByRole('button', { name: 'Whole history' }).click();
+    await count('1,040');
+
+    const { x, y, width, height } = await figureOf(page, 'Activity').locator('.u-over').boundingBox();
+    await page.mouse.move(x + 0.4 * width, y + height / 2);
+    await page.mouse.down();
+    await page.mouse.move(x + 0.6 * width, y + height / 2, { steps: 4 });
+    await page.mouse.up();
+    await count('1,000');
+    await page.getByRole('img', { name: /^Events per 5.min/ }).waitFor();
+    await page.getByRole('button', { name: 'Latest' }).click();
+    await count('30');
+  });
+
   test('tells empty from disconnected, and recovers by itself', async () => {
     const { url, plant, raise, close, serve } = await servePlant();
     const page = await openPage(url);
@@ -87,9 +113,9 @@ describeInBrowser('the dashboard', () => {
   });
 
   test('takes a login and a shelf by keyboard, and keeps names as text', async () => {
-    const { url, plant, raise, commands } = await servePlant({ users: USERS });
+    const { url, add, raise, commands } = await servePlant({ users: USERS });
     const name = { asset: `a ${HOSTILE_NAME}`, sensor: `${HOSTILE_NAME}?&#` };
-    plant.add('events', eventRecord(name));
+    await add(eventRecord(name));
     raise(name, HOSTILE_NAME);
     const page = await openPage(url);
     await page.getByLabel('Name').fill('night-shift');

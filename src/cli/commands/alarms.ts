@@ -4,7 +4,7 @@ import { CrackleError } from '../../errors.ts';
 import { jsonText } from '../../json-text.ts';
 import type { CommandRequest } from '../../records/commands.ts';
 import type { CommandAction } from '../../records/generated.ts';
-import type { AlarmBoard } from '../../views/alarm-board.ts';
+import type { AlarmBoard } from '../../views/current/alarm-board.ts';
 import {
   brokersOption,
   durationSeconds,
@@ -165,7 +165,7 @@ export const alarmsCommand = new Command('alarms')
   .addHelpText('after', example(exampleOf('list'), exampleOf('acknowledge'), exampleOf('inhibit')));
 
 async function readBoard({ brokers, run, asset: assets, ...flags }: ReadFlags): Promise<AlarmBoard> {
-  const { readAlarmBoard, readRunBoard } = await import('../../views/alarm-board.ts');
+  const { readAlarmBoard, readRunBoard } = await import('../../jobs/read-alarms.ts');
   const board = brokers ? await readAlarmBoard({ ...flags, brokers }) : run && (await readRunBoard(run));
   if (!board) throw new CrackleError('usage', "Give --brokers, or --run and an embedded run's folder.");
   const chosen = <One extends { asset: string }>(all: One[]): One[] =>

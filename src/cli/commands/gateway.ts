@@ -17,6 +17,7 @@ interface Flags {
   topology: string;
   config?: string;
   site?: string;
+  data?: string;
   dashboard?: string;
   metrics?: string;
   opcua?: string;
@@ -34,6 +35,7 @@ export const gatewayCommand = new Command('gateway')
   .addOption(topologyOption())
   .option('--config <file>', 'YAML with the protocols, users and certificates')
   .option('--site <file>', 'YAML that declares the sensors, so that one that never reports is missed')
+  .option('--data <folder>', 'where the history is kept (default: in ~/.local/share/crackle/history)')
   .option('--dashboard <[host:]port>', 'where the dashboard is served (default: 8470)')
   .option('--metrics <[host:]port>', 'where Prometheus scrapes (default: 9463)')
   .option('--opcua <[host:]port>', 'serve OPC UA, usually on 4840')

@@ -115,7 +115,7 @@ async function runOverFiles(flags: Flags & { input: string[]; out: string }): Pr
     terminal.info(`The dashboard stays up at ${dashboard.url}. Stop it with Ctrl-C.`);
     await once(stopSignal(), 'abort');
   } finally {
-    dashboard.close();
+    await dashboard.close();
   }
 }
 

@@ -1,18 +1,27 @@
-/** Joins the plant's present to a bounded history of it, in the views that the page draws. */
+/** The views that the page draws: the plant's present, and queries of its history. */
 import type { Alarm } from '../../records/generated.ts';
+import type { Selection } from '../../records/selection.ts';
 import { setupOf } from '../../storage/setup.ts';
+import { allLatest, latestOf } from '../../views/current/latest.ts';
 import type { AssetView, Plant } from '../../views/current/plant.ts';
+import { POINTS } from '../../views/current/points.ts';
 import { QUALITIES } from '../../views/current/quality.ts';
-import { dataAgeS, type SensorView, severeShare } from '../../views/current/sensor-view.ts';
-import { Figures, unarmedOf } from '../../web/history/figures.ts';
-import { type Budget, History } from '../../web/history/history.ts';
-import type { AssetStatus, Overview, Pipeline, SensorPage, SensorStatus } from '../../web/live-views.ts';
+import { chainOf, dataAgeS, type SensorView, severeShare } from '../../views/current/sensor-view.ts';
+import { subjectNamed } from '../../views/current/subjects.ts';
+import type { History, HistorySource } from '../../views/history/history.ts';
+import { recentActivity } from '../../views/history/recent-activity.ts';
+import { type RangeUs, TimeAxis } from '../../views/history/time-axis.ts';
+import { Figures, unarmedOf } from '../../web/figures.ts';
+import { BARS } from '../../web/in-range.ts';
+import type * as live from '../../web/live-views.ts';
 import { ModelShelf } from '../../web/model-shelf.ts';
-import type { EventDetail, SensorName, Span } from '../../web/views.ts';
+import { reportOf } from '../../web/run-report.ts';
+import type { EventDetail, Report, SensorName } from '../../web/views.ts';
 import { type DataflowStatus, LoadMeter } from './dataflow-status.ts';
 
-/** In the order of 150 MB when it is full. */
-const BUDGET: Budget = { hits: 100_000, traces: 16_000, latestShare: 0.3 };
+/** About so many events, and as many sources, are drawn one by one. */
+const HITS = 4000;
+const TREND = { seconds: 300, widthS: 4 };
 
 const URGENCY: Record<Alarm['priority'], number> = { high: 3, medium: 2, low: 1 };
 const byName = new Intl.Collator('en', { numeric: true }).compare;
@@ -23,19 +32,20 @@ export class Dashboard {
   readonly #dataflow: DataflowStatus;
   readonly #figures: Figures;
   readonly #meter: LoadMeter;
+  readonly #history: HistorySource;
+  #trends?: Promise<live.SensorTrend[]>;
 
-  /** It remembers the records that the plant gets from now on. */
-  constructor(plant: Plant, dataflow: DataflowStatus) {
-    const history = new History(BUDGET);
-    plant.on('record', (record) => history.add(record));
+  constructor(plant: Plant, history: HistorySource, dataflow: DataflowStatus) {
+    this.#history = history;
     this.models = new ModelShelf(dataflow.modelFolder);
     this.#plant = plant;
     this.#dataflow = dataflow;
-    this.#figures = new Figures(history, this.models, setupOf(dataflow.topology));
+    this.#figures = new Figures(this.models, setupOf(dataflow.topology));
     this.#meter = new LoadMeter(dataflow.topology);
   }
 
-  overview(reader: Pick<Overview, 'user' | 'mayOperate'>, nowMs = Date.now()): Overview {
+  /** It asks nothing of the history, so that no alarm waits for a query. */
+  overview(reader: Pick<live.Overview, 'user' | 'mayOperate'>, nowMs = Date.now()): live.Overview {
     const alarms = this.#plant.alarms.filter(({ state }) => state !== 'normal');
     const views = [...this.#plant.assets.values()];
     const ranked = worstFirst(views, ({ asset }) => asset, assetRank);
@@ -49,18 +59,50 @@ export class Dashboard {
     };
   }
 
-  /** Undefined for a sensor that the plant does not have, as in `event`. */
-  sensor(name: SensorName, span: Span): SensorPage | undefined {
-    if (!this.#has(name)) return undefined;
-    return { figures: this.#figures.sensor(name, span), map: this.#figures.map(name.asset) };
+  /** All screens share one answer, which stays for long enough that this takes a tenth of the time at most. */
+  trends(): Promise<live.SensorTrend[]> {
+    const startMs = performance.now();
+    const expire = (): void => {
+      this.#trends = undefined;
+    };
+    this.#trends ??= this.#history
+      .ready()
+      .then(({ history }) => recentActivity(history, TREND.seconds, TREND.widthS))
+      .finally(() => setTimeout(expire, 9 * (performance.now() - startMs)).unref());
+    return this.#trends;
   }
 
-  event(name: SensorName, eventId: string): Promise<EventDetail | null> | undefined {
-    return this.#has(name) ? this.#figures.event(name, eventId) : undefined;
+  /** Undefined for a sensor that the plant does not have. */
+  async sensor(name: SensorName, query: live.RangeQuery): Promise<live.SensorPage | undefined> {
+    if (!subjectNamed(this.#plant, [name.asset, name.sensor])) return undefined;
+    const { history, isWhole } = await this.#history.ready();
+    const axis = await TimeAxis.of(history, name);
+    const range = rangeOn(axis, query);
+    return {
+      isWhole,
+      data: await this.#figures.sensor(name, axis, range, { bins: BARS, hits: HITS }),
+      map: await this.#figures.map(history, name.asset, axis.rowsOf('locations', range, 'asset'), HITS),
+    };
   }
 
-  pipeline(nowMs = Date.now()): Pipeline {
-    const models = new Map<string, Pipeline['models'][number]>();
+  async event(name: SensorName, eventId: string): Promise<EventDetail | null> {
+    return this.#figures.event((await this.#history.ready()).history, name, eventId);
+  }
+
+  report(history: History, selection: Selection): Promise<Report> {
+    const { title, topology } = this.#dataflow;
+    const context = {
+      title,
+      topology: topology.name,
+      notices: {},
+      setup: setupOf(topology),
+      models: this.models,
+    };
+    return reportOf(history, selection, context);
+  }
+
+  pipeline(nowMs = Date.now()): live.Pipeline {
+    const models = new Map<string, live.Pipeline['models'][number]>();
     for (const asset of [null, ...this.#plant.assets.keys()]) {
       for (const [task, id] of this.#dataflow.liveModels(asset)) {
         models.set(id, { id, task, assets: (models.get(id)?.assets ?? 0) + Number(asset !== null) });
@@ -69,33 +111,47 @@ export class Dashboard {
     return { operators: this.#meter.loads(this.#dataflow.positions(), nowMs), models: [...models.values()] };
   }
 
-  #has({ asset, sensor }: SensorName): boolean {
-    return this.#plant.assets.get(asset)?.sensors.has(sensor) ?? false;
+  /** An asset shows the points that its sensors do not. */
+  #pointsOf(names: readonly string[], nowMs: number): live.ShownPoint[] {
+    const subject = subjectNamed(this.#plant, names);
+    return POINTS.flatMap(({ title, doc, isShare = false, levels, read }) => {
+      const lowest = levels.includes('sensor') ? 'sensor' : 'asset';
+      if (!title || subject?.level !== lowest) return [];
+      const value = read(subject, nowMs);
+      return { title, doc, isShare, value: typeof value === 'number' ? value : null };
+    });
   }
 
-  #assetStatus({ asset, damageIndex, inhibit, sensors }: AssetView, nowMs: number): AssetStatus {
+  #assetStatus({ asset, inhibit, sensors }: AssetView, nowMs: number): live.AssetStatus {
     const ranked = worstFirst([...sensors.values()], ({ sensor }) => sensor, sensorRank);
     return {
       asset,
-      damageIndex,
+      points: this.#pointsOf([asset], nowMs),
       inhibit: inhibit ? { by: inhibit.by, untilUs: inhibit.untilUs } : null,
       sensors: ranked.map((view) => this.#sensorStatus(view, nowMs)),
     };
   }
 
-  #sensorStatus(view: SensorView, nowMs: number): SensorStatus {
+  #sensorStatus(view: SensorView, nowMs: number): live.SensorStatus {
+    const { asset, sensor } = view;
     const { trust, meaning } = QUALITIES[view.quality];
     return {
-      ...this.#figures.summary(view, 'latest'),
+      asset,
+      sensor,
       quality: { name: view.quality, trust, meaning },
       dataAgeS: dataAgeS(view, nowMs),
-      state: view.state,
-      stages: view.stages,
-      severeShare: severeShare(view),
-      eventsPerMinute: view.eventsPerMinute,
-      unarmed: unarmedOf(view.rules),
+      state: latestOf(view, 'state') ?? null,
+      stages: allLatest(view, 'stage'),
+      points: this.#pointsOf([asset, sensor], nowMs),
+      unarmed: unarmedOf(allLatest(view, 'condition')),
     };
   }
+}
+
+function rangeOn({ whole, latestUs }: TimeAxis, { from, to, last }: live.RangeQuery): RangeUs {
+  if (last !== undefined) return [Math.max(whole[0], latestUs + 1 - last * 1e6), latestUs + 1];
+  const fromUs = from === undefined ? whole[0] : Math.round(from * 1e6);
+  return [fromUs, Math.max(fromUs, to === undefined ? whole[1] : Math.round(to * 1e6))];
 }
 
 /** Active alarms by priority, then those that have returned, then the shelved. */
@@ -106,22 +162,23 @@ function urgencyOf({ state, active, priority }: Alarm): number {
 
 /** The severe share counts in fifths, so that rows do not trade places with every event. */
 function sensorRank(view: SensorView): number[] {
-  const isTripped = view.rules.some(({ active }) => active);
+  const isTripped = allLatest(view, 'condition').some(({ active }) => active);
   return [
     Number(isTripped),
     Number(QUALITIES[view.quality].trust === 'bad'),
-    Math.floor(5 * (severeShare(view) ?? 0)),
+    Math.floor(5 * (severeShare(chainOf(view)) ?? 0)),
   ];
 }
 
 /** What needs a person now comes first: an alarm, then bad data. The damage index orders the rest. */
-function assetRank({ alarms, sensors, damageIndex }: AssetView): number[] {
+function assetRank(view: AssetView): number[] {
+  const { alarms, sensors } = view;
   const ranks = [...sensors.values()].map(sensorRank);
   const highest = (values: number[]): number => Math.max(0, ...values);
   return [
     highest([...alarms.values()].map(urgencyOf)),
     highest(ranks.map(([, isBad]) => isBad)),
-    damageIndex ?? 0,
+    latestOf(view, 'damage')?.index ?? 0,
     highest(ranks.map(([, , severeFifths]) => severeFifths)),
   ];
 }

@@ -7,7 +7,13 @@ import type { App } from './app.ts';
 import type { Dashboard } from './dashboard.ts';
 
 const sensorName = z.object({ asset: z.string(), sensor: z.string() });
-const sensorQuery = sensorName.extend({ span: z.enum(['all', 'latest']) });
+/** Within what microseconds can count exactly. */
+const seconds = z.coerce.number().min(-9e9).max(9e9).optional();
+const sensorQuery = sensorName.extend({
+  from: seconds,
+  to: seconds,
+  last: z.coerce.number().positive().optional(),
+});
 const eventQuery = sensorName.extend({ eventId: z.string() });
 const modelQuery = z.object({ id: z.string() });
 
@@ -27,7 +33,8 @@ export function addPageRoutes(app: App, dashboard: Dashboard, access: Access): v
     const { name, role } = access.userOf(raw);
     return dashboard.overview({ user: access.needsLogin ? name : null, mayOperate: role === 'operator' });
   });
-  read('/api/sensor', sensorQuery, (query) => dashboard.sensor(query, query.span));
+  read('/api/sensor', sensorQuery, (query) => dashboard.sensor(query, query));
+  read('/api/trends', z.object(), () => dashboard.trends());
   read('/api/event', eventQuery, (query) => dashboard.event(query, query.eventId));
   read('/api/pipeline', z.object(), () => dashboard.pipeline());
   read('/api/model', modelQuery, ({ id }) => dashboard.models.view(id));

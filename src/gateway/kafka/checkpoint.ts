@@ -7,12 +7,13 @@ import type { Rd } from '../../runtime/kafka/client.ts';
 import type { Cluster } from '../../runtime/kafka/cluster.ts';
 import { readRanges } from '../../runtime/kafka/read-topic.ts';
 import type { TopicPlan } from '../../runtime/kafka/topics.ts';
+import { upgradeAsset } from '../../views/current/first-checkpoint.ts';
 import type { AssetView } from '../../views/current/plant.ts';
 import { newSlots, type Slots } from '../modbus/slots.ts';
 import type { Writer } from './writer.ts';
 
 export const CHECKPOINTS: TopicPlan = { name: 'gateway.checkpoints', keeps: 'latest' };
-const VERSION = 1;
+const VERSION = 2;
 
 export interface Checkpoint {
   readonly assets: readonly AssetView[];
@@ -33,11 +34,13 @@ export function writeCheckpoint(writer: Writer, checkpoint: Checkpoint): Promise
 
 export async function readCheckpoint(cluster: Cluster): Promise<Checkpoint> {
   const topic = cluster.named(CHECKPOINTS.name);
-  const last = await lastMessage(cluster, topic);
+  const last = (await cluster.describe()).partitions.has(topic) && (await lastMessage(cluster, topic));
   if (!last) return { assets: [], offsets: new Map(), slots: newSlots(), sparkplugSessions: 0 };
   const record = last.value && decodeRecord(last.value);
-  if (record?.kind === 'changelog' && record.version === VERSION)
-    return cbor.decode(inflateSync(cbor.decode(record.state)));
+  if (record?.kind === 'changelog' && record.version <= VERSION) {
+    const saved: Checkpoint = cbor.decode(inflateSync(cbor.decode(record.state)));
+    return record.version === 1 ? { ...saved, assets: saved.assets.map(upgradeAsset) } : saved;
+  }
   throw new CrackleError(
     'record',
     `${topic} ends in a checkpoint that this version of Crackle cannot read. Upgrade it.`,

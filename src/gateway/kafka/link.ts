@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { CrackleError, messageOf } from '../../errors.ts';
 import { COMMAND_TOPICS } from '../../records/commands.ts';
 import type { Alarm, Command } from '../../records/generated.ts';
+import { RESULT_KINDS } from '../../records/kinds.ts';
 import type { StreamRecord } from '../../records/stream.ts';
 import type { Reporter } from '../../reporter.ts';
 import { encodeRecord } from '../../runtime/codec.ts';
@@ -11,15 +12,22 @@ import type { Cluster } from '../../runtime/kafka/cluster.ts';
 import { commitCommands } from '../../runtime/kafka/commit-commands.ts';
 import { partitionOf } from '../../runtime/kafka/partitioner.ts';
 import { ReaderOffsets } from '../../runtime/kafka/reader-offsets.ts';
-import { ensureTopics } from '../../runtime/kafka/topics.ts';
+import { DEAD_LETTERS, dataTopic, ensureTopics, type TopicPlan } from '../../runtime/kafka/topics.ts';
 import { isHealthRule } from '../../views/current/health-rules.ts';
 import type { Plant } from '../../views/current/plant.ts';
 import type { Pipeline } from '../health.ts';
 import { assignSlots, type Slots } from '../modbus/slots.ts';
 import { type Backlog, measureBacklogs } from './backlogs.ts';
 import { CHECKPOINTS, type Checkpoint, readCheckpoint, writeCheckpoint } from './checkpoint.ts';
-import { FOLLOWED, Follower } from './follower.ts';
+import { Follower } from './follower.ts';
 import { Writer } from './writer.ts';
+
+/** They are made now, so that one which a worker starts to write later is followed too. */
+const READ_TOPICS: readonly TopicPlan[] = [
+  ...RESULT_KINDS.map((kind) => dataTopic(kind)),
+  { name: DEAD_LETTERS, keeps: 'passing' },
+  CHECKPOINTS,
+];
 
 const MEASURE_MS = 1000;
 const SAVE_CHECK_MS = 200;
@@ -49,7 +57,7 @@ export class Link {
     reporter: Reporter,
     wantedPartitions?: number,
   ): Promise<Link> {
-    const partitions = await ensureTopics(cluster, [...FOLLOWED, CHECKPOINTS], wantedPartitions);
+    const partitions = await ensureTopics(cluster, READ_TOPICS, wantedPartitions);
     return new Link(cluster, plant, partitions, await readCheckpoint(cluster), reporter);
   }
 
@@ -64,7 +72,7 @@ export class Link {
     this.#plant = plant;
     this.#partitions = partitions;
     this.#reporter = reporter;
-    this.#follower = new Follower(cluster, plant, partitions, saved.offsets, reporter);
+    this.#follower = new Follower(cluster, plant, saved.offsets, reporter);
     this.slots = saved.slots;
     this.sparkplugSessions = { count: saved.sparkplugSessions, onChange: () => this.#saveSoon() };
     plant.restore(saved.assets);

@@ -1,4 +1,5 @@
 /** Names take their places in the Modbus map in the order in which they first appear, and keep them. */
+import { allLatest } from '../../views/current/latest.ts';
 import type { Plant } from '../../views/current/plant.ts';
 import { alarmRulesOf, subjectsOf } from '../../views/current/subjects.ts';
 
@@ -27,7 +28,10 @@ export function assignSlots(slots: Slots, plant: Plant): boolean {
     if (subject.level === 'sensor') continue;
     for (const rule of alarmRulesOf(subject)) place(slots.rule, rule);
   }
-  const verdicts = plant.sensors.flatMap(({ diagnoses, stages }) => [...diagnoses, ...stages]);
+  const verdicts = plant.sensors.flatMap((view) => [
+    ...allLatest(view, 'diagnosis'),
+    ...allLatest(view, 'stage'),
+  ]);
   for (const { task, probabilities } of verdicts) {
     place(slots.task, task);
     for (const label of Object.keys(probabilities)) place(slots.label, label);

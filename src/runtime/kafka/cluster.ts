@@ -95,6 +95,16 @@ export class Cluster {
     return { brokers: ids.size, partitions: new Map(counts.filter(([, count]) => count > 0)) };
   }
 
+  /** In hex. A topic that is deleted and made anew gets another. */
+  async topicId(topic: string): Promise<string> {
+    const [{ topicId }] = await this.#ask<Rd.TopicDescription[]>((timeout, done) =>
+      this.#admin.describeTopics([topic], { timeout }, (error, found) =>
+        done(error ?? found[0].error, found),
+      ),
+    );
+    return Buffer.from(topicId.base64str, 'base64').toString('hex');
+  }
+
   /** Creates a topic, unless somebody else just did. */
   async createTopic(topic: Rd.NewTopic): Promise<void> {
     try {

@@ -4,11 +4,13 @@ import { nextAlarm } from '../../models/alarm-lifecycle.ts';
 import { resetsStage } from '../../operators/pool.ts';
 import { commandError, nextInhibit } from '../../records/commands.ts';
 import type { Alarm, Command } from '../../records/generated.ts';
-import { isMarker, type StreamRecord } from '../../records/stream.ts';
-import { restoredRate } from './event-rate.ts';
+import { DATA_KINDS, isInOwnTopic, KINDS } from '../../records/kinds.ts';
+import { type DataKind, type DataRecord, isMarker, type StreamRecord } from '../../records/stream.ts';
+import type { Batch, View } from '../log/log.ts';
 import { isHealthRule } from './health-rules.ts';
+import { type Holder, remember } from './latest.ts';
 import type { Quality } from './quality.ts';
-import { hear, learn, newSensorView, type SensorRecord, type SensorView } from './sensor-view.ts';
+import { hear, newSensorView, type SensorRecord, type SensorView } from './sensor-view.ts';
 
 /** The asset of the alarms that concern the whole site. */
 export const SITE = '';
@@ -16,7 +18,7 @@ export const SITE = '';
 /** Of assets and sensors together. Only a faulty producer makes up more names, and it must not fill the memory. */
 export const MAX_NAMES = 10_000;
 
-export interface AssetView {
+export interface AssetView extends Holder {
   readonly asset: string;
   /** The plant's version when this or one of its sensors last changed. */
   version: number;
@@ -26,25 +28,34 @@ export interface AssetView {
   /** For each active health alarm, the sensors or stages that it has named. */
   readonly faulty: Map<string, readonly string[]>;
   inhibit: Command | undefined;
-  /** Null until the asset has had a state. */
-  damageIndex: number | null;
 }
 
 interface PlantEvents {
-  /** Every record that was added, for whoever keeps a history. Of the markers, only those of `events`. */
-  record: [record: StreamRecord];
   /** A sensor has reported for the first time. */
   newcomer: [view: SensorView];
   /** An alarm has just changed. */
   alarm: [alarm: Alarm];
 }
 
-export class Plant extends EventEmitter<PlantEvents> {
+export class Plant extends EventEmitter<PlantEvents> implements View {
+  readonly topics = [
+    'events',
+    'alarms',
+    ...DATA_KINDS.flatMap((kind) => (KINDS[kind].latest ? KINDS[kind].topic : [])),
+  ];
   readonly assets = new Map<string, AssetView>();
   readonly site = newAssetView(SITE);
   /** Rises with every change. A reader keeps the version that it has seen, and asks at its own pace. */
   version = 0;
+  /** Whether there has been a record for whose asset or sensor there was no room. */
+  hasLeftOut = false;
+  readonly #maxNames: number;
   #names = 0;
+
+  constructor(maxNames = MAX_NAMES) {
+    super();
+    this.#maxNames = maxNames;
+  }
 
   get sensors(): SensorView[] {
     return [...this.assets.values()].flatMap(({ sensors }) => [...sensors.values()]);
@@ -63,61 +74,38 @@ export class Plant extends EventEmitter<PlantEvents> {
     return [...this.assets.values()].filter((asset) => asset.version > version);
   }
 
-  hasRoomFor(record: StreamRecord): boolean {
-    const view = this.viewOf(record.asset);
-    const sensor = 'sensor' in record && record.kind !== 'alarm' ? record.sensor : null;
-    return this.#names < MAX_NAMES || (view !== undefined && (sensor === null || view.sensors.has(sensor)));
+  apply({ topic, records, atMs = Date.now() }: Batch): void {
+    for (const record of records) if ('asset' in record && 'timeUs' in record) this.add(topic, record, atMs);
   }
 
   /** `atMs` is when the record came, by the wall clock. */
   add(topic: string, record: StreamRecord, atMs = Date.now()): void {
-    if (isCopy(topic, record) || !this.hasRoomFor(record)) return;
-    switch (record.kind) {
-      case 'event':
-      case 'progress':
-      case 'gap':
-      case 'end':
-        this.#hear(record, atMs);
-        break;
-      case 'state':
-      case 'transition':
-      case 'diagnosis':
-      case 'stage':
-      case 'condition':
-        learn(this.change(record), record);
-        break;
-      case 'damage':
-        this.#changeAsset(record.asset).damageIndex = record.index;
-        break;
-      case 'alarm':
-        this.#changeAsset(record.asset).alarms.set(record.rule, record);
-        this.emit('alarm', record);
-        break;
-      case 'command':
-        this.#obey(record);
-    }
-    this.emit('record', record);
+    if (!belongsIn(topic, record)) return;
+    if (!this.#hasRoomFor(record)) this.hasLeftOut = true;
+    else if (record.kind === 'event' || isMarker(record)) this.#hear(record, atMs);
+    else if (record.kind === 'command') this.#obey(record);
+    else if (record.kind === 'alarm') {
+      this.#changeAsset(record.asset).alarms.set(record.rule, record);
+      this.emit('alarm', record);
+    } else this.#remember(record);
   }
 
-  /** Passes on a record whose effect the plant already shows. */
-  recall(topic: string, record: StreamRecord): void {
-    if (!isCopy(topic, record)) this.emit('record', record);
+  /**
+   * Some records of this kind were skipped, and unknown is better than out of date. An asset's own stay: a damage
+   * index comes only with an event, so one that was forgotten might be unknown for months.
+   */
+  forget(kind: DataKind, isAffected: (asset: string) => boolean): void {
+    for (const view of this.sensors.filter(({ asset }) => isAffected(asset))) {
+      if (kind === 'event') view.rate = null;
+      else delete view.latest[kind];
+    }
   }
 
   restore(views: readonly AssetView[]): void {
     for (const view of views) {
-      const restored = Object.assign(this.#changeAsset(view.asset), view, { version: this.version });
-      // What an earlier release did not save starts as in a new view.
-      for (const [name, saved] of restored.sensors) {
-        const rate = saved.rate && restoredRate(saved.rate);
-        restored.sensors.set(name, {
-          ...newSensorView(view.asset, name),
-          ...saved,
-          rate,
-          version: this.version,
-        });
-      }
-      this.#names += restored.sensors.size;
+      const { sensors } = Object.assign(this.#changeAsset(view.asset), view, { version: this.version });
+      for (const sensor of sensors.values()) sensor.version = this.version;
+      this.#names += sensors.size;
     }
   }
 
@@ -133,6 +121,19 @@ export class Plant extends EventEmitter<PlantEvents> {
     view.version = version;
     sensors.set(sensor, view);
     return view;
+  }
+
+  #hasRoomFor(record: StreamRecord): boolean {
+    const view = this.viewOf(record.asset);
+    const sensor = 'sensor' in record && record.kind !== 'alarm' ? record.sensor : null;
+    return (
+      this.#names < this.#maxNames || (view !== undefined && (sensor === null || view.sensors.has(sensor)))
+    );
+  }
+
+  #remember(record: DataRecord): void {
+    const { latest } = KINDS[record.kind];
+    if (latest) remember(latest === 'asset' ? this.#changeAsset(record.asset) : this.change(record), record);
   }
 
   #hear(record: SensorRecord, atMs: number): void {
@@ -151,7 +152,7 @@ export class Plant extends EventEmitter<PlantEvents> {
       if (view) view.inhibit = nextInhibit(view.inhibit, command);
     } else if (action === 'reset') {
       for (const view of this.viewOf(asset)?.sensors.values() ?? []) {
-        if (resetsStage(command, view.sensor)) this.change(view).stages = [];
+        if (resetsStage(command, view.sensor)) delete this.change(view).latest.stage;
       }
     } else if (isHealthRule(rule)) {
       const alarm = nextAlarm(this.viewOf(asset)?.alarms.get(rule), command);
@@ -176,12 +177,12 @@ function newAssetView(asset: string): AssetView {
     alarms: new Map(),
     faulty: new Map(),
     inhibit: undefined,
-    damageIndex: null,
+    latest: {},
   };
 }
 
 /** Markers and commands pass through many topics, and count in one: a reset among the stages that it ends. */
-function isCopy(topic: string, record: StreamRecord): boolean {
-  if (record.kind === 'command') return topic !== (record.action === 'reset' ? 'stages' : 'conditions');
-  return isMarker(record) && topic !== 'events';
+function belongsIn(topic: string, record: StreamRecord): boolean {
+  if (record.kind === 'command') return topic === (record.action === 'reset' ? 'stages' : 'conditions');
+  return isMarker(record) ? topic === 'events' : isInOwnTopic(record, topic);
 }

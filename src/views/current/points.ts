@@ -1,7 +1,11 @@
 /** Every value that the gateway serves, declared once. Each protocol is a projection of this table. */
-import type { Alarm, AlarmState, RuleStatus } from '../../records/generated.ts';
+import { isCounted } from '../../models/states/ranks.ts';
+import type { Alarm, AlarmState, RuleStatus, Transition } from '../../records/generated.ts';
+import { KINDS } from '../../records/kinds.ts';
+import type { DataKind, DataRecord, RecordOf } from '../../records/stream.ts';
+import { latestOf } from './latest.ts';
 import { QUALITIES } from './quality.ts';
-import { dataAgeS, escalation, severeForecast, severeShare } from './sensor-view.ts';
+import { chainOf, dataAgeS, escalation, severeForecast, severeShare } from './sensor-view.ts';
 import {
   alarmRulesOf,
   conditionsOf,
@@ -20,6 +24,13 @@ import {
 export type Value = number | boolean | string | null;
 export type Keys = Readonly<Record<string, string>>;
 
+/** A number that each record of a kind gives, so that the history has its past. */
+export interface Stored {
+  readonly kind: DataKind;
+  /** Undefined for a record that leaves the number as it was. Of several sensors or assets, the highest counts. */
+  numberIn(record: DataRecord): number | null | undefined;
+}
+
 export interface Point {
   /** A `{key}` in it stands for several values, such as one for each rule. */
   readonly path: string;
@@ -33,6 +44,10 @@ export interface Point {
   readonly needs?: 'sensor' | 'pipeline';
   /** Its first register in a Modbus block, or one for each task where free ones lie apart. These never change. */
   readonly register?: number | readonly number[];
+  /** Its name on the dashboard, which shows the numbers that have one. A share is shown in percent. */
+  readonly title?: string;
+  readonly isShare?: boolean;
+  readonly stored?: Stored;
   read(subject: Subject, nowMs: number): Value | [Keys, Value][];
 }
 
@@ -96,12 +111,12 @@ export const POINTS: readonly Point[] = [
   {
     path: 'State', type: 'integer', ...MEASURED, register: 6,
     doc: "The damage state of the last event; 0 is least severe. For an asset, its sensors' highest.",
-    read: ({ sensors }) => highest(sensors, ({ state }) => state?.state),
+    ...fromLatest('state', (record) => (isCounted(record) ? record.state : undefined)),
   },
   {
     path: 'StateName', type: 'text', ...MEASURED,
     doc: "That state's name in the model.",
-    read: ({ sensors }) => top(sensors, ({ state }) => state?.state)?.state?.stateName ?? null,
+    read: ({ sensors }) => top(sensors.map((view) => latestOf(view, 'state')), (last) => last?.state)?.stateName ?? null,
   },
   {
     path: 'Heartbeat', type: 'integer', levels: ['site'], register: 7,
@@ -122,22 +137,22 @@ export const POINTS: readonly Point[] = [
     },
   },
   {
-    path: 'SevereShare', type: 'float', ...MEASURED, register: 12,
+    path: 'SevereShare', type: 'float', ...MEASURED, register: 12, title: 'Severe', isShare: true,
     doc: "The share of severe states in the Markov window. For an asset, its sensors' highest.",
-    read: ({ sensors }) => highest(sensors, severeShare),
+    ...fromChain(severeShare),
   },
   {
     path: 'Escalation', type: 'float', ...MEASURED, register: 14,
     doc: 'The probability that an event that is not severe is followed by one that is. For an asset, the highest.',
-    read: ({ sensors }) => highest(sensors, escalation),
+    ...fromChain(escalation),
   },
   {
     path: 'SevereForecast', type: 'float', ...MEASURED, register: 16,
     doc: 'The probability of a severe state, as many events ahead as the forecast looks. For an asset, the highest.',
-    read: ({ sensors }) => highest(sensors, severeForecast),
+    ...fromChain(severeForecast),
   },
   {
-    path: 'EventRate', type: 'float', unit: '1/min', ...MEASURED, register: 18,
+    path: 'EventRate', type: 'float', unit: '1/min', ...MEASURED, register: 18, title: 'Events/min',
     doc: 'Events over the last minute, without interference and inhibited ones. For an asset, the sum.',
     read: ({ sensors }) => {
       const rates = sensors.flatMap(({ eventsPerMinute }) => eventsPerMinute ?? []);
@@ -155,9 +170,9 @@ export const POINTS: readonly Point[] = [
     read: ({ sensors }) => sensors[0].progress?.rmsDb ?? null,
   },
   {
-    path: 'DamageIndex', type: 'float', levels: ['site', 'asset'], needs: 'pipeline', register: 24,
+    path: 'DamageIndex', type: 'float', levels: ['site', 'asset'], needs: 'pipeline', register: 24, title: 'Damage index',
     doc: "Severe events beyond those of sound material, since the last reset. For the site, its assets' highest.",
-    read: ({ assets }) => highest(assets, ({ damageIndex }) => damageIndex),
+    ...fromLatest('damage', ({ index }) => index),
   },
   {
     path: 'Diagnoses/{task}/Label', type: 'text', ...MEASURED, register: 26,
@@ -237,6 +252,27 @@ export const POINTS: readonly Point[] = [
     read: eachAlarm((alarm) => alarm?.acknowledgedBy ?? ''),
   },
 ];
+
+/** A point that is a number in the latest record of a kind, now and in the past. */
+function fromLatest<K extends DataKind>(
+  kind: K,
+  numberIn: (record: RecordOf<K>) => number | null | undefined,
+): Pick<Point, 'stored' | 'read'> {
+  return {
+    stored: { kind, numberIn },
+    read: ({ assets, sensors }) => {
+      const records = (KINDS[kind].latest === 'asset' ? assets : sensors).map((view) => latestOf(view, kind));
+      return highest(records, (record) => record && numberIn(record));
+    },
+  };
+}
+
+function fromChain(numberIn: (chain: Transition | null) => number | null): Pick<Point, 'stored' | 'read'> {
+  return {
+    ...fromLatest('transition', numberIn),
+    read: ({ sensors }) => highest(sensors.map(chainOf), numberIn),
+  };
+}
 
 function eachAlarm(read: (alarm: Alarm | undefined) => Value): Point['read'] {
   return (subject) => alarmRulesOf(subject).map((rule) => [{ rule }, read(subject.view.alarms.get(rule))]);

@@ -1,23 +1,15 @@
 /** What is known of one sensor, and how each record changes that. */
 import { countsAsHit } from '../../models/hit-rate.ts';
-import { isCounted } from '../../models/states/ranks.ts';
 import { hasSteppedBack } from '../../records/event-time.ts';
-import type {
-  Condition,
-  DamageState,
-  Diagnosis,
-  Gap,
-  PooledStage,
-  Progress,
-  Transition,
-} from '../../records/generated.ts';
+import type { Gap, Progress, Transition } from '../../records/generated.ts';
 import type { StreamRecord } from '../../records/stream.ts';
 import { type ClockError, clockErrorAfter } from './clock-error.ts';
 import { advanceRate, type EventRate, newEventRate } from './event-rate.ts';
+import { type Holder, latestOf } from './latest.ts';
 import type { Quality } from './quality.ts';
 
 /** Plain data, which survives JSON. */
-export interface SensorView {
+export interface SensorView extends Holder {
   readonly asset: string;
   readonly sensor: string;
   /** The plant's version when this last changed. */
@@ -42,16 +34,6 @@ export interface SensorView {
   progress: Progress | null;
   rate: EventRate | null;
   eventsPerMinute: number | null;
-  /** The last event that had a state. Noise and novel signals have none. */
-  state: DamageState | null;
-  /** The last transition, with the Markov chain and its forecast. */
-  chain: Transition | null;
-  /** The last diagnosis of each task. */
-  diagnoses: Diagnosis[];
-  /** The last pooled stage of each task. */
-  stages: PooledStage[];
-  /** The last judgement of each rule. */
-  rules: Condition[];
 }
 
 const CYCLES_KEPT = 6;
@@ -78,11 +60,7 @@ export function newSensorView(asset: string, sensor: string): SensorView {
     progress: null,
     rate: null,
     eventsPerMinute: null,
-    state: null,
-    chain: null,
-    diagnoses: [],
-    stages: [],
-    rules: [],
+    latest: {},
   };
 }
 
@@ -154,47 +132,24 @@ function awaitsFile({ source, pauseMs }: SensorView): boolean {
   return source === 'paused' && pauseMs === null;
 }
 
-export function learn(
-  view: SensorView,
-  record: DamageState | Transition | Diagnosis | PooledStage | Condition,
-): void {
-  if (record.kind === 'transition') view.chain = record;
-  else if (record.kind === 'diagnosis')
-    view.diagnoses = replacing(view.diagnoses, record, ({ task }) => task);
-  else if (record.kind === 'stage') view.stages = replacing(view.stages, record, ({ task }) => task);
-  else if (record.kind === 'condition')
-    view.rules = replacing(view.rules, record, ({ rule }) => rule).filter(
-      ({ status }) => status !== 'retired',
-    );
-  else if (isCounted(record)) view.state = record;
-}
-
-/** The list with this item in place of the one of the same name, sorted by name. */
-function replacing<T>(items: readonly T[], item: T, nameOf: (item: T) => string): T[] {
-  const others = items.filter((other) => nameOf(other) !== nameOf(item));
-  return [...others, item].sort((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1));
-}
-
 /** The chain, unless it is of another model or run than the state, so that their ranks would not agree. */
-export function chainOf({ chain, state }: SensorView): Transition | null {
+export function chainOf(view: SensorView): Transition | null {
+  const [chain, state] = [latestOf(view, 'transition'), latestOf(view, 'state')];
   return chain && chain.modelId === state?.modelId && chain.runId === state.runId ? chain : null;
 }
 
 /** The share of the window's events that are severe. Null without a chain, or if the model has no severe state. */
-export function severeShare(view: SensorView): number | null {
-  const chain = chainOf(view);
+export function severeShare(chain: Transition | null): number | null {
   return chain && severePart(chain, chain.counts);
 }
 
 /** The probability that an event that is not severe is followed by one that is. */
-export function escalation(view: SensorView): number | null {
-  const chain = chainOf(view);
+export function escalation(chain: Transition | null): number | null {
   return chain && severePart(chain, chain.counts.slice(0, chain.severeFrom ?? 0));
 }
 
 /** The probability of a severe state, as many events ahead as the forecast looks. */
-export function severeForecast(view: SensorView): number | null {
-  const chain = chainOf(view);
+export function severeForecast(chain: Transition | null): number | null {
   return chain && severePart(chain, [chain.forecast]);
 }
 

@@ -1,6 +1,7 @@
 /** The site, an asset and a sensor are each a set of sensors and alarms, so one table of points serves all three. */
-import type { Alarm, Condition, Diagnosis, PooledStage } from '../../records/generated.ts';
+import type { Alarm, Condition, Diagnosis, PooledStage, Transition } from '../../records/generated.ts';
 import { HEALTH_RULES } from './health-rules.ts';
+import { allLatest } from './latest.ts';
 import type { AssetView, Plant } from './plant.ts';
 import { type Quality, worstQuality } from './quality.ts';
 import { chainOf, type SensorView, severeShare } from './sensor-view.ts';
@@ -83,25 +84,27 @@ export function highest<T>(
 }
 
 export function conditionsOf({ sensors }: Subject): Condition[] {
-  return sensors.flatMap(({ rules }) => rules);
+  return sensors.flatMap((view) => allLatest(view, 'condition'));
 }
 
-export function worstChainOf({ sensors }: Subject): SensorView['chain'] {
-  const worst = top(sensors.filter(chainOf), severeShare);
-  return worst ? chainOf(worst) : null;
+export function worstChainOf({ sensors }: Subject): Transition | undefined {
+  return top(
+    sensors.flatMap((view) => chainOf(view) ?? []),
+    severeShare,
+  );
 }
 
 export function diagnosesOf({ sensors }: Subject): Diagnosis[] {
-  return latestByTask(sensors.flatMap(({ diagnoses }) => diagnoses));
+  return latestByTask(sensors.flatMap((view) => allLatest(view, 'diagnosis')));
 }
 
 export function stagesOf({ sensors }: Subject): PooledStage[] {
-  return latestByTask(sensors.flatMap(({ stages }) => stages));
+  return latestByTask(sensors.flatMap((view) => allLatest(view, 'stage')));
 }
 
 /** The highest probability that any sensor's stage gives to a class, so that a busy sensor cannot hide another. */
 export function highestProbability({ sensors }: Subject, task: string, label: string): number | null {
-  const stages = sensors.flatMap(({ stages }) => stages).filter((stage) => stage.task === task);
+  const stages = sensors.flatMap((view) => allLatest(view, 'stage')).filter((stage) => stage.task === task);
   return highest(stages, ({ probabilities }) => probabilities[label]);
 }
 

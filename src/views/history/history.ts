@@ -25,10 +25,10 @@ import { Waveforms } from './waveforms.ts';
 const FORMAT_VERSION = 1;
 export const DATABASE_FILE = 'history.duckdb';
 export const WAVEFORM_FOLDER = 'waveforms';
+export const HISTORY_FILES = [DATABASE_FILE, `${DATABASE_FILE}.wal`, WAVEFORM_FOLDER];
 /** Copying the database would end this process's lock on it, so the lock is a database of its own. */
 const LOCK_FILE = 'lock.duckdb';
 
-export const DEFAULT_WAVEFORM_BYTES = 10e9;
 const COMMIT_MS = 400;
 /** A table is sorted whenever it has got this many rows. */
 const SORT_ROWS = 250_000;
@@ -36,7 +36,7 @@ const SORT_ROWS = 250_000;
 const FINE_LEVELS = 10_000_000;
 
 export interface HistoryOptions {
-  /** The budget of disk for waveforms. */
+  /** The budget of disk for waveforms. With 0 none is stored, and without one all are. */
   readonly waveformBytes?: number;
   /** Events and their results outside it are left out. */
   readonly only?: Selection;
@@ -50,6 +50,18 @@ export interface Position {
   /** Kafka's id of the `events` topic. A topic that is made anew has another, and its offsets start again. */
   readonly topicId: string;
   readonly offsets: Offsets;
+}
+
+/** Where those who query get a history that is being written. */
+export interface HistorySource {
+  /** `isWhole` is false while it is catching up with the topics. Rejects while it cannot be opened. */
+  ready(): Promise<{ history: History; isWhole: boolean }>;
+}
+
+export class HistoryInUse extends CrackleError {
+  constructor(message: string) {
+    super('usage', message);
+  }
 }
 
 interface Saved {
@@ -79,14 +91,14 @@ export class History implements View {
   /** Once a write has failed, all later ones do, so that the position never passes what is missing. */
   #writing: Promise<void> = Promise.resolve();
 
-  /** Makes the history if the folder has none. A CrackleError says that it is in use or too new, and not damaged. */
+  /** Makes the history if the folder has none. */
   static async open(folder: string, options: HistoryOptions = {}): Promise<History> {
     await mkdir(folder, { recursive: true, mode: 0o700 });
     await using opened = new AsyncDisposableStack();
     const lock = opened.adopt(await lockFolder(folder), (one) => one.close());
     const database = opened.adopt(await Database.open(join(folder, DATABASE_FILE)), (one) => one.close());
     const saved = await prepare(database, folder);
-    const budget = options.waveformBytes ?? DEFAULT_WAVEFORM_BYTES;
+    const budget = options.waveformBytes ?? Number.POSITIVE_INFINITY;
     const waveforms = await Waveforms.open(join(folder, WAVEFORM_FOLDER), database, budget);
     opened.move();
     return new History({ folder, database, lock, waveforms, options }, saved);
@@ -159,9 +171,8 @@ export class History implements View {
 
   /** Writes a copy that is whole in itself, while nothing is added. A failure of the copy leaves the history well. */
   async copyTo(folder: string): Promise<void> {
-    const names = [DATABASE_FILE, `${DATABASE_FILE}.wal`, WAVEFORM_FOLDER];
     const copy = async (): Promise<void> => {
-      for (const name of names.filter((one) => existsSync(join(this.#folder, one))))
+      for (const name of HISTORY_FILES.filter((one) => existsSync(join(this.#folder, one))))
         await cp(join(this.#folder, name), join(folder, name), { recursive: true });
     };
     const copied = this.commit().then(copy);
@@ -228,10 +239,8 @@ export class History implements View {
 
 function lockFolder(folder: string): Promise<Database> {
   return Database.open(join(folder, LOCK_FILE)).catch((cause: unknown) => {
-    const problem = /lock/i.test(messageOf(cause).replaceAll(LOCK_FILE, ''))
-      ? `Another gateway is using ${folder}. Stop it, or choose another --data.`
-      : `Cannot keep a history in ${folder}: ${messageOf(cause)}`;
-    throw new CrackleError('output', problem, { cause });
+    if (!messageOf(cause).includes('Could not set lock')) throw cause;
+    throw new HistoryInUse(`Another gateway is using ${folder}. Stop it, or choose another --data.`);
   });
 }
 

@@ -8,7 +8,7 @@ import type { AnyRecord } from '../../records/generated.ts';
 import { kindOfTopic } from '../../records/kinds.ts';
 import type { Kind } from '../../records/stream.ts';
 import { readRecordFile } from '../../storage/record-files.ts';
-import { damaged, EVENTS_FILE, fileOf, PROGRESS_FILE } from '../../storage/run-folder.ts';
+import { damaged, EVENTS_FILE, fileOf, PROGRESS_FILE, readRunSummary } from '../../storage/run-folder.ts';
 import type { Batch, Log } from './log.ts';
 
 const BATCH_RECORDS = 256;
@@ -53,6 +53,9 @@ export class FolderLog implements Log {
     if (topic !== 'events') return yield* linesOf(join(this.#folder, fileOf(topic)), kindOfTopic(topic));
     yield* readRecordFile(join(this.#folder, EVENTS_FILE), 'event');
     yield* linesOf(join(this.#folder, PROGRESS_FILE), 'progress');
+    // The folder keeps no ends, and a sensor that heard nothing would go unmentioned without one.
+    for (const { asset, sensor } of readRunSummary(this.#folder).sensors)
+      yield { kind: 'end', asset, sensor, runId: '', timeUs: 0 };
   }
 }
 

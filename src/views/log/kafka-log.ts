@@ -6,10 +6,16 @@ import { type Cluster, type OffsetRange, partitionsOf, placeOf } from '../../run
 import { Fetcher } from '../../runtime/kafka/fetcher.ts';
 import { Faults, recordIn } from '../../runtime/kafka/read-records.ts';
 import { readRanges } from '../../runtime/kafka/read-topic.ts';
-import type { Batch, Log } from './log.ts';
+import type { Batch, Log, Offsets } from './log.ts';
 
 const WARNING_MS = 10_000;
 const POLL_MS = 200;
+
+/** Where a view goes on in a partition. An offset past the end is from a topic that was deleted since. */
+export function nextOffset(range: OffsetRange, offsets: Offsets): number {
+  const saved = offsets.get(placeOf(range)) ?? range.start;
+  return saved > range.end ? range.start : Math.max(saved, range.start);
+}
 
 export class KafkaLog implements Log {
   readonly #cluster: Cluster;

@@ -96,7 +96,7 @@ test('bad requests are answered with their cause, and leave no sensor behind', a
   expect((await command({ action: 'shelve', seconds: 1e9 })).text).toMatch(/31 days/);
   expect((await command({ action: 'reset' })).status).toBe(400);
   expect((await command({ comment: 'x'.repeat(20_000) })).status).toBe(413);
-  expect((await ask(`${url}/api/sensor?asset=a&sensor=b&span=all`)).status).toBe(404);
+  expect((await ask(`${url}/api/sensor?asset=a&sensor=b`)).status).toBe(404);
 });
 
 test('the overview has the worst first', async () => {

@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { gatewayMetrics } from '../../../src/gateway/metrics.ts';
 import { commandOf } from '../../../src/records/commands.ts';
+import { upgradeAsset } from '../../../src/views/current/first-checkpoint.ts';
 import { MAX_NAMES } from '../../../src/views/current/plant.ts';
 import { testPlant } from '../../support/plant.ts';
 import { stateRecord } from '../../support/records.ts';
@@ -80,8 +81,8 @@ it('goes on with the rate that a released gateway saved', () => {
     [1000, 20],
     [1030, 9],
   ];
-  view.sensors.get('1').rate = { fromS: 100, counts };
-  plant.restore([view]);
+  const saved = { ...view.sensors.get('1'), diagnoses: [], rules: [], rate: { fromS: 100, counts } };
+  plant.restore([upgradeAsset({ ...view, sensors: new Map([['1', saved]]) })]);
   hear('1', { kind: 'event', timeUs: 1050e6 });
   expect(read('EventRate', 'blade').value).toBe(30);
 });

@@ -8,6 +8,8 @@ const POLL_MS = 1000;
 const PATIENCE_MS = 5000;
 /** A command waits for Kafka. */
 const COMMAND_PATIENCE_MS = 30_000;
+/** A screen waits so many times as long as its query took, and so leaves the history to others. */
+const QUERY_REST = 5;
 
 interface Polled<T> {
   /** The last answer, which stays when later requests fail. */
@@ -32,21 +34,22 @@ export function post(path: string, body: object): Promise<string> {
   return request(path, { method: 'POST', headers, body: JSON.stringify(body), signal });
 }
 
-export function withQuery(path: string, query: Record<string, string>): string {
-  return `${path}?${new URLSearchParams(query)}`;
+export function withQuery(path: string, query: Record<string, string | number>): string {
+  return `${path}?${new URLSearchParams(Object.entries(query).map(([key, value]) => [key, String(value)]))}`;
 }
 
 export const loadEvent: LoadEvent = async ({ asset, sensor, eventId }) =>
   JSON.parse(await get(withQuery('event', { asset, sensor, eventId })));
 
 /** Asks again after each answer. An answer that has not changed draws nothing anew. */
-export function usePolled<T>(path: string, everyMs = POLL_MS): Polled<T> {
+export function usePolled<T>(path: string, everyMs: number | 'byCost' = POLL_MS): Polled<T> {
   const [polled, setPolled] = useState<Polled<T>>({});
   useEffect(() => {
     let isWanted = true;
     let timer: number | undefined;
     let lastText: string | undefined;
     const ask = async (): Promise<void> => {
+      const startMs = performance.now();
       try {
         const text = await get(path);
         if (isWanted && text !== lastText) setPolled({ data: JSON.parse(text) });
@@ -59,7 +62,9 @@ export function usePolled<T>(path: string, everyMs = POLL_MS): Polled<T> {
         if (isWanted) setPolled(({ data }) => ({ data, failure }));
         lastText = undefined;
       }
-      if (isWanted) timer = window.setTimeout(ask, lastText === undefined ? POLL_MS : everyMs);
+      const restMs =
+        everyMs === 'byCost' ? Math.max(POLL_MS, QUERY_REST * (performance.now() - startMs)) : everyMs;
+      if (isWanted) timer = window.setTimeout(ask, lastText === undefined ? POLL_MS : restMs);
     };
     ask();
     return () => {

@@ -1,14 +1,15 @@
 import type { JSX } from 'preact';
 import type { Alarm } from '../../../records/generated.ts';
-import type { AssetStatus, Overview, SensorStatus } from '../../live-views.ts';
+import { sensorKey } from '../../../records/stream.ts';
+import type { AssetStatus, Overview, SensorStatus, SensorTrend } from '../../live-views.ts';
 import { Empty } from '../figures/facts.tsx';
 import { number, Table, text } from '../figures/table.tsx';
 import { Sparkline } from '../figures/trend.tsx';
 import { Unarmed } from '../figures/unarmed.tsx';
-import { figure, percent } from '../format.ts';
 import { AlarmCounts, AlarmList } from './alarms.tsx';
+import { usePolled } from './api.ts';
 import { linkTo } from './route.ts';
-import { Inhibit, LatestState, Quality, Stages } from './status.tsx';
+import { Inhibit, LatestState, pointText, Quality, Stages } from './status.tsx';
 
 const FEW_SENSORS = 6;
 
@@ -17,6 +18,8 @@ export function OverviewPage({
 }: {
   overview: Overview;
 }): JSX.Element {
+  const { data = [] } = usePolled<SensorTrend[]>('trends');
+  const trends = new Map(data.map((trend) => [sensorKey(trend), trend]));
   return (
     <>
       {alarms.length > 0 && <AlarmList alarms={alarms} mayOperate={mayOperate} />}
@@ -29,6 +32,7 @@ export function OverviewPage({
           <Asset
             key={status.asset}
             status={status}
+            trends={trends}
             alarms={alarms.filter(({ asset }) => asset === status.asset)}
           />
         ))}
@@ -37,17 +41,25 @@ export function OverviewPage({
   );
 }
 
-function Asset({ status, alarms }: { status: AssetStatus; alarms: readonly Alarm[] }): JSX.Element {
+interface AssetProps {
+  status: AssetStatus;
+  alarms: readonly Alarm[];
+  trends: ReadonlyMap<string, SensorTrend>;
+}
+
+function Asset({ status, alarms, trends }: AssetProps): JSX.Element {
   const worst = alarms.find(({ active, state }) => active && state !== 'shelved');
   return (
     <section class={`card asset ${worst ? `alarmed ${worst.priority}` : ''}`}>
       <header>
         <h2>{status.asset}</h2>
-        {status.damageIndex !== null && (
-          <span class="damage-index" title="Severe events beyond those of sound material">
-            Damage index <strong>{figure(status.damageIndex)}</strong>
-          </span>
-        )}
+        {status.points
+          .filter(({ value }) => value !== null)
+          .map((point) => (
+            <span key={point.title} class="asset-point" title={point.doc}>
+              {point.title} <strong>{pointText(point)}</strong>
+            </span>
+          ))}
         <AlarmCounts alarms={alarms} />
       </header>
       <Table<SensorStatus>
@@ -57,9 +69,13 @@ function Asset({ status, alarms }: { status: AssetStatus; alarms: readonly Alarm
         columns={[
           text('Sensor', (sensor) => <a href={linkTo(sensor)}>{sensor.sensor}</a>),
           text('State', LatestState),
-          number('Severe', ({ severeShare }) => percent(severeShare)),
-          text('Recent activity', ({ trend }) => <Sparkline {...trend} />),
-          number('Events/min', ({ eventsPerMinute }) => figure(eventsPerMinute)),
+          ...(status.sensors[0]?.points ?? []).map(({ title }, at) =>
+            number<SensorStatus>(title, ({ points }) => pointText(points[at])),
+          ),
+          text('Recent activity', (sensor) => {
+            const trend = trends.get(sensorKey(sensor));
+            return trend && <Sparkline {...trend} />;
+          }),
           status.sensors.some(({ stages }) => stages.length > 0) && text('Stage', Stages),
           text('Data', Quality),
         ]}

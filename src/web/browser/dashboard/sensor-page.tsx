@@ -1,21 +1,43 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import type { Overview, SensorPage as SensorData } from '../../live-views.ts';
-import type { SensorName, Span } from '../../views.ts';
+import { isDate } from '../../../records/event-time.ts';
+import { figuresIn } from '../../in-range.ts';
+import type { SensorPage as Answer, Overview, RangeQuery, ShownPoint } from '../../live-views.ts';
+import type { SensorName } from '../../views.ts';
 import { EventDialog, type EventName } from '../figures/event-dialog.tsx';
 import { Empty, Facts, Loading } from '../figures/facts.tsx';
 import { SensorBoard } from '../figures/sensor.tsx';
 import { SourceFigure } from '../figures/source-map.tsx';
 import { Unarmed } from '../figures/unarmed.tsx';
-import { decibels, figure, percent, whole } from '../format.ts';
+import { decibels, whole } from '../format.ts';
 import { AlarmList } from './alarms.tsx';
 import { loadEvent, usePolled, withQuery } from './api.ts';
-import { Inhibit, LatestState, Quality, Stages } from './status.tsx';
-
-const SPANS: Record<Span, string> = { all: 'Whole history', latest: 'Latest' };
+import { RangeChoice } from './range-choice.tsx';
+import { Inhibit, LatestState, pointText, Quality, Stages } from './status.tsx';
 
 export function SensorPage({ name, overview }: { name: SensorName; overview: Overview }): JSX.Element {
-  const [span, setSpan] = useState<Span>('all');
+  const [chosen, choose] = useState<RangeQuery>({});
+  const [zoom, setZoom] = useState<RangeQuery>();
+  const [event, setEvent] = useState<EventName>();
+  const query = withQuery('sensor', { asset: name.asset, sensor: name.sensor, ...(zoom ?? chosen) });
+  const { data: answer, failure } = usePolled<Answer>(query, 'byCost');
+  // The status changes every second. The figures are drawn only when their own data does.
+  const figures = useMemo(() => answer && figuresIn(answer.data), [answer]);
+  const board = useMemo(
+    () =>
+      figures && (
+        <SensorBoard
+          sensor={figures}
+          onOpen={setEvent}
+          onZoom={([from, to]) => setZoom({ from, to })}
+          onZoomOut={zoom && (() => setZoom(undefined))}
+        >
+          {answer?.map && <SourceFigure map={answer.map} onOpen={setEvent} />}
+        </SensorBoard>
+      ),
+    [figures, zoom],
+  );
+
   const asset = overview.assets.find((status) => status.asset === name.asset);
   const sensor = asset?.sensors.find((status) => status.sensor === name.sensor);
   if (!asset || !sensor) return <Empty title={`Sensor ${name.sensor} of ${name.asset} has not reported`} />;
@@ -24,12 +46,11 @@ export function SensorPage({ name, overview }: { name: SensorName; overview: Ove
   const facts = {
     Data: <Quality {...sensor} />,
     State: sensor.state === null ? null : <LatestState {...sensor} />,
-    Severe: sensor.severeShare === null ? null : percent(sensor.severeShare),
     Stage: sensor.stages.length === 0 ? null : <Stages {...sensor} />,
-    'Damage index of the asset': asset.damageIndex === null ? null : figure(asset.damageIndex),
-    'Events/min': figure(sensor.eventsPerMinute),
-    Events: whole(sensor.events),
-    Loudest: decibels(sensor.loudestDb),
+    ...factsOf(sensor.points, ''),
+    ...factsOf(asset.points, ' of the asset'),
+    Events: figures ? whole(figures.events) : null,
+    Loudest: figures ? decibels(figures.loudestDb) : null,
   };
   return (
     <>
@@ -38,13 +59,14 @@ export function SensorPage({ name, overview }: { name: SensorName; overview: Ove
           {name.asset}, sensor {name.sensor}
         </h1>
         <Facts of={facts} />
-        <fieldset class="choices" aria-label="Time shown">
-          {(Object.keys(SPANS) as Span[]).map((choice) => (
-            <button key={choice} type="button" aria-pressed={choice === span} onClick={() => setSpan(choice)}>
-              {SPANS[choice]}
-            </button>
-          ))}
-        </fieldset>
+        <RangeChoice
+          chosen={zoom ?? chosen}
+          isDated={isDate(1e6 * (figures?.rangeS[1] ?? 0))}
+          onChoose={(range) => {
+            choose(range);
+            setZoom(undefined);
+          }}
+        />
       </header>
       {sensor.quality.trust === 'bad' && (
         <p class={`card not-live ${sensor.quality.name}`} role="status">
@@ -54,28 +76,19 @@ export function SensorPage({ name, overview }: { name: SensorName; overview: Ove
       <Inhibit {...asset} />
       <Unarmed title="Not armed" rules={sensor.unarmed} />
       {alarms.length > 0 && <AlarmList alarms={alarms} mayOperate={overview.mayOperate} />}
-      <LiveFigures key={span} path={withQuery('sensor', { asset: name.asset, sensor: name.sensor, span })} />
+      {(failure || answer?.isWhole === false) && (
+        <p class="card not-live" role="status">
+          <strong>These figures are not up to date.</strong>{' '}
+          {failure?.message ?? 'The history is catching up with the topics.'}
+        </p>
+      )}
+      <div>{board ?? (!failure && <Loading />)}</div>
+      {event && <EventDialog event={event} load={loadEvent} onClose={() => setEvent(undefined)} />}
     </>
   );
 }
 
-function LiveFigures({ path }: { path: string }): JSX.Element {
-  const { data } = usePolled<SensorData>(path);
-  const [event, setEvent] = useState<EventName>();
-  // The status above changes every second. The figures are drawn only when their own data does.
-  const board = useMemo(
-    () =>
-      data && (
-        <SensorBoard sensor={data.figures} onOpen={setEvent}>
-          {data.map && <SourceFigure map={data.map} onOpen={setEvent} />}
-        </SensorBoard>
-      ),
-    [data],
-  );
-  return (
-    <div>
-      {board ?? <Loading />}
-      {event && <EventDialog event={event} load={loadEvent} onClose={() => setEvent(undefined)} />}
-    </div>
-  );
+function factsOf(points: readonly ShownPoint[], ending: string): Record<string, string> {
+  const known = points.filter(({ value }) => value !== null);
+  return Object.fromEntries(known.map((point) => [point.title + ending, pointText(point)]));
 }

@@ -1,9 +1,13 @@
 /** The parts of a sensor's status that the overview and its own page both show. */
 import type { JSX } from 'preact';
-import type { AssetStatus, SensorStatus } from '../../live-views.ts';
+import type { AssetStatus, SensorStatus, ShownPoint } from '../../live-views.ts';
 import { Named } from '../charts/legend.tsx';
 import { looksOf, roleOf } from '../charts/palette.ts';
-import { counted, dateTime, duration, NONE, percent } from '../format.ts';
+import { counted, dateTime, duration, figure, NONE, percent } from '../format.ts';
+
+export function pointText({ value, isShare }: ShownPoint): string {
+  return isShare ? percent(value) : figure(value);
+}
 
 export function LatestState({ state }: SensorStatus): JSX.Element | string {
   if (state === null) return NONE;

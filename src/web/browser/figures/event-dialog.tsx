@@ -2,7 +2,7 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { messageOf } from '../../../errors.ts';
-import type { EventDetail, PackedCurve, SensorName } from '../../views.ts';
+import type { Curve, EventDetail, SensorName, Traces } from '../../views.ts';
 import { Chart } from '../charts/chart.tsx';
 import { BLUE, FAINT, INK } from '../charts/palette.ts';
 import type { Layer, Spec } from '../charts/spec.ts';
@@ -13,8 +13,6 @@ import { bandsOf, labelOf } from './layers.ts';
 
 export interface EventName extends SensorName {
   readonly eventId: string;
-  /** The event most like it whose waveform is held. */
-  readonly standInId?: string;
 }
 
 export type OpenEvent = (event: EventName) => void;
@@ -37,31 +35,64 @@ export function EventDialog({
 }
 
 export function EventView({ event, load }: { event: EventName; load: LoadEvent }): JSX.Element {
-  const [eventId, show] = useState(event.eventId);
   const [detail, setDetail] = useState<EventDetail | string | null>();
   useEffect(() => {
-    load({ ...event, eventId }).then(setDetail, (error) => setDetail(messageOf(error)));
-  }, [eventId]);
+    load(event).then(setDetail, (error) => setDetail(messageOf(error)));
+  }, [event.eventId]);
 
   if (detail === undefined) return <Loading />;
   if (typeof detail === 'string') return <Empty title="The event did not load">{detail}</Empty>;
-  if (detail) return <EventFigures {...detail} />;
-  const { standInId } = event;
+  if (!detail)
+    return (
+      <Empty title="This event is not held here">
+        <code>{event.eventId}</code>
+      </Empty>
+    );
   return (
-    <Empty title="This waveform is not held here">
-      Only a share of the waveforms is kept for display. The events topic, or the run's events.avro, has this
-      one as <code>{eventId}</code>.
-      {standInId && standInId !== eventId && (
-        <button type="button" onClick={() => show(standInId)}>
-          Show the nearest event that has one
-        </button>
+    <div class="stack">
+      <Facts of={factsOf(detail)} />
+      {detail.traces ? (
+        <TraceFigures {...detail} {...detail.traces} />
+      ) : (
+        <Empty title="Its waveform is not held here">
+          Only some are kept: the loudest, those behind alarms, and others as room allows. The events topic,
+          or the run's events.avro, has this one as <code>{event.eventId}</code>.
+        </Empty>
       )}
-    </Empty>
+    </div>
   );
 }
 
-function EventFigures(event: EventDetail): JSX.Element {
-  const { waveform, spectrum, reconstruction, calibrated } = event;
+function factsOf({ hit, category }: EventDetail): Record<string, string | null> {
+  const flaws = `${hit.saturated ? ', saturated' : ''}${hit.interference ? ', interference' : ''}`;
+  return {
+    Time: eventTime(hit.timeS, 3),
+    State: category.role === 'none' ? null : labelOf(category),
+    ...Object.fromEntries(
+      hit.diagnoses.map(([task, label, probability]) => [
+        `Diagnosis (${task})`,
+        `${label}, ${percent(probability)}`,
+      ]),
+    ),
+    Amplitude: decibels(hit.triggerDb ?? hit.amplitudeDb) + flaws,
+    'Louder sound in the record': hit.triggerDb === null ? null : decibels(hit.amplitudeDb),
+    'Peak frequency': figure(hit.peakKhz, 'kHz'),
+    Energy: figure(hit.energyEu, 'eu'),
+    'Rise time': figure(hit.riseTimeUs, 'µs'),
+    Duration: figure(hit.durationUs, 'µs'),
+    Counts: whole(hit.counts),
+    Load: hit.load === null ? null : figure(hit.load),
+    Label: hit.label,
+  };
+}
+
+function TraceFigures({
+  waveform,
+  spectrum,
+  reconstruction,
+  calibrated,
+  material,
+}: EventDetail & Traces): JSX.Element {
   const unit = (name: string): string => (calibrated ? name : `${name}, uncalibrated`);
   const inMillivolts: Spec = {
     x: { label: 'Time from the trigger (µs)' },
@@ -83,35 +114,18 @@ function EventFigures(event: EventDetail): JSX.Element {
     x: { label: 'Frequency (kHz)' },
     y: { label: `Magnitude (${unit('µV')})`, fromZero: true },
     layers: spectra,
-    bands: bandsOf(event.material, 'x'),
-  };
-  const facts = {
-    Time: eventTime(event.timeUs / 1e6, 3),
-    State: event.category.role === 'none' ? null : labelOf(event.category),
-    ...Object.fromEntries(
-      event.diagnoses.map((d) => [`Diagnosis (${d.task})`, `${d.label}, ${percent(d.probability)}`]),
-    ),
-    Amplitude: `${decibels(event.amplitudeDb)}${event.saturated ? ', saturated' : ''}${event.interference ? ', interference' : ''}`,
-    'Louder sound in the record': event.louderDb === null ? null : decibels(event.louderDb),
-    'Peak frequency': figure(event.peakFrequencyHz / 1000, 'kHz'),
-    Energy: figure(event.energyEu, 'eu'),
-    'Rise time': figure(event.riseTimeUs, 'µs'),
-    Duration: figure(event.durationUs, 'µs'),
-    Counts: whole(event.counts),
-    Load: event.load === null ? null : figure(event.load),
-    Label: event.label,
+    bands: bandsOf(material, 'x'),
   };
   return (
-    <div class="stack">
-      <Facts of={facts} />
+    <>
       <Chart title="Waveform" spec={inMillivolts} />
       <Chart title="Spectrum" spec={inMicrovolts} />
-    </div>
+    </>
   );
 }
 
 function unpacked(
-  { start, step, perLevel, levels }: PackedCurve,
+  { start, step, perLevel, levels }: Curve,
   xScale: number,
   yScale: number,
 ): Pick<Layer, 'x' | 'y'> {

@@ -1,7 +1,7 @@
 /** Turns views into the axes and layers that several figures have in common. */
 import type { Material } from '../../../models/states/material.ts';
 import { isDate } from '../../../records/event-time.ts';
-import type { Bins, Category, Points, Values } from '../../views.ts';
+import type { Bins, Category, CountedCategory, Hits, Values } from '../../views.ts';
 import { looksOf } from '../charts/palette.ts';
 import type { Axis, Bands, Layer, Range } from '../charts/spec.ts';
 import { dateTime, timeZoneAt } from '../format.ts';
@@ -37,14 +37,14 @@ export function hasStates(categories: readonly Category[]): boolean {
 
 /** A layer of markers for each category that has events. */
 export function scatter(
-  categories: readonly Category[],
-  points: Points,
+  categories: readonly CountedCategory[],
+  hits: Hits,
   x: readonly number[],
   y: Values,
 ): Layer[] {
   const looks = looksOf(categories);
   return categories.flatMap((category, index): Layer[] => {
-    const isMember = (_: unknown, i: number): boolean => points.category[i] === index;
+    const isMember = (_: unknown, i: number): boolean => hits.category[i] === index;
     const { marker: shape, colour } = looks[index];
     // Live, the newest events wait a moment for their state. The legend does not flicker for them.
     const isNamed =

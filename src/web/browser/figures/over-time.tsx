@@ -26,9 +26,9 @@ export interface TimeProps {
 }
 
 export function Amplitude({ sensor, frame, events, onZoom }: TimeProps): JSX.Element {
-  const { points, categories, calibrated } = sensor;
-  const { timeS: x, amplitudeDb: y, load } = points;
-  const layers = scatter(categories, points, x, y);
+  const { hits, categories, calibrated } = sensor;
+  const { timeS: x, amplitudeDb: y, load } = hits;
+  const layers = scatter(categories, hits, x, y);
   const hasLoad = load.some((value) => value !== null);
   if (hasLoad) layers.push({ shape: 'line', colour: INK, name: 'load', x, y: load, onRight: true });
   const right = hasLoad ? { label: 'Load (as recorded)', fromZero: true } : undefined;
@@ -39,12 +39,12 @@ export function Amplitude({ sensor, frame, events, onZoom }: TimeProps): JSX.Ele
 }
 
 export function PeakFrequency({ sensor, frame, events, onZoom }: TimeProps): JSX.Element {
-  const { points, categories, material } = sensor;
-  const { timeS: x, peakKhz: y } = points;
+  const { hits, categories, material } = sensor;
+  const { timeS: x, peakKhz: y } = hits;
   const spec = {
     ...frame,
     y: { label: 'Peak frequency (kHz)', range: frequencyRange(material, y) },
-    layers: scatter(categories, points, x, y),
+    layers: scatter(categories, hits, x, y),
     bands: bandsOf(material, 'y'),
   };
   const title = material ? `Peak frequency, over the ${material.name} bands` : 'Peak frequency';
@@ -113,18 +113,18 @@ export function Levels({ sensor: { levels, calibrated }, frame, onZoom }: TimePr
 }
 
 export function Accumulated({
-  sensor: { levels, categories },
+  sensor: { activity, categories },
   frame,
   onZoom,
 }: TimeProps): JSX.Element | null {
-  if (levels.content.length === 0) return null;
+  if (activity.content.length === 0) return null;
   const looks = looksOf(categories);
-  const layers = levels.content.map(
+  const layers = activity.content.map(
     (y, rank): Layer => ({
       shape: rank % 2 === 0 ? 'line' : 'dashes',
       colour: looks[rank].colour,
       name: labelOf(categories[rank]),
-      x: centresOf(levels, y),
+      x: centresOf(activity, y),
       y,
     }),
   );

@@ -1,7 +1,6 @@
 /** Every figure of one sensor, as both the dashboard and the report show them. */
 import type { ComponentChildren, JSX } from 'preact';
-import { useState } from 'preact/hooks';
-import type { Points, SensorFigures } from '../../views.ts';
+import type { SensorFigures } from '../../views.ts';
 import { Chart, Figure } from '../charts/chart.tsx';
 import { ALARM_RED } from '../charts/palette.ts';
 import type { Range } from '../charts/spec.ts';
@@ -26,40 +25,46 @@ const LOUDEST_LISTED = 5;
 interface Props {
   sensor: SensorFigures;
   onOpen: OpenEvent;
+  onZoom(range: Range): void;
+  /** Given while the view is zoomed. */
+  onZoomOut?(): void;
   /** More figures for the narrow column. */
   children?: ComponentChildren;
 }
 
-export function SensorBoard({ sensor, onOpen, children }: Props): JSX.Element {
-  const [zoom, setZoom] = useState<Range>();
-  const { points, categories, chain, shownShare, alarms } = sensor;
+export function SensorBoard({ sensor, onOpen, onZoom, onZoomOut, children }: Props): JSX.Element {
+  const { hits, categories, chain, shownShare, alarms } = sensor;
   const [fromS, toS] = sensor.rangeS;
   const marginS = 0.005 * (toS - fromS) || 0.5;
   const time: TimeProps = {
     sensor,
     frame: {
-      x: timeAxis(zoom ?? [fromS - marginS, toS + marginS]),
+      x: timeAxis([fromS - marginS, toS + marginS]),
       notes: alarms.map(({ timeS }) => ({ text: '', colour: ALARM_RED, x: timeS })),
       hasGutter: true,
     },
     events: {
-      ids: points.eventId,
+      ids: hits.eventId,
       describe: (i) =>
-        `${eventTime(points.timeS[i], 3)}, ${decibels(points.amplitudeDb[i])}, ${figure(points.peakKhz[i], 'kHz')}, ${labelOf(categories[points.category[i]])}`,
+        `${eventTime(hits.timeS[i], 3)}, ${decibels(hits.amplitudeDb[i])}, ${figure(hits.peakKhz[i], 'kHz')}, ${labelOf(categories[hits.category[i]])}`,
       open: (i) =>
         onOpen({
           asset: sensor.asset,
           sensor: sensor.sensor,
-          eventId: points.eventId[i],
-          standInId: standInFor(points, i),
+          eventId: hits.eventId[i],
         }),
     },
-    onZoom: setZoom,
+    onZoom,
   };
+  const zoomOut = onZoomOut && (
+    <button type="button" class="link" onClick={onZoomOut}>
+      Zoom out
+    </button>
+  );
   if (sensor.events === 0) {
     return (
       <div class="stack">
-        <Empty title="No events">This sensor has heard no burst.</Empty>
+        <Empty title="No events">This sensor heard no burst in the time shown. {zoomOut}</Empty>
         <Levels {...time} />
       </div>
     );
@@ -73,11 +78,7 @@ export function SensorBoard({ sensor, onOpen, children }: Props): JSX.Element {
         <span class="on-screen">
           Click an event for its waveform, or drag over a stretch of time to zoom.{' '}
         </span>
-        {zoom && (
-          <button type="button" class="link" onClick={() => setZoom(undefined)}>
-            Zoom out
-          </button>
-        )}
+        {zoomOut}
       </p>
       <div class="board">
         <div class="stack">
@@ -99,12 +100,12 @@ export function SensorBoard({ sensor, onOpen, children }: Props): JSX.Element {
   );
 }
 
-function Magnitude({ sensor: { points, categories, material, calibrated }, events }: TimeProps): JSX.Element {
-  const { peakKhz: x, magnitudeDb: y } = points;
+function Magnitude({ sensor: { hits, categories, material, calibrated }, events }: TimeProps): JSX.Element {
+  const { peakKhz: x, magnitudeDb: y } = hits;
   const spec = {
     x: { label: 'Peak frequency (kHz)', range: frequencyRange(material, x) },
     y: { label: `Magnitude (${decibelUnit(calibrated)})` },
-    layers: scatter(categories, points, x, y),
+    layers: scatter(categories, hits, x, y),
     bands: bandsOf(material, 'x'),
   };
   return (
@@ -112,8 +113,8 @@ function Magnitude({ sensor: { points, categories, material, calibrated }, event
   );
 }
 
-function Loudest({ sensor: { points, categories }, events }: TimeProps): JSX.Element {
-  const { eventId, timeS, amplitudeDb, peakKhz, category } = points;
+function Loudest({ sensor: { hits, categories }, events }: TimeProps): JSX.Element {
+  const { eventId, timeS, amplitudeDb, peakKhz, category } = hits;
   const loudest = [...eventId.keys()]
     .sort((a, b) => amplitudeDb[b] - amplitudeDb[a])
     .slice(0, LOUDEST_LISTED);
@@ -135,12 +136,4 @@ function Loudest({ sensor: { points, categories }, events }: TimeProps): JSX.Ele
       />
     </Figure>
   );
-}
-
-/** The nearest event in time that has a waveform, of the same category if there is one. */
-function standInFor({ eventId, timeS, category, hasWaveform }: Points, index: number): string | undefined {
-  const isOther = (i: number): number => Number(category[i] !== category[index]);
-  const apartS = (i: number): number => Math.abs(timeS[i] - timeS[index]);
-  const held = [...eventId.keys()].filter((i) => hasWaveform[i]);
-  return eventId[held.sort((a, b) => isOther(a) - isOther(b) || apartS(a) - apartS(b))[0]];
 }

@@ -46,7 +46,7 @@ export function SourceFigure({ map, onOpen }: { map: SourceMap; onOpen: OpenEven
       `${sources[i].at.map((metres) => figure(metres, 'm')).join(', ')}, ${decibels(sources[i].amplitudeDb)}`,
     open: (i) => onOpen({ asset, sensor: sources[i].sensor, eventId: sources[i].eventId }),
   };
-  const note = `${whole(sources.length)} of the asset's ${counted(located, 'source')}, over its whole history.`;
+  const note = `${whole(sources.length)} of the asset's ${counted(located, 'source')} in the time shown.`;
   return <Chart title={TITLE} note={note} size="tall" spec={spec} targets={targets} />;
 }
 

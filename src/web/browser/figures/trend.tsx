@@ -1,6 +1,6 @@
 /** The small figures in a table's rows. */
 import type { JSX } from 'preact';
-import type { Category, Trend, Values } from '../../views.ts';
+import type { CountedCategory, Trend, Values } from '../../views.ts';
 import { FAINT, looksOf, VERMILION } from '../charts/palette.ts';
 import { duration, percent, whole } from '../format.ts';
 import { labelOf, totalOf } from './layers.ts';
@@ -26,7 +26,7 @@ export function Sparkline({ events, severe, widthS }: Trend): JSX.Element {
 }
 
 /** The share of each category. */
-export function ShareBar({ categories }: { categories: readonly Category[] }): JSX.Element {
+export function ShareBar({ categories }: { categories: readonly CountedCategory[] }): JSX.Element {
   const looks = looksOf(categories);
   const counts = categories.map(({ events }) => events);
   const total = totalOf(counts);

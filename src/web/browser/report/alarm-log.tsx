@@ -19,7 +19,7 @@ export function AlarmLog({
   const [opened, open] = useState<Alarm>();
   let note = alarms.length === 0 ? 'No alarm was raised.' : undefined;
   if (alarmsRaised > alarms.length)
-    note = `The last ${whole(alarms.length)} of ${whole(alarmsRaised)}. alarms.jsonl has all.`;
+    note = `The last ${whole(alarms.length)} of ${whole(alarmsRaised)}. The export of alarms has all.`;
   return (
     <>
       <Figure title="Alarms" note={note}>

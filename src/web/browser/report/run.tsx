@@ -1,6 +1,8 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
-import type { RunReport, SensorFigures } from '../../views.ts';
+import { useMemo, useState } from 'preact/hooks';
+import { hitAt } from '../../hits.ts';
+import { figuresIn } from '../../in-range.ts';
+import type { EventDetail, RangeS, RunReport, SensorData, SensorFigures } from '../../views.ts';
 import { EventDialog, type EventName, type LoadEvent, type OpenEvent } from '../figures/event-dialog.tsx';
 import { Empty, Facts } from '../figures/facts.tsx';
 import { SensorBoard } from '../figures/sensor.tsx';
@@ -15,10 +17,14 @@ const OPEN_AT_FIRST = 12;
 export function RunSections({ run, hasModels }: { run: RunReport; hasModels: boolean }): JSX.Element {
   const [event, setEvent] = useState<EventName>();
   const damage = new Map(run.damage.map(({ asset, index }) => [asset, index]));
-  const sensors = run.sensors.toSorted(
-    (a, b) => (damage.get(b.asset) ?? 0) - (damage.get(a.asset) ?? 0) || worstFirst(a, b),
+  const sensors = useMemo(
+    () =>
+      run.sensors
+        .map((data) => ({ ...figuresIn(data), data }))
+        .sort((a, b) => (damage.get(b.asset) ?? 0) - (damage.get(a.asset) ?? 0) || worstFirst(a, b)),
+    [run],
   );
-  const load: LoadEvent = async ({ eventId }) => run.events.find((held) => held.eventId === eventId) ?? null;
+  const load: LoadEvent = async ({ eventId }) => detailOf(run, eventId);
   if (sensors.length === 0) return <Empty title="No events">The run found no sensor with a burst.</Empty>;
   return (
     <>
@@ -33,23 +39,33 @@ export function RunSections({ run, hasModels }: { run: RunReport; hasModels: boo
         </section>
       ))}
       {sensors.map((sensor, index) => (
-        <SensorSection key={index} sensor={sensor} index={index} onOpen={setEvent} />
+        <SensorSection key={index} data={sensor.data} index={index} onOpen={setEvent} />
       ))}
       {event && <EventDialog event={event} load={load} onClose={() => setEvent(undefined)} />}
     </>
   );
 }
 
+function detailOf({ sensors, traces }: RunReport, eventId: string): EventDetail | null {
+  const data = sensors.find(({ hits }) => hits.eventId.includes(eventId));
+  if (!data) return null;
+  const { hits, categories, calibrated, material } = data;
+  const hit = hitAt(hits, hits.eventId.indexOf(eventId));
+  return { hit, category: categories[hit.category], calibrated, material, traces: traces[eventId] ?? null };
+}
+
 function SensorSection({
-  sensor,
+  data,
   index,
   onOpen,
 }: {
-  sensor: SensorFigures;
+  data: SensorData;
   index: number;
   onOpen: OpenEvent;
 }): JSX.Element {
   const [isOpen, setOpen] = useState(index < OPEN_AT_FIRST);
+  const [zoom, setZoom] = useState<RangeS>();
+  const sensor = useMemo(() => figuresIn(data, zoom), [data, zoom]);
   const facts = {
     Events: whole(sensor.events),
     Severe: severeEvents(sensor) === null ? null : percent(Number(severeEvents(sensor)) / sensor.events),
@@ -69,7 +85,14 @@ function SensorSection({
       </summary>
       <div id={`sensor-${index}`}>
         {sensor.events > 0 && <Facts of={facts} />}
-        {isOpen && <SensorBoard sensor={sensor} onOpen={onOpen} />}
+        {isOpen && (
+          <SensorBoard
+            sensor={sensor}
+            onOpen={onOpen}
+            onZoom={setZoom}
+            onZoomOut={zoom && (() => setZoom(undefined))}
+          />
+        )}
       </div>
     </details>
   );

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { isDate } from '../../../records/event-time.ts';
-import type { RunReport, SensorFigures, SensorSummary } from '../../views.ts';
+import type { RunReport, SensorFigures } from '../../views.ts';
 import { Figure } from '../charts/chart.tsx';
 import { Legend } from '../charts/legend.tsx';
 import { looksOf } from '../charts/palette.ts';
@@ -77,7 +77,7 @@ export function Summary({ run, sensors, damage, hasModels }: Props): JSX.Element
 }
 
 /** Null if the model has no severe state. */
-export function severeEvents({ categories }: SensorSummary): number | null {
+export function severeEvents({ categories }: SensorFigures): number | null {
   const severe = categories.filter(({ role }) => role === 'severe');
   return severe.length > 0 ? totalOf(severe.map(({ events }) => events)) : null;
 }
