@@ -102,7 +102,8 @@ export class Cluster {
         done(error ?? found[0].error, found),
       ),
     );
-    return Buffer.from(topicId.base64str, 'base64').toString('hex');
+    const halves = [topicId.mostSignificantBits, topicId.leastSignificantBits];
+    return halves.map((bits) => BigInt.asUintN(64, bits).toString(16).padStart(16, '0')).join('');
   }
 
   /** Creates a topic, unless somebody else just did. */
