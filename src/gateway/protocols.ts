@@ -84,10 +84,10 @@ export function protocolsOf({
     // Loading it takes seconds, in which nothing else is answered, so it comes before the other SCADA protocols.
     'OPC UA':
       opcuaAt &&
-      (async ({ plant, sender }) => {
+      (async ({ plant, history, sender }) => {
         const { serveOpcUa } = await import('./opcua/server.ts');
         const pki = resolve(settings.folder, opcuaAt.pki ?? join(userFolder('cache'), 'opcua'));
-        return serveOpcUa({ ...opcuaAt, pki, plant, sender, users, reporter });
+        return serveOpcUa({ ...opcuaAt, pki, plant, history, sender, users, reporter });
       }),
     Modbus: modbusAt && (({ plant, link }) => serveModbus(plant, link.slots, modbusAt)),
     Sparkplug:

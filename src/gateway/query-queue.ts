@@ -1,7 +1,7 @@
 /** Has one protocol's queries take turns, so that its clients leave the history, the memory and the processor to the rest. */
 import pLimit, { type LimitFunction } from 'p-limit';
 import { CrackleError } from '../errors.ts';
-import type { History } from '../views/history/history.ts';
+import type { History, HistorySource } from '../views/history/history.ts';
 
 export const MAX_WAITING_QUERIES = 200;
 
@@ -22,9 +22,7 @@ export class QueryQueue {
 }
 
 /** A program would take a count of half the history for the truth, so it gets none. */
-export async function wholeHistory(source: {
-  ready(): Promise<{ history: History; isWhole: boolean }>;
-}): Promise<History> {
+export async function wholeHistory(source: HistorySource): Promise<History> {
   const { history, isWhole } = await source.ready();
   if (isWhole) return history;
   throw new CrackleError(

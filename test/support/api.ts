@@ -1,17 +1,11 @@
 /** The real API over a real history of these records. */
 import { expect } from 'vitest';
 import { z } from 'zod';
-import { KINDS } from '../../src/records/kinds.ts';
-import { Plant } from '../../src/views/current/plant.ts';
 import { servePlant } from './dashboard.ts';
-import { historyOf } from './history.ts';
 
 export async function serveApi(records, options) {
-  const history = await historyOf(records);
-  const plant = new Plant();
-  for (const record of records) plant.add(KINDS[record.kind].topic, record);
-  const site = { plant, history: { ready: async () => ({ history, isWhole: true }) } };
-  const served = await servePlant({ plant, site, ...options });
+  const served = await servePlant(options);
+  await served.add(...records);
   const ask = (path, init) => fetch(`${served.url}/api/v1/${path}`, init);
   const description = await (await ask('openapi.json')).json();
 
@@ -28,5 +22,5 @@ export async function serveApi(records, options) {
     const { rows, next } = await get(cursor ? `${path}&cursor=${cursor}` : path);
     return next ? [...rows, ...(await pages(path, next))] : rows;
   }
-  return { ...served, site, history, description, ask, get, pages };
+  return { ...served, description, ask, get, pages };
 }

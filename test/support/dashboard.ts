@@ -16,7 +16,7 @@ export const USERS = new Users([
 ]);
 
 export async function servePlant(options = {}) {
-  const { plant = new Plant() } = options;
+  const plant = new Plant();
   const history = await historyOf([]);
   const source = { ready: async () => ({ history, isWhole: true }) };
   const dashboard = new Dashboard(plant, source, {
@@ -66,5 +66,5 @@ export async function servePlant(options = {}) {
     for (const view of [plant, history]) await feed(view, records);
     await history.commit();
   };
-  return { ...(await serve(0)), serve, add, plant, dashboard, commands, raise };
+  return { ...(await serve(0)), serve, add, plant, history, source, dashboard, commands, raise };
 }

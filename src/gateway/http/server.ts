@@ -21,11 +21,11 @@ interface HttpOptions extends Address {
   reporter: Reporter;
   tls?: Tls;
   /** What /api/v1 answers from. */
-  site?: Site;
+  site: Site;
 }
 
 export async function serveHttp(options: HttpOptions): Promise<Service> {
-  const { dashboard, sender, users, host, port, reporter, tls } = options;
+  const { dashboard, site, sender, users, host, port, reporter, tls } = options;
   if (!isLoopback(host) && users.isEmpty) {
     throw new CrackleError(
       'usage',
@@ -40,7 +40,7 @@ export async function serveHttp(options: HttpOptions): Promise<Service> {
     app.addHook('onRequest', async ({ raw }) => access.checkSite(raw));
     addPageRoutes(app, dashboard, access);
     addCommandRoutes(app, sender, access);
-    if (options.site) addApi(app, options.site, access);
+    addApi(app, site, dashboard, access);
     await app.listen({ host, port });
     return {
       url: urlOf(tls ? 'https' : 'http', { host, port: (app.server.address() as AddressInfo).port }),

@@ -2,18 +2,22 @@
 import { setImmediate as yieldToClients } from 'node:timers/promises';
 import {
   type AddressSpace,
+  type BaseNode,
   DataType,
+  EventNotifierFlags,
   type Namespace,
   StatusCodes,
   type UAObject,
   type UAVariable,
+  type VariantOptions,
 } from 'node-opcua';
 import type { Plant } from '../../views/current/plant.ts';
+import type { Point, Value } from '../../views/current/points.ts';
 import { escaped, type Reading, readingsOf } from '../../views/current/readings.ts';
 import { type Subject, subjectsOf } from '../../views/current/subjects.ts';
 
 const NAMESPACE_URI = 'urn:crackle:plant';
-const SUBSCRIBE_TO_EVENTS = 1;
+const EVENTS = EventNotifierFlags.SubscribeToEvents | EventNotifierFlags.HistoryRead;
 const SLICE_MS = 20;
 
 const TYPES = {
@@ -31,6 +35,8 @@ const STATUS = {
 
 export class PlantNodes {
   readonly namespace: Namespace;
+  /** The nodes that have a history: the variables of stored points, and the objects that tell of alarms. */
+  readonly historized = new Map<BaseNode, { names: Subject['names']; point?: Point }>();
   /** Hears of each asset's object when it is made. */
   onAsset?: (asset: string, node: UAObject) => void;
   readonly #plant: Plant;
@@ -43,6 +49,9 @@ export class PlantNodes {
   constructor(addressSpace: AddressSpace, plant: Plant) {
     this.namespace = addressSpace.registerNamespace(NAMESPACE_URI);
     this.#plant = plant;
+    const { server } = addressSpace.rootFolder.objects;
+    server.setEventNotifier(EVENTS);
+    this.historized.set(server, { names: [] });
   }
 
   /** Making nodes is slow, so a large plant is done in slices, between which everything else goes on. */
@@ -73,9 +82,10 @@ export class PlantNodes {
       organizedBy:
         names.length > 0 ? this.folderIn(above, sensor === undefined ? 'Assets' : 'Sensors') : objects,
       // Events bubble up along these, so that a client can listen to the server, the site or one asset.
-      ...(sensor === undefined && { eventNotifier: SUBSCRIBE_TO_EVENTS, eventSourceOf: above }),
+      ...(sensor === undefined && { eventNotifier: EVENTS, eventSourceOf: above }),
     });
     this.#objects.set(id, node);
+    if (sensor === undefined) this.historized.set(node, { names });
     if (names.length === 1) this.onAsset?.(asset, node);
     return node;
   }
@@ -128,16 +138,20 @@ export class PlantNodes {
     const parent = steps
       .slice(0, -1)
       .reduce((above, step) => this.folderIn(above, step), this.objectOf(names));
-    return this.namespace.addVariable({
+    const accessLevel = point.stored ? 'CurrentRead | HistoryRead' : 'CurrentRead';
+    const node = this.namespace.addVariable({
       nodeId: `s=${idOf(names)}/${path}`,
       browseName: this.#named(steps[steps.length - 1]),
       description: point.unit ? `${point.doc} In ${point.unit}.` : point.doc,
       componentOf: parent,
       dataType: TYPES[point.type].dataType,
-      accessLevel: 'CurrentRead',
-      userAccessLevel: 'CurrentRead',
+      accessLevel,
+      userAccessLevel: accessLevel,
+      historizing: point.stored !== undefined,
       minimumSamplingInterval: 0,
     });
+    if (point.stored) this.historized.set(node, { names, point });
+    return node;
   }
 
   /** Given as text, a name such as `2:left` would be read as a namespace and a name. */
@@ -151,11 +165,15 @@ export function idOf([asset, sensor]: Subject['names']): string {
   return `Crackle/Assets/${escaped(asset)}${sensor === undefined ? '' : `/Sensors/${escaped(sensor)}`}`;
 }
 
+export function variantOf({ type }: Point, value: Value): VariantOptions {
+  const { dataType, empty } = TYPES[type];
+  return { dataType, value: value ?? empty };
+}
+
 function setValue(variable: { node: UAVariable; shown?: Reading }, reading: Reading): void {
   const { point, value, trust } = reading;
   if (variable.shown?.value === value && variable.shown.trust === trust) return;
-  const { dataType, empty } = TYPES[point.type];
   const status = value === null && trust !== 'bad' ? StatusCodes.BadNoData : STATUS[trust];
-  variable.node.setValueFromSource({ dataType, value: value ?? empty }, status);
+  variable.node.setValueFromSource(variantOf(point, value), status);
   variable.shown = reading;
 }

@@ -18,10 +18,12 @@ import type { Address } from '../../address.ts';
 import { CrackleError } from '../../errors.ts';
 import type { Reporter } from '../../reporter.ts';
 import type { Plant } from '../../views/current/plant.ts';
+import type { HistorySource } from '../../views/history/history.ts';
 import type { CommandSender } from '../command-sender.ts';
 import { cannotListen, keepFresh, type Service, urlOf } from '../service.ts';
 import { isLoopback, type Users } from '../users.ts';
 import { Conditions } from './conditions.ts';
+import { serveHistory } from './history-service.ts';
 import { bindMethods } from './methods.ts';
 import { PlantNodes } from './nodes.ts';
 import { bindRefresh, lengthenEventQueues } from './subscriptions.ts';
@@ -37,6 +39,7 @@ const OLD_PADDING = /NODE-OPCUA-W27|CVE-2023-46809/;
 
 interface OpcUaSetting extends Address {
   readonly plant: Plant;
+  readonly history: HistorySource;
   readonly sender: CommandSender;
   readonly users: Users;
   readonly hostname?: string;
@@ -111,6 +114,7 @@ export async function serveOpcUa(setting: OpcUaSetting): Promise<Service> {
   bindMethods({ nodes, conditions, sender, users });
   bindRefresh(server, conditions);
   lengthenEventQueues(server);
+  serveHistory(server, nodes, setting.history, reporter);
   await nodes.refresh();
   conditions.start();
   const stopRefreshing = keepFresh(plant, () => nodes.refresh());

@@ -7,6 +7,9 @@ import { columnsOfKind, namesOf } from './columns.ts';
 import { identifier } from './database.ts';
 import type { History } from './history.ts';
 
+/** So that a short page does not pass over a long run of unwanted rows one query at a time. */
+const LEAST_STEP = 500;
+
 /** A row's place in that order. New rows never move it. */
 export interface Cursor {
   readonly timeUs: number;
@@ -39,6 +42,23 @@ export function recordsOf<K extends DataKind>(
   const item = `struct_pack(${namesOf(columnsOfKind(kind))})`;
   return (times, paging) =>
     pageOf(history, kind, item, whereOf(history, kind, { ...names, ...times }), paging);
+}
+
+/** What `pick` makes of each item, less those for which it gives undefined. A page is still filled. */
+export function picked<From, To>(series: Series<From>, pick: (item: From) => To | undefined): Series<To> {
+  return async (times, { limit, after, newestFirst }) => {
+    const step = Math.max(limit, LEAST_STEP);
+    const found: Placed<To>[] = [];
+    for (let cursor = after; ; ) {
+      const rows = await series(times, { limit: step, after: cursor, newestFirst });
+      for (const row of rows) {
+        const item = pick(row.item);
+        if (item !== undefined && found.push({ ...row, item }) === limit) return found;
+      }
+      if (rows.length < step) return found;
+      cursor = rows[step - 1];
+    }
+  };
 }
 
 /** As in `isSelected`, a record of a whole asset belongs to each of its sensors. */

@@ -9,6 +9,7 @@ import { bytesOf } from '../../../src/records/samples.ts';
 import { POINTS } from '../../../src/views/current/points.ts';
 import { serveApi } from '../../support/api.ts';
 import { feed, hits } from '../../support/history.ts';
+import { damageRecord } from '../../support/records.ts';
 
 const NOON_US = Date.parse('2026-03-03T12:00Z') * 1000;
 
@@ -108,6 +109,34 @@ test('hits come by page, each with its state', async () => {
   expect(rows[4]).toMatchObject({ time: '2026-03-03T12:00:00.040000Z', stateName: 'major' });
 });
 
+test("a point's past is its value after each record, and the highest of several", async () => {
+  const damage = [
+    ['a', 1],
+    ['b', 5],
+    ['a', 7],
+    ['a', 0],
+  ].map(([asset, index], timeUs) => damageRecord(index, { asset, timeUs }));
+  const { pages, ask } = await serveApi(damage);
+  const values = async (query) =>
+    (await pages(`points/history?path=DamageIndex&${query}`)).map(({ value }) => value);
+  expect(await values('asset=a')).toEqual([1, 7, 0]);
+  expect(await values('limit=1')).toEqual([1, 5, 7, 5]);
+  expect(await values('limit=3&order=newest')).toEqual([5, 7, 5, 1]);
+  for (const [query, cause] of [
+    ['path=Heartbeat', /DamageIndex/],
+    ['path=State', /not of the site/],
+  ])
+    expect((await (await ask(`points/history?${query}`)).json()).error).toMatch(cause);
+});
+
+test('a report is a page of its selection', async () => {
+  const response = await (await serveCoupon()).ask('report?asset=coupon&sensor=2');
+  expect(response.headers.get('content-type')).toBe('text/html; charset=utf-8');
+  const { run } = JSON.parse((await response.text()).match(/id="data">(.*)<\/script>/)[1]);
+  expect(Object.keys(run.traces)).toHaveLength(100);
+  expect(Object.keys(run.traces)).toContain('coupon/2/run/0');
+});
+
 test('every topic of the history gives its records back', async () => {
   const records = RESULT_KINDS.map((kind) => {
     const record = { ...avroType(kind).random(), asset: 'coupon', timeUs: 5 };
@@ -177,8 +206,8 @@ test('scripts log in by Basic, which only reads and shares the lock-out', async 
 });
 
 test('while the history is not whole it gives no counts, and still the present', async () => {
-  const { ask, site, history } = await serveCoupon();
-  const ready = vi.spyOn(site.history, 'ready');
+  const { ask, source, history } = await serveCoupon();
+  const ready = vi.spyOn(source, 'ready');
   ready.mockResolvedValueOnce({ history, isWhole: false });
   ready.mockRejectedValue(new CrackleError('output', 'The disk is full.'));
   for (const cause of [/catching up/, /disk is full/]) {

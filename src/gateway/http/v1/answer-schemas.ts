@@ -65,6 +65,11 @@ export const event = z.object({
   spectrum: z.array(z.number()).nullable().describe('Magnitudes in volts, `features.spectrumBinHz` apart.'),
 });
 
+export const pastValue = z.object({
+  timeUs: z.int(),
+  value: z.number().nullable().describe('Null where it had none, as with a model that has no severe state.'),
+});
+
 export const hit = z
   .object({ eventId: z.string(), timeUs: z.int() })
   .catchall(z.union([z.number(), z.boolean(), z.string()]).nullable())

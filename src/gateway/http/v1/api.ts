@@ -5,13 +5,14 @@ import { messageOf } from '../../../errors.ts';
 import { Refusal } from '../../../web/refusal.ts';
 import type { Access } from '../access.ts';
 import { type App, statusOf } from '../app.ts';
+import type { Dashboard } from '../dashboard.ts';
 import { addCurrentRoutes } from './current-routes.ts';
 import { addHistoryRoutes } from './history-routes.ts';
 import { Routes, type Site } from './routes.ts';
 
 const PREFIX = '/api/v1';
 
-export function addApi(root: App, site: Site, access: Access): void {
+export function addApi(root: App, site: Site, dashboard: Dashboard, access: Access): void {
   const api = async (app: App): Promise<void> => {
     await app.register(swagger, {
       transform: jsonSchemaTransform,
@@ -48,7 +49,7 @@ export function addApi(root: App, site: Site, access: Access): void {
     app.get('/openapi.json', { schema: { hide: true } }, () => app.swagger());
     const routes = new Routes(app, site);
     addCurrentRoutes(routes, site);
-    addHistoryRoutes(routes, site);
+    addHistoryRoutes(routes, dashboard);
   };
   root.register(api, { prefix: PREFIX });
 }

@@ -8,7 +8,7 @@ import { names } from './query-schemas.ts';
 import { recordSchema } from './record-schemas.ts';
 import { type Routes, type Site, unknown } from './routes.ts';
 
-export const pointValue = z.union([z.number(), z.boolean(), z.string()]).nullable();
+const pointValue = z.union([z.number(), z.boolean(), z.string()]).nullable();
 
 const point = z.object({
   path: z.string(),
@@ -37,7 +37,7 @@ export function addCurrentRoutes(routes: Routes, { plant }: Site): void {
           trust,
           unit: point.unit ?? null,
           description: point.doc,
-          hasHistory: 'stored' in point,
+          hasHistory: point.stored !== undefined,
         };
       }),
     }),

@@ -4,19 +4,28 @@ import { KINDS, RESULT_KINDS } from '../../../records/kinds.ts';
 import { float32Of, samplesOf } from '../../../records/samples.ts';
 import type { Selection } from '../../../records/selection.ts';
 import { sensorOfEventId } from '../../../records/stream.ts';
+import { POINTS } from '../../../views/current/points.ts';
+import type { Subject } from '../../../views/current/subjects.ts';
 import { binsOf } from '../../../views/history/bins.ts';
 import type { History } from '../../../views/history/history.ts';
 import { hitColumnsOf } from '../../../views/history/hit-columns.ts';
 import { hitsPage } from '../../../views/history/hits.ts';
-import { recordsOf } from '../../../views/history/pages.ts';
+import { recordsOf, type Series } from '../../../views/history/pages.ts';
+import { pastOf } from '../../../views/history/point-history.ts';
 import { eventIn, sensorsIn, summaryOf } from '../../../views/history/queries.ts';
+import { pageOf } from '../../../web/page.ts';
 import { Refusal } from '../../../web/refusal.ts';
+import { QueryQueue } from '../../query-queue.ts';
+import type { Dashboard } from '../dashboard.ts';
 import * as answers from './answer-schemas.ts';
+import { namesOf } from './current-routes.ts';
 import { cursorOf, hitsPaging, MAX_PAGE, MAX_TIME_US, names, paging, selection } from './query-schemas.ts';
 import { recordSchema } from './record-schemas.ts';
-import type { Routes, Site } from './routes.ts';
+import type { Routes } from './routes.ts';
 
-export function addHistoryRoutes(routes: Routes, _site: Site): void {
+const STORED = new Map(POINTS.filter(({ stored }) => stored).map((point) => [point.path, point]));
+
+export function addHistoryRoutes(routes: Routes, dashboard: Dashboard): void {
   routes.past(
     { path: '/summary', summary: 'The totals of a selection.', query: selection, answer: answers.summary },
     summaryOf,
@@ -60,6 +69,15 @@ export function addHistoryRoutes(routes: Routes, _site: Site): void {
       return { rows: hits, next: next && cursorOf(next) };
     },
   );
+  routes.paged(
+    {
+      path: '/points/history',
+      summary: 'The past of a point: its value after each record that bears on it.',
+      query: paging.safeExtend({ path: z.enum(STORED.keys().toArray()).describe('The point.') }),
+      answer: answers.pastValue,
+    },
+    (history, _, query) => pointOf(history, query.path, namesOf(query)),
+  );
   for (const kind of RESULT_KINDS) {
     const { topic } = KINDS[kind];
     routes.paged(
@@ -81,6 +99,17 @@ export function addHistoryRoutes(routes: Routes, _site: Site): void {
     },
     (history, _, { id }) => eventOf(history, id),
   );
+  routes.past(
+    {
+      path: '/report',
+      summary: 'The report of a selection, as one HTML file.',
+      query: selection,
+      answer: z.string(),
+      type: 'text/html',
+      queue: new QueryQueue(1),
+    },
+    async (history, selected) => pageOf('report', await dashboard.report(history, selected)),
+  );
 }
 
 /** Without `from`, bins start on multiples of their width, such as at midnight UTC. */
@@ -97,6 +126,23 @@ async function countsOf(history: History, selected: Selection, widthUs: number) 
       `bin: That makes ${count} bins, and ${MAX_PAGE} is the most. Widen it, or narrow "from" and "to".`,
     );
   return binsOf(history, { ...selected, fromUs, toUs }, widthUs);
+}
+
+function pointOf(
+  history: History,
+  path: string,
+  names: Subject['names'],
+): Series<z.output<typeof answers.pastValue>> {
+  const { stored, levels = [] } = STORED.get(path) ?? {};
+  const level = (['site', 'asset', 'sensor'] as const)[names.length];
+  if (!stored || !levels.includes(level))
+    throw new Refusal(
+      400,
+      `path: ${path} is a point of each ${levels.join(' and ')}, and not of the ${level}.`,
+    );
+  const past = pastOf(history, stored, names);
+  return async (times, paging) =>
+    (await past(times, paging)).map((row) => ({ ...row, item: { timeUs: row.timeUs, value: row.item } }));
 }
 
 async function eventOf(history: History, id: string): Promise<z.output<typeof answers.event>> {

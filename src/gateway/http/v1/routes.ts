@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import type { Selection } from '../../../records/selection.ts';
 import type { Plant } from '../../../views/current/plant.ts';
-import type { History } from '../../../views/history/history.ts';
+import type { History, HistorySource } from '../../../views/history/history.ts';
 import type { Series } from '../../../views/history/pages.ts';
 import { sensorsIn } from '../../../views/history/queries.ts';
 import { Refusal } from '../../../web/refusal.ts';
@@ -17,7 +17,7 @@ const STALL_MS = 10_000;
 
 export interface Site {
   readonly plant: Plant;
-  readonly history: { ready(): Promise<{ history: History; isWhole: boolean }> };
+  readonly history: HistorySource;
 }
 
 interface Route<Query, Answer> {
@@ -26,6 +26,8 @@ interface Route<Query, Answer> {
   readonly query: z.ZodType<Query>;
   readonly answer: z.ZodType<Answer>;
   readonly type?: string;
+  /** For a route that takes long, and would else keep the others waiting. */
+  readonly queue?: QueryQueue;
 }
 
 type Selecting = z.output<typeof selection>;
@@ -63,7 +65,7 @@ export class Routes {
       // Requests wait for a history that is catching up side by side, and not in turn.
       await wholeHistory(this.#site.history);
       // The turn lasts until the answer has left, so that slow clients cannot pile answers up in memory.
-      await this.#queue.run(async () => {
+      await (route.queue ?? this.#queue).run(async () => {
         if (reply.raw.destroyed) return void reply.hijack();
         const history = await wholeHistory(this.#site.history);
         const found = await answer(history, await this.#selectionOf(history, query), query);
