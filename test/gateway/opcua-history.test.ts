@@ -238,6 +238,8 @@ it('gives past alarms the fields that they had live, by asset and filter', async
   const severity = new SimpleAttributeOperand({ browsePath: ['Severity'], attributeId: AttributeIds.Value });
   const limit = new LiteralOperand({ value: { dataType: DataType.UInt16, value: 500 } });
   expect(
-    await past(SITE, { filterOperator: FilterOperator.LessThan, filterOperands: [severity, limit] }),
+    await past(SITE, {
+      elements: [{ filterOperator: FilterOperator.LessThan, filterOperands: [severity, limit] }],
+    }),
   ).toEqual([live[1]]);
 });
