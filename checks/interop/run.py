@@ -9,6 +9,7 @@ import time
 from alerting_peer import Alerting
 from modbus_peer import Poller
 from opcua_peer import Console, client_security, refusal
+from pandas_peer import claims_about_exports
 from programs import CRACKLE, ROOT, SCRATCH, Program, free_port, run, show_logs, until
 from sparkplug_peer import Host
 
@@ -45,6 +46,7 @@ class Plant:
         hits, classifier = SCRATCH / "hits.npz", SCRATCH / "classifier"
         run(*CRACKLE, "simulate", "--out", hits, "--duration", 10)
         run(*CRACKLE, "train", "classifier", hits, "--epochs", 1, "--layers", 2, "--out", classifier)
+        self.hits, self.models = hits, [model, classifier]
         self.ports = {name: free_port() for name in ["worker", "metrics", "opcua", "modbus"]}
         self.alerting = Alerting(self.ports["metrics"], self.ports["worker"])
         self.host = Host("crackle", os.environ["MQTT_PASSWORD"])
@@ -136,6 +138,12 @@ def read_the_stage(plant):
     check("pysparkplug reads its label and each probability", len(told) == 4, told)
 
 
+def read_the_exports(plant):
+    section("pandas reads the exports")
+    for claim in claims_about_exports(plant.kafka, plant.hits, plant.models):
+        check(*claim)
+
+
 def refresh(plant, rule):
     section("A second console refreshes one asset")
     first, second = plant.console, plant.log_in().listen(f"Assets/{ASSET}")
@@ -220,6 +228,7 @@ def main():
     plant = Plant()
     rule = raise_an_alarm(plant)
     read_the_stage(plant)
+    read_the_exports(plant)
     refresh(plant, rule)
     acknowledge(plant, rule)
     restart(plant, rule)

@@ -50,7 +50,8 @@ const FORMATS: Record<string, Format> = {
         header: true,
         columns,
         // A name such as =1+1 stays text in a spreadsheet, and a negative number stays a number.
-        cast: { boolean: String, string: (value) => ({ value, escape_formulas: true }) },
+        escape_formulas: true,
+        cast: { boolean: String },
       }),
     items: (rows, { shown }) => rows.map(shown),
   },

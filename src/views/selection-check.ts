@@ -19,12 +19,16 @@ export class SelectionCheck {
     this.#names = { assets: selection.assets, sensors: selection.sensors };
   }
 
-  /** Whether the selection holds the record. */
-  admits(record: Parameters<typeof isSelected>[0]): boolean {
-    const { asset, sensor, timeUs } = record;
+  addNames({ asset, sensor }: { asset: string; sensor?: string | null }): void {
     this.#assets.add(asset);
     if (typeof sensor === 'string' && (this.#names.assets?.includes(asset) ?? true))
       this.#sensors.add(sensor);
+  }
+
+  /** Whether the selection holds the record. */
+  admits(record: Parameters<typeof isSelected>[0]): boolean {
+    const { timeUs } = record;
+    this.addNames(record);
     if (!isSelected(record, this.#names)) return false;
     this.#firstUs = Math.min(this.#firstUs, timeUs);
     this.#lastUs = Math.max(this.#lastUs, timeUs);

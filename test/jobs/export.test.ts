@@ -32,13 +32,15 @@ const files = {
     diagnosisRecord(0.75, { ...events[0], kind: 'diagnosis', task: 'gravité', label: 'x' }),
   ],
 };
-for (const [name, records] of Object.entries(files)) {
-  const file = createRecordFile(join(run, name), records[0].kind);
+for (const [name, records] of Object.entries(files)) await save(join(run, name), records);
+writeFileSync(join(run, 'states.jsonl'), '');
+writeFileSync(join(run, 'unused.jsonl'), '');
+
+async function save(path, records) {
+  const file = createRecordFile(path, records[0].kind);
   await file.write(records);
   await file.close();
 }
-writeFileSync(join(run, 'states.jsonl'), '');
-writeFileSync(join(run, 'unused.jsonl'), '');
 
 async function exported(topic, extension, selection = {}, folder = run) {
   const out = join(scratchFolder(), `out.${extension}`);
@@ -67,6 +69,14 @@ test.each([
   ['hits', { toUs: 400e6 }, 0, expect.stringContaining('It runs from 2026-06-01T12:00:00.250Z to')],
 ])('%s says why %j misses', async (topic, selection, count, warning) => {
   expect(await exported(topic, 'csv', selection)).toMatchObject({ count, warnings: [warning] });
+});
+
+test('hits of a dated recording whose start is unknown come with a warning', async () => {
+  const folder = scratchFolder();
+  await save(join(folder, 'events.avro'), [events[0], { ...events[1], recordingStartUs: null }]);
+  expect((await exported('hits', 'csv', {}, folder)).warnings).toEqual([
+    expect.stringMatching(/^1 events do not say/),
+  ]);
 });
 
 test('hits are the same rows in JSON lines, CSV and Avro', async () => {
