@@ -3,13 +3,14 @@ ONLY ?= *
 FROM ?= pack
 FAULTS ?= 100
 DRAWS ?= 200
+KILLS ?= 50
 SEED ?= 1
 
 CRACKLE := node dist/cli/main.js
 SOURCES := $(shell find src schemas scripts -type f ! -name generated.ts) tsconfig.json
 PACKAGES := node_modules/.installed-$(firstword $(shell cksum package-lock.json))
 
-.PHONY: build kafka-client demo demo-kafka test lint format typecheck reference validate bench interop chaos chaos-plant chaos-processes chaos-upgrade soak fixtures pack check-install
+.PHONY: build kafka-client demo demo-kafka test lint format typecheck reference validate bench interop chaos chaos-plant chaos-processes chaos-gateway chaos-upgrade soak fixtures pack check-install
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -39,7 +40,7 @@ interop: build .venv/interop.installed
 	.venv/bin/python checks/interop/run.py
 	promtool test rules checks/interop/rules.test.yml
 
-chaos: chaos-plant chaos-processes chaos-upgrade
+chaos: chaos-plant chaos-processes chaos-gateway chaos-upgrade
 
 # It builds the first release from the repository's history.
 chaos-upgrade: build
@@ -52,6 +53,9 @@ chaos-plant: build
 chaos-processes: build
 	node checks/chaos/run.ts --faults $(FAULTS) --seed $(SEED)
 	node checks/chaos/run.ts --faults 2 --without-transactions
+
+chaos-gateway: build
+	node checks/chaos/gateway.ts --kills $(KILLS) --seed $(SEED)
 
 soak: build
 	node checks/chaos/memory.ts backlog
