@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { alarmsCommand } from './commands/alarms.ts';
+import { backupCommand } from './commands/backup.ts';
 import { brokerCommand } from './commands/broker.ts';
 import { demoCommand } from './commands/demo.ts';
 import { evaluateCommand } from './commands/evaluate.ts';
@@ -10,6 +11,7 @@ import { modelCommand } from './commands/model.ts';
 import { publishCommand } from './commands/publish.ts';
 import { replayCommand } from './commands/replay.ts';
 import { reportCommand } from './commands/report.ts';
+import { restoreCommand } from './commands/restore.ts';
 import { runCommand } from './commands/run.ts';
 import { simulateCommand } from './commands/simulate.ts';
 import { trainCommand } from './commands/train.ts';
@@ -30,4 +32,6 @@ export const commands: readonly Command[] = [
   replayCommand,
   gatewayCommand,
   alarmsCommand,
+  backupCommand,
+  restoreCommand,
 ];

@@ -46,7 +46,7 @@ export function protocolsOf({
       return { name, role, password: readSecret(settings, password, `users.${name}.password`) };
     }),
   );
-  const httpAt = parseAddress(http.listen, 'dashboard');
+  const httpAt = { ...parseAddress(http.listen, 'dashboard') };
   const tls = http.tls && {
     cert: readText(settings, http.tls.cert, 'dashboard.tls.cert'),
     key: readText(settings, http.tls.key, 'dashboard.tls.key'),
@@ -71,6 +71,8 @@ export function protocolsOf({
         users,
         reporter,
       });
+      // A port that the system has chosen stays when the gateway takes over or stands by.
+      httpAt.port ||= Number(new URL(server.url).port);
       onDashboard?.(server.url);
       return server;
     },

@@ -2,10 +2,12 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Partitioners } from 'kafkajs';
 import { expect, it, onTestFinished } from 'vitest';
+import { readCheckpoint } from '../../src/gateway/kafka/checkpoint.ts';
 import { nextAlarm } from '../../src/models/alarm-lifecycle.ts';
 import { commandOf } from '../../src/records/commands.ts';
 import { progressAt } from '../../src/records/progress.ts';
 import { encodeRecord } from '../../src/runtime/codec.ts';
+import { withCluster } from '../../src/runtime/kafka/cluster.ts';
 import { startCrackle } from '../support/background.ts';
 import { scratchFolder } from '../support/command-line.ts';
 import { describeOnKafka, eventually, newNamespace } from '../support/kafka.ts';
@@ -48,6 +50,8 @@ async function writerTo({ kafkajs, namespace }) {
     });
 }
 
+const checkpointOf = (space) => withCluster(space, readCheckpoint);
+
 const changesIn = async (space) =>
   (await space.exported('alarms')).map(({ rule, change }) => `${rule} ${change}`);
 
@@ -71,6 +75,7 @@ describeOnKafka('the gateway', () => {
     };
     await write('conditions', commandOf(request, Date.now() * 1000));
     const second = await startGateway(space);
+    expect(second.output()).not.toContain('stands by');
     expect(await second.read('alarm_firing', 'drift')).toBe(1);
     expect(await second.read('asset_alarms_state', 'health-silent')).toBe(2);
     await write('events', progressAt({ asset: 'blade', sensor: '1', runId: 'run', timeUs: 1e6 }));
@@ -136,6 +141,36 @@ describeOnKafka('the gateway', () => {
     await second.shows(1, 'sensor_state{', 'busy');
     await second.shows(GOOD, 'sensor_quality', 'quiet');
     expect(await second.read('sensor_state{', 'quiet')).toBeUndefined();
+  });
+
+  it('stands by for another, takes over when that freezes, and is not undone when it wakes', async () => {
+    const space = newNamespace();
+    const alarmsOf = async (gateway) => {
+      const answer = await fetch(`${gateway.output().match(/Dashboard: (\S+)/)[1]}/api/v1/alarms`);
+      return JSON.stringify(await answer.json());
+    };
+    const first = await startGateway(space, '--data', scratchFolder());
+    const second = space.start('gateway', '--dashboard', 0, '--metrics', 0, '--data', scratchFolder());
+    await second.says(/stands by/);
+    const write = await writerTo(space);
+    const heard = (asset) => write('events', progressAt({ asset, sensor: '1', runId: 'run', timeUs: 0 }));
+    await heard('blade');
+    await eventually(async () => expect(await alarmsOf(second)).toContain('health-silent'));
+    expect(second.output()).not.toMatch(/Metrics:|serves the namespace/);
+
+    first.signal('SIGSTOP');
+    await second.says(/serves the namespace/);
+    await heard('tower');
+    await eventually(async () => expect((await checkpointOf(space)).slots.blocks).toContain('["tower"]'));
+    first.signal('SIGCONT');
+    await first.says(/has taken over[\s\S]*stands by/);
+    await space.atLeast('alarms', 2);
+
+    expect(await second.stop()).toBe(0);
+    await first.says(/stands by[\s\S]*serves the namespace/);
+    expect(await first.stop()).toBe(0);
+    const alarms = (await space.exported('alarms')).filter(({ rule }) => rule === 'health-silent');
+    expect(alarms.map(({ asset, change }) => `${asset} ${change}`)).toEqual(['blade raised', 'tower raised']);
   });
 
   it('serves no SCADA protocol for a replay', async () => {

@@ -4,7 +4,6 @@ import { CrackleError, messageOf } from '../../errors.ts';
 import { COMMAND_TOPICS } from '../../records/commands.ts';
 import type { Alarm, Command } from '../../records/generated.ts';
 import { RESULT_KINDS } from '../../records/kinds.ts';
-import type { StreamRecord } from '../../records/stream.ts';
 import type { Reporter } from '../../reporter.ts';
 import { encodeRecord } from '../../runtime/codec.ts';
 import { isClientError } from '../../runtime/kafka/client.ts';
@@ -12,21 +11,23 @@ import type { Cluster } from '../../runtime/kafka/cluster.ts';
 import { commitCommands } from '../../runtime/kafka/commit-commands.ts';
 import { partitionOf } from '../../runtime/kafka/partitioner.ts';
 import { ReaderOffsets } from '../../runtime/kafka/reader-offsets.ts';
-import { DEAD_LETTERS, dataTopic, ensureTopics, type TopicPlan } from '../../runtime/kafka/topics.ts';
+import { DEAD_LETTERS, dataTopic, type TopicPlan } from '../../runtime/kafka/topics.ts';
 import { isHealthRule } from '../../views/current/health-rules.ts';
 import type { Plant } from '../../views/current/plant.ts';
 import type { Pipeline } from '../health.ts';
 import { assignSlots, type Slots } from '../modbus/slots.ts';
 import { type Backlog, measureBacklogs } from './backlogs.ts';
-import { CHECKPOINTS, type Checkpoint, readCheckpoint, writeCheckpoint } from './checkpoint.ts';
+import { CHECKPOINTS, type Checkpoint, checkpointMessage, readCheckpoint } from './checkpoint.ts';
 import { Follower } from './follower.ts';
+import { LEASE_TOPIC, type Lease } from './lease.ts';
 import { Writer } from './writer.ts';
 
 /** They are made now, so that one which a worker starts to write later is followed too. */
-const READ_TOPICS: readonly TopicPlan[] = [
+export const GATEWAY_TOPICS: readonly TopicPlan[] = [
   ...RESULT_KINDS.map((kind) => dataTopic(kind)),
   { name: DEAD_LETTERS, keeps: 'passing' },
   CHECKPOINTS,
+  LEASE_TOPIC,
 ];
 
 const MEASURE_MS = 1000;
@@ -34,6 +35,14 @@ const SAVE_CHECK_MS = 200;
 const CHECKPOINT_MS = 30_000;
 /** After this long without an answer, a command is refused at once. */
 const UNREACHABLE_MS = 5000;
+
+interface LinkSetting {
+  readonly cluster: Cluster;
+  readonly plant: Plant;
+  readonly partitions: number;
+  readonly lease?: Lease;
+  readonly reporter: Reporter;
+}
 
 export class Link {
   readonly slots: Slots;
@@ -43,6 +52,7 @@ export class Link {
   readonly #plant: Plant;
   readonly #partitions: number;
   readonly #follower: Follower;
+  readonly #lease?: Lease;
   readonly #reporter: Reporter;
   /** Health alarms that are not in their topic yet. */
   readonly #outbox: Alarm[] = [];
@@ -50,34 +60,24 @@ export class Link {
   #answeredAtMs = Date.now();
   #saveByMs = 0;
 
-  /** Gives the plant what the last gateway knew. */
-  static async open(
-    cluster: Cluster,
-    plant: Plant,
-    reporter: Reporter,
-    wantedPartitions?: number,
-  ): Promise<Link> {
-    const partitions = await ensureTopics(cluster, READ_TOPICS, wantedPartitions);
-    return new Link(cluster, plant, partitions, await readCheckpoint(cluster), reporter);
+  /** Gives the plant what the last gateway knew. Without the lease, it only passes people's commands on. */
+  static async open(setting: LinkSetting): Promise<Link> {
+    return new Link(setting, await readCheckpoint(setting.cluster));
   }
 
-  private constructor(
-    cluster: Cluster,
-    plant: Plant,
-    partitions: number,
-    saved: Checkpoint,
-    reporter: Reporter,
-  ) {
+  private constructor({ cluster, plant, partitions, lease, reporter }: LinkSetting, saved: Checkpoint) {
+    this.#lease = lease;
     this.#cluster = cluster;
     this.#plant = plant;
     this.#partitions = partitions;
     this.#reporter = reporter;
     this.#follower = new Follower(cluster, plant, saved.offsets, reporter);
+    this.#follower.raisesHealthAlarms = lease !== undefined;
     this.slots = saved.slots;
     this.sparkplugSessions = { count: saved.sparkplugSessions, onChange: () => this.#saveSoon() };
     plant.restore(saved.assets);
     plant.on('alarm', (alarm) => {
-      if (!isHealthRule(alarm.rule)) return;
+      if (!lease || !isHealthRule(alarm.rule)) return;
       this.#outbox.push(alarm);
       this.#saveSoon();
     });
@@ -134,7 +134,7 @@ export class Link {
       else await commitCommands(this.#cluster, this.#partitions, [command]);
     } catch (cause) {
       // The alarm for a lost broker can be acknowledged while it is lost. That is written down once it is back.
-      if (isHealthRule(command.rule)) return this.#plant.add('conditions', command);
+      if (this.#lease && isHealthRule(command.rule)) return this.#plant.add('conditions', command);
       throw new CrackleError('broker', `Kafka did not take the command: ${messageOf(cause)}. Try again.`, {
         cause,
       });
@@ -151,25 +151,30 @@ export class Link {
     this.#saveByMs = 0;
   }
 
+  /** Alarms go in one transaction with the checkpoint that shows them, so that no successor raises one again. */
   async #saveIfDue(): Promise<void> {
-    if (Date.now() < this.#saveByMs || !this.#writer) return;
-    while (this.#outbox.length > 0) {
-      await this.#write('alarms', this.#outbox[0]);
-      this.#outbox.shift();
-    }
+    if (Date.now() < this.#saveByMs || !this.#lease) return;
     this.#saveByMs = Date.now() + CHECKPOINT_MS;
-    await writeCheckpoint(this.#writer, {
+    const alarms = this.#outbox.map((alarm) => ({
+      topic: this.#cluster.named('alarms'),
+      partition: partitionOf(alarm.asset, this.#partitions),
+      key: alarm.asset,
+      value: encodeRecord(alarm),
+    }));
+    const checkpoint = checkpointMessage(this.#cluster, {
       assets: [this.#plant.site, ...this.#plant.assets.values()],
       offsets: this.#follower.offsets,
       slots: this.slots,
       sparkplugSessions: this.sparkplugSessions.count,
-    }).catch((error: unknown) => {
+    });
+    await this.#lease.write([...alarms, checkpoint]).catch((error: unknown) => {
       this.#saveSoon();
       throw error;
     });
+    this.#outbox.splice(0, alarms.length);
   }
 
-  async #write(topic: string, record: StreamRecord): Promise<void> {
+  async #write(topic: string, record: Command): Promise<void> {
     if (!this.#writer) throw new Error('the gateway is not connected');
     await this.#writer.write(
       topic,

@@ -118,9 +118,12 @@ export class Cluster {
   /** Deletes every topic of the namespace. */
   async deleteTopics(): Promise<void> {
     for (const topic of (await this.describe()).partitions.keys()) {
-      if (topic.startsWith(this.named('')))
-        await this.#ask((timeout, done) => this.#admin.deleteTopic(topic, timeout, done));
+      if (topic.startsWith(this.named(''))) await this.deleteTopic(topic);
     }
+  }
+
+  deleteTopic(topic: string): Promise<void> {
+    return this.#ask((timeout, done) => this.#admin.deleteTopic(topic, timeout, done));
   }
 
   /** Where partitions start and end: at their last message, or before the first transaction still open. */
@@ -165,6 +168,12 @@ export class Cluster {
 /** A partition's name, in messages and as a key. */
 export function placeOf({ topic, partition }: Rd.TopicPartition): string {
   return `${topic} partition ${partition}`;
+}
+
+/** The reverse of `placeOf`. A topic's name has no space in it. */
+export function placeNamed(name: string): Rd.TopicPartition {
+  const [topic, , partition] = name.split(' ');
+  return { topic, partition: Number(partition) };
 }
 
 export function partitionsOf(topic: string, count: number): Rd.TopicPartition[] {

@@ -1,8 +1,10 @@
 /** Where each operator of a namespace runs. Workers go by this, so that two stages never run the same operator. */
+import type { ChangelogEntry } from '../../records/generated.ts';
 import { encodeRecord } from '../codec.ts';
 import { type Dataflow, nodesOf, type Stage } from '../topology.ts';
 import type { Outgoing } from './batch.ts';
 import { jsonEntry, readJsonEntry } from './changelog.ts';
+import type { Rd } from './client.ts';
 import type { Cluster } from './cluster.ts';
 import { readRanges } from './read-topic.ts';
 import type { TopicPlan } from './topics.ts';
@@ -80,9 +82,17 @@ export function runnablePart(stage: Stage, topology: Dataflow, layout: Layout): 
   return { ...stage, flows };
 }
 
+export function layoutEntry(layout: Layout): ChangelogEntry {
+  return jsonEntry(layout, VERSION);
+}
+
 export function layoutMessage(cluster: Cluster, layout: Layout): Outgoing {
-  const value = encodeRecord(jsonEntry(layout, VERSION));
+  const value = encodeRecord(layoutEntry(layout));
   return { topic: cluster.named(LAYOUT_TOPIC.name), partition: PARTITION, key: 'layout', value };
+}
+
+export function layoutIn(message: Rd.Message): Layout {
+  return readJsonEntry(message, VERSION);
 }
 
 /** Reads only what was written since it last looked. The topic must exist. */
@@ -102,7 +112,7 @@ export class LayoutReader {
     const [range] = await cluster.ranges([place], upTo);
     const unread = { ...range, start: Math.max(range.start, this.#readTo) };
     for await (const messages of readRanges(cluster, [unread])) {
-      const layout = readJsonEntry<Layout>(messages[messages.length - 1], VERSION);
+      const layout = layoutIn(messages[messages.length - 1]);
       if (layout.number > this.#layout.number) this.#layout = layout;
     }
     this.#readTo = Math.max(this.#readTo, range.end);

@@ -1,6 +1,7 @@
 /** How far a flow has read a partition. It is saved in the changelog with the state, because Kafka expires a group's offsets. */
 import type { ChangelogEntry } from '../../records/generated.ts';
 import { type Changelog, changelogKey, jsonEntry, readJsonEntry } from './changelog.ts';
+import type { Rd } from './client.ts';
 import type { Placement } from './layout.ts';
 
 const VERSION = 1;
@@ -23,9 +24,13 @@ export function positionEntry(position: Position): ChangelogEntry {
   return jsonEntry(position, VERSION);
 }
 
+export function positionIn(message: Rd.Message): Position {
+  return readJsonEntry(message, VERSION);
+}
+
 export function savedPosition(topic: string, changelog?: Changelog): Position {
   const message = changelog?.get(positionKey(topic));
-  return message ? readJsonEntry(message, VERSION) : { offset: 0, ahead: {}, layout: 0 };
+  return message ? positionIn(message) : { offset: 0, ahead: {}, layout: 0 };
 }
 
 /** An operator's next offset. Workers of Crackle 0.1.0 move only the group's offset, so that counts if it is further. */

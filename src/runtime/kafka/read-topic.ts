@@ -28,6 +28,21 @@ export async function committedRanges(cluster: Cluster, name: string): Promise<O
   );
 }
 
+/** A partition may end in transaction markers, or in fragments of a write that broke off, which a reader is not given. */
+export async function lastMessage(
+  cluster: Cluster,
+  place: Rd.TopicPartition,
+  upTo: 'written' | 'committed',
+): Promise<Rd.Message | undefined> {
+  const [range] = await cluster.ranges([place], upTo);
+  let last: Rd.Message | undefined;
+  for (let back = 2, start = range.end; !last && start > range.start; back *= 8) {
+    start = Math.max(range.start, range.end - back);
+    for await (const messages of readRanges(cluster, [{ ...range, start }])) last = messages.at(-1);
+  }
+  return last;
+}
+
 /** The committed messages in these ranges, in batches, and in order within each partition. */
 export async function* readRanges(
   cluster: Cluster,

@@ -6,6 +6,7 @@ import type { Dataflow } from '../topology.ts';
 import { clientError, MAX_MESSAGE_BYTES, patiently } from './client.ts';
 import type { Cluster } from './cluster.ts';
 import { createTopics, type TopicSettings } from './create-topics.ts';
+import { refuseHalfRestored } from './own-topics.ts';
 
 export const DEFAULT_PARTITIONS = 6;
 export const MAX_PARTITIONS = 1000;
@@ -36,6 +37,8 @@ const RETENTION = {
   latest: { 'cleanup.policy': 'compact', 'segment.bytes': 32 * MIB, 'min.cleanable.dirty.ratio': 0.2 },
 };
 
+export const RETENTION_CLASSES = Object.keys(RETENTION) as TopicPlan['keeps'][];
+
 export interface TopicPlan {
   /** Without the namespace. */
   readonly name: string;
@@ -59,11 +62,21 @@ export function topicsOf({ topics, stages }: Dataflow): TopicPlan[] {
   ];
 }
 
+/** Whatever writes to a namespace begins with this, and so stays out of one that is half restored. */
+export async function ensureTopics(
+  cluster: Cluster,
+  plans: readonly TopicPlan[],
+  wantedPartitions?: number,
+): Promise<number> {
+  refuseHalfRestored(cluster, (await cluster.describe()).partitions);
+  return createMissingTopics(cluster, plans, wantedPartitions);
+}
+
 /**
  * Creates the topics that are missing, and gives the namespace's partition count. Any number of processes may
  * do this at once: whoever creates `waveforms` sets the count, and the others follow it.
  */
-export async function ensureTopics(
+export async function createMissingTopics(
   cluster: Cluster,
   plans: readonly TopicPlan[],
   wantedPartitions?: number,
@@ -71,21 +84,10 @@ export async function ensureTopics(
   if (wantedPartitions !== undefined && !(wantedPartitions >= 1 && wantedPartitions <= MAX_PARTITIONS)) {
     throw new CrackleError('usage', `--partitions takes a number from 1 to ${MAX_PARTITIONS}.`);
   }
-  let { brokers, partitions: counts } = await cluster.describe();
+  let { partitions: counts } = await cluster.describe();
   const create = async (wanted: readonly TopicPlan[], partitions: number): Promise<void> => {
     const missing = wanted.filter(({ name }) => !counts.has(cluster.named(name)));
-    if (missing.length === 0) return;
-    const topics = missing.map((plan) => ({
-      topic: cluster.named(plan.name),
-      partitions,
-      settings: settingsOf(plan),
-    }));
-    await createTopics(cluster, topics, brokers);
-    await patiently(cluster.patience, async () => {
-      counts = (await cluster.describe()).partitions;
-      const late = missing.find(({ name }) => !counts.has(cluster.named(name)));
-      if (late) throw clientError('ERR_UNKNOWN_TOPIC_OR_PART', `${cluster.named(late.name)} did not appear`);
-    });
+    if (missing.length > 0) counts = await createAndAwait(cluster, missing, partitions);
   };
 
   const first = dataTopic('waveform');
@@ -109,6 +111,49 @@ export async function ensureTopics(
     if (count !== partitions) throw changedCount(`${cluster.named(name)} has ${count}`, partitions);
   }
   return partitions;
+}
+
+/** A topic that stays empty, and says something by being there. */
+export async function createMarker(cluster: Cluster, name: string): Promise<void> {
+  await createAndAwait(cluster, [{ name, keeps: 'latest' }], 1);
+}
+
+/** Resolves once the names are free again. */
+export async function deleteTopics(cluster: Cluster, names: readonly string[]): Promise<void> {
+  for (const name of names) await cluster.deleteTopic(cluster.named(name));
+  await untilTopics(cluster, names, 'disappear');
+}
+
+async function createAndAwait(
+  cluster: Cluster,
+  plans: readonly TopicPlan[],
+  partitions: number,
+): Promise<Map<string, number>> {
+  const topics = plans.map((plan) => ({
+    topic: cluster.named(plan.name),
+    partitions,
+    settings: settingsOf(plan),
+  }));
+  await createTopics(cluster, topics, (await cluster.describe()).brokers);
+  return untilTopics(
+    cluster,
+    plans.map(({ name }) => name),
+    'appear',
+  );
+}
+
+/** Gives how many partitions each topic of the cluster has then. */
+function untilTopics(
+  cluster: Cluster,
+  names: readonly string[],
+  change: 'appear' | 'disappear',
+): Promise<Map<string, number>> {
+  return patiently(cluster.patience, async () => {
+    const { partitions } = await cluster.describe();
+    const late = names.find((name) => partitions.has(cluster.named(name)) !== (change === 'appear'));
+    if (late) throw clientError('ERR_UNKNOWN_TOPIC_OR_PART', `${cluster.named(late)} did not ${change}`);
+    return partitions;
+  });
 }
 
 /** An empty topic, `partitions.6`, remembers the count. It shows a change even if every topic was changed. */

@@ -4,7 +4,8 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CompressionTypes, ConfigResourceTypes } from 'kafkajs';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { CHECKPOINTS, readCheckpoint, writeCheckpoint } from '../../../src/gateway/kafka/checkpoint.ts';
+import { CHECKPOINTS, checkpointMessage, readCheckpoint } from '../../../src/gateway/kafka/checkpoint.ts';
+import { LEASE_TOPIC, Lease } from '../../../src/gateway/kafka/lease.ts';
 import { Writer } from '../../../src/gateway/kafka/writer.ts';
 import { packageFile } from '../../../src/package-files.ts';
 import { isData } from '../../../src/records/stream.ts';
@@ -221,13 +222,15 @@ describe.skipIf(!HAS_JARS)('a managed cluster', () => {
   test("keeps a gateway's checkpoint over its cap, also if the next one breaks off", async () => {
     const space = newNamespace(plain, 'terse-gateway');
     await withCluster(space, async (cluster) => {
-      await ensureTopics(cluster, [CHECKPOINTS], 1);
+      await ensureTopics(cluster, [CHECKPOINTS, LEASE_TOPIC], 1);
       const empty = await readCheckpoint(cluster);
       const large = { ...empty, offsets: new Map([[randomBytes(1.5 * MIB).toString('hex'), 1]]) };
       const writer = await Writer.open(cluster);
       onTestFinished(() => writer.close());
+      const lease = await Lease.take(cluster, 'folder', silent, () => false);
       for (const checkpoint of [empty, large, { ...large, sparkplugSessions: 2 }])
-        await writeCheckpoint(writer, checkpoint);
+        await lease.write([checkpointMessage(cluster, checkpoint)]);
+      await lease.release();
       const fragment = {
         kind: 'fragment',
         recordId: 'broken',
