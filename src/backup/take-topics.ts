@@ -1,4 +1,4 @@
-/** What a backup takes from Kafka: all state, all alarms, and every record that some reader has yet to read. */
+/** What a backup takes from Kafka: all state, events and results, and the bulk that workers have yet to read. */
 import { CrackleError } from '../errors.ts';
 import { CHECKPOINTS, checkpointIn } from '../gateway/kafka/checkpoint.ts';
 import { KINDS, kindOfTopic, RESULT_KINDS } from '../records/kinds.ts';
@@ -28,8 +28,8 @@ const COMPACTED = [...SITE_WIDE, MODELS_TOPIC.name, REPLAY_MARKER.name];
 export interface Taking {
   /** How far the history's copy has come. It must have been made before this is called. */
   readonly stored: Offsets;
-  /** Also takes the records that every reader has read. */
-  readonly allRecords?: boolean;
+  /** Leaves out the events and results that every reader has read, the history too. Alarms always go along. */
+  readonly lean?: boolean;
   readonly reporter: Reporter;
 }
 
@@ -69,9 +69,8 @@ export async function takeTopics(cluster: Cluster, taking: Taking): Promise<Omit
     const unread = firstUnread.get(placeOf(range)) ?? 0;
     if (unread > 0 && unread < range.start)
       reporter.warn(`Retention has removed records of ${placeOf(range)} before all had read them.`);
-    return keeps === 'forever' || taking.allRecords
-      ? range
-      : { ...range, start: Math.max(range.start, unread) };
+    const isWhole = keeps === 'forever' || (!taking.lean && (keeps === 'events' || keeps === 'results'));
+    return isWhole ? range : { ...range, start: Math.max(range.start, unread) };
   });
 
   const saved = state.messages.map((message) => savedOf(cluster, message));

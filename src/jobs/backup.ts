@@ -19,7 +19,7 @@ interface BackupJob extends Connection {
   /** A file, or a folder that exists, in which the file is named by the namespace and the time. */
   readonly out: string;
   readonly force?: boolean;
-  readonly allRecords?: boolean;
+  readonly lean?: boolean;
   readonly reporter: Reporter;
 }
 
@@ -59,7 +59,7 @@ async function historyFolderOf(cluster: Cluster, { data, reporter }: BackupJob):
   if (data !== undefined)
     throw new CrackleError('usage', `There is no history in ${data}. Give the gateway's --data.`);
   reporter.warn(
-    `There is no history in ${folder}, so the backup takes all the events and results that Kafka still has. ` +
+    `There is no history in ${folder}, so the backup has only the events and results that Kafka still keeps. ` +
       'If a gateway keeps one, run this on its machine, with its --data.',
   );
   return undefined;

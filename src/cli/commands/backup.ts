@@ -7,7 +7,7 @@ interface Flags {
   namespace: string;
   data?: string;
   out: string;
-  allRecords?: boolean;
+  lean?: boolean;
   force?: boolean;
 }
 
@@ -17,10 +17,7 @@ export const backupCommand = new Command('backup')
   .addOption(namespaceOption())
   .option('--data <folder>', "the gateway's --data, if it was given one")
   .requiredOption('--out <file|folder>', 'the backup. In a folder it is named by the namespace and the time')
-  .option(
-    '--all-records',
-    'also take the samples, events and results that Kafka keeps though all have read them',
-  )
+  .option('--lean', 'leave out the events and results in Kafka that the history has too')
   .addOption(forceOption())
   .addHelpText('after', example('crackle backup --brokers 127.0.0.1:9092 --out /mnt/backups/'))
   .action(async (flags: Flags) => {
