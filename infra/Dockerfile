@@ -16,6 +16,8 @@ COPY --from=build /opt/crackle/node_modules node_modules
 COPY --from=build /opt/crackle/dist dist
 COPY --from=build /opt/crackle/schemas schemas
 COPY --from=build /opt/crackle/topologies topologies
+# A volume that is mounted here takes this owner.
+RUN install --directory --owner node /var/lib/crackle
 USER node
 # Fails if the client does not load here, lacks a codec, or leaks.
 RUN node -e "import('./dist/runtime/kafka/client-build.js').then((client) => client.refuseLeakingClient())"

@@ -46,7 +46,9 @@ services:
 
   gateway:
     <<: *crackle
-    command: gateway --brokers 127.0.0.1:9092
+    command: gateway --brokers 127.0.0.1:9092 --data /var/lib/crackle
+    volumes:
+      - history:/var/lib/crackle
 
   prometheus:
     <<: *service
@@ -66,5 +68,6 @@ services:
 
 volumes:
   kafka:
+  history:
   prometheus:
   alertmanager:

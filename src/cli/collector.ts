@@ -9,15 +9,15 @@ const ADJUST_MS = 500;
 export function tuneCollector(): void {
   // Otherwise freed chunks count for a while longer, and every 64 MB of them sets off a full collection.
   setFlagsFromString('--no-concurrent-array-buffer-sweeping');
-  setRetentionGuard();
-  setInterval(setRetentionGuard, ADJUST_MS).unref();
+  setHeapGrowth();
+  setInterval(setHeapGrowth, ADJUST_MS).unref();
 }
 
 /**
  * V8 chooses the growth between full collections as a share of the heap. That gives a worker's small heap so little
  * that it is collected ten times a second, and lets a gateway's large one grow fourfold.
  */
-function setRetentionGuard(): void {
+function setHeapGrowth(): void {
   const percent = GROWTH_PERCENT + (100 * GROWTH_BYTES) / getHeapStatistics().used_heap_size;
   setFlagsFromString(`--heap-growing-percent=${Math.round(percent)}`);
 }

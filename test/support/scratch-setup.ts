@@ -6,5 +6,7 @@ import { join } from 'node:path';
 export default function setup() {
   const folder = mkdtempSync(join(tmpdir(), 'crackle-tests-'));
   process.env.CRACKLE_TEST_SCRATCH = folder;
+  // Gateways keep their histories there.
+  process.env.XDG_DATA_HOME = folder;
   return () => rmSync(folder, { recursive: true, force: true });
 }

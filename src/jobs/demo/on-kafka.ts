@@ -23,13 +23,13 @@ const STILL_CHECKS = 3;
 export async function kafkaRig({ topology, models, reporter }: RigOptions): Promise<Rig> {
   const data = mkdtempSync(join(tmpdir(), 'crackle-demo-'));
   process.once('exit', () => rmSync(data, { recursive: true, force: true }));
-  const broker = await startLocalBroker({ port: 0, data, reporter });
+  const broker = await startLocalBroker({ port: 0, data: join(data, 'kafka'), reporter });
   const stop = new AbortController();
   const shared = { brokers: broker.address, namespace: 'demo', partitions: 1, signal: stop.signal, reporter };
   const services = [runKafka({ ...shared, topology, models })];
   const url = new Promise<string>((onDashboard) => {
     const settings = loadSettings(undefined, { dashboard: '0', metrics: '0' });
-    services.push(runGateway({ ...shared, topology, settings, onDashboard }));
+    services.push(runGateway({ ...shared, topology, settings, data: join(data, 'history'), onDashboard }));
   });
   const running = Promise.all(services.map((service) => service.catch((error) => stop.abort(error))));
   const close = async (): Promise<void> => {

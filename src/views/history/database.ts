@@ -5,6 +5,7 @@ const SETTINGS = {
   autoinstall_known_extensions: 'false',
   autoload_known_extensions: 'false',
   memory_limit: '160MB',
+  checkpoint_threshold: '32MB',
   // Each thread needs memory of its own to sort in.
   threads: '2',
   allocator_flush_threshold: '8MB',

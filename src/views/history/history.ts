@@ -29,11 +29,11 @@ export const HISTORY_FILES = [DATABASE_FILE, `${DATABASE_FILE}.wal`, WAVEFORM_FO
 /** Copying the database would end this process's lock on it, so the lock is a database of its own. */
 const LOCK_FILE = 'lock.duckdb';
 
-const COMMIT_MS = 400;
+const COMMIT_MS = 700;
 /** A table is sorted whenever it has got this many rows. */
-const SORT_ROWS = 250_000;
+export const SORT_ROWS = 250_000;
 /** So many levels stay by the second, and older ones by the minute. */
-const FINE_LEVELS = 10_000_000;
+export const FINE_LEVELS = 10_000_000;
 
 export interface HistoryOptions {
   /** The budget of disk for waveforms. With 0 none is stored, and without one all are. */

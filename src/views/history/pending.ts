@@ -10,7 +10,7 @@ import { RunChanges } from './runs.ts';
 import { LEVELS, LEVELS_TABLE, RESULT_TABLES, type Table } from './tables.ts';
 
 /** A commit of this size takes little memory, and little time beside its rows. */
-const FULL = { lineBytes: 3e6, waveformBytes: 12e6 };
+const FULL = { lineBytes: 8e6, waveformBytes: 24e6 };
 
 export class Pending {
   readonly runs = new RunChanges();

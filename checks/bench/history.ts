@@ -1,0 +1,141 @@
+/** A gateway with a simulated year of 64 sensors and 30 million events. It needs Linux, and 25 GB of disk. */
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Cluster, withCluster } from '../../src/runtime/kafka/cluster.ts';
+import { Publisher } from '../../src/runtime/kafka/publisher.ts';
+import { DEFAULT_PARTITIONS } from '../../src/runtime/kafka/topics.ts';
+import { startCrackle } from '../../test/support/background.ts';
+import { scratchFolder } from '../../test/support/command-line.ts';
+import { check, figure, section } from '../lib/checks.ts';
+import { kafkaFlags, startBroker } from '../lib/kafka.ts';
+import { median, until } from '../lib/time.ts';
+import { memoryOf } from '../lib/usage.ts';
+import { timeDashboard } from './lib/dashboard-in-browser.ts';
+import { hits, nameOf, SENSORS, writeYear, YEAR_US } from './lib/simulated-year.ts';
+
+const EVENTS = 30_000_000;
+const STORM = { perSecond: 10_000, seconds: 90 };
+/** Small, so that the storm runs through it twice and waveforms have to make room. */
+const WAVEFORM_GB = 2;
+
+// Making the year takes longer than all the rest, so HISTORY may name a copy of one that was made before.
+const data = process.env.HISTORY ?? scratchFolder();
+if (!process.env.HISTORY) await writeYear(data, EVENTS);
+await using broker = await startBroker();
+const connection = { brokers: broker.address, namespace: 'year' };
+const config = join(scratchFolder(), 'gateway.yaml');
+writeFileSync(config, `silentSeconds: 3600\nhistory: { waveformGb: ${WAVEFORM_GB} }\n`);
+const liveFromUs = Date.now() * 1000;
+let sent = 0;
+let peakMb = 0;
+
+section(`A gateway with ${SENSORS} sensors and ${EVENTS.toLocaleString('en-US')} simulated events`);
+let gateway = await startGateway();
+await withCluster(connection, async (cluster) => {
+  await send(cluster, SENSORS, 1);
+  await timeViews();
+
+  const startMs = performance.now();
+  const storm = send(cluster, STORM.perSecond, STORM.seconds);
+  const [lagsS, overviewsMs]: number[][] = [[], []];
+  while (await Promise.race([storm, sleep(2000, true)])) {
+    const before = sent;
+    lagsS.push((before - (await storedEvents())) / STORM.perSecond);
+    overviewsMs.push(await millisecondsOf(() => get('overview')));
+  }
+  const rate = Math.round((1000 * (sent - SENSORS)) / (performance.now() - startMs));
+  const restS = (await millisecondsOf(() => until(async () => (await storedEvents()) === sent, 600_000))) / 1000;
+  check(
+    `it keeps up with ${STORM.perSecond} events a second`,
+    rate >= 0.99 * STORM.perSecond && restS <= 5,
+    `${rate} sent a second, at most ${Math.max(...lagsS).toFixed(1)} s behind, all stored ${restS.toFixed(1)} s after the last`,
+  );
+  figure('the overview meanwhile', `median ${median(overviewsMs).toFixed(0)} ms, longest ${Math.max(...overviewsMs).toFixed(0)} ms`);
+
+  await restart('after kill -9');
+  check('it has every event once', (await storedEvents()) === sent, `${await storedEvents()} of ${sent}`);
+  const stop = new AbortController();
+  const flow = send(cluster, 10 * SENSORS, 600, stop.signal);
+  await timeDashboard(gateway.url, SENSORS);
+  stop.abort();
+  await flow;
+});
+await stopGateway();
+check('it stays under 600 MB', peakMb < 600, `${peakMb.toFixed(0)} MB at most`);
+
+async function startGateway() {
+  const flags = [...kafkaFlags(connection), '--data', data, '--config', config, '--dashboard', 0, '--metrics', 0];
+  const started = startCrackle('gateway', ...flags);
+  await started.says(/serves the namespace/);
+  return { ...started, url: (await started.says(/Dashboard: (\S+)/))[1] };
+}
+
+async function stopGateway(): Promise<void> {
+  peakMb = Math.max(peakMb, memoryOf(gateway.pid).peakMb);
+  await gateway.stop('SIGKILL');
+}
+
+async function restart(when: string): Promise<void> {
+  await stopGateway();
+  const ms = await millisecondsOf(async () => {
+    gateway = await startGateway();
+    await get('sensor', nameOf(0));
+  });
+  check(`a restart ${when} serves a sensor's whole history within 5 s`, ms <= 5000, `${(ms / 1000).toFixed(1)} s`);
+}
+
+/** Each sensor once, on a day of its own, so that no answer comes from a cache. */
+async function timeViews(): Promise<void> {
+  for (const [name, seconds] of Object.entries({ year: 365 * 86_400, day: 86_400, minute: 60 })) {
+    const timesMs: number[] = [];
+    const counts: number[] = [];
+    for (let channel = 0; channel < SENSORS; channel++) {
+      const from = YEAR_US[0] / 1e6 + (name === 'year' ? 0 : Math.floor((364 * channel) / (SENSORS - 1)) * 86_400);
+      const ask = async (): Promise<void> => {
+        const { data } = await get('sensor', { ...nameOf(channel), from, to: from + seconds });
+        counts.push(data.eventBins.reduce((sum: number, [, events]: number[]) => sum + events, 0));
+      };
+      timesMs.push(await millisecondsOf(ask));
+    }
+    const [longestMs, events] = [Math.max(...timesMs), counts.reduce((a, b) => a + b)];
+    const isTrue = Math.abs(events - (EVENTS * seconds) / (365 * 86_400)) <= (name === 'year' ? 0 : SENSORS / 2);
+    check(
+      `each sensor's view of a ${name} within 0.5 s`,
+      longestMs <= 500 && isTrue,
+      `median ${median(timesMs).toFixed(0)} ms, longest ${longestMs.toFixed(0)} ms, ${events} events in all`,
+    );
+  }
+}
+
+/** Each event with its waveform, its state and its transition, at the wall clock's time. */
+async function send(cluster: Cluster, perSecond: number, seconds: number, signal?: AbortSignal): Promise<false> {
+  const publisher = await Publisher.open(cluster, DEFAULT_PARTITIONS);
+  const startMs = Date.now();
+  for (let index = 0; index < perSecond * seconds && !signal?.aborted; index++, sent++) {
+    const dueMs = startMs + (1000 * index) / perSecond;
+    if (dueMs > Date.now() + 20) await sleep(dueMs - Date.now());
+    const name = nameOf(sent % SENSORS);
+    const own = { ...name, runId: 'live', timeUs: Math.round(1000 * dueMs), eventId: `${name.asset}/${name.sensor}/live/${sent}` };
+    for (const [topic, record] of hits[sent % hits.length]) await publisher.send(topic, { ...record, ...own });
+  }
+  await publisher.flush();
+  await publisher.close();
+  return false;
+}
+
+async function storedEvents(): Promise<number> {
+  return (await get('v1/summary', { from: new Date(liveFromUs / 1000).toISOString() })).events;
+}
+
+async function get(path: string, query: object = {}) {
+  const response = await fetch(`${gateway.url}/api/${path}?${new URLSearchParams({ ...query })}`);
+  if (!response.ok) throw new Error(`${path}: ${await response.text()}\n${gateway.output()}`);
+  return response.json();
+}
+
+async function millisecondsOf(work: () => Promise<unknown>): Promise<number> {
+  const startMs = performance.now();
+  await work();
+  return performance.now() - startMs;
+}
