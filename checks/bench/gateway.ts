@@ -5,10 +5,10 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import mqtt from 'mqtt';
 import { OPCUACertificateManager, OPCUAClient } from 'node-opcua';
-import { isInOwnTopic, RESULT_KINDS } from '../../src/records/kinds.ts';
 import { placeOfBlock } from '../../src/gateway/modbus/registers.ts';
 import { encode, rebirthMetric } from '../../src/gateway/sparkplug/payload.ts';
 import { loadModel, type Result, run } from '../../src/jobs/run.ts';
+import { isInOwnTopic, RESULT_KINDS } from '../../src/records/kinds.ts';
 import type { Cluster } from '../../src/runtime/kafka/cluster.ts';
 import { freePort } from '../../src/runtime/kafka/local-broker.ts';
 import { Publisher } from '../../src/runtime/kafka/publisher.ts';
@@ -43,10 +43,15 @@ async function fillPlant(cluster: Cluster, sensors: string[][], recording: strin
   const latest = new Map<string, Result>();
   for await (const result of run([recording], { models: [await loadModel(statesModel)] })) {
     const { topic, record } = result;
-    if (isInOwnTopic(record, topic))
-      latest.set(topic + ('rule' in record ? record.rule : ''), result);
+    if (isInOwnTopic(record, topic)) latest.set(topic + ('rule' in record ? record.rule : ''), result);
   }
-  const publisher = await Publisher.open(cluster, await ensureTopics(cluster, RESULT_KINDS.map((kind) => dataTopic(kind))));
+  const publisher = await Publisher.open(
+    cluster,
+    await ensureTopics(
+      cluster,
+      RESULT_KINDS.map((kind) => dataTopic(kind)),
+    ),
+  );
   for (const [asset, sensor] of sensors) {
     for (const { topic, record } of latest.values())
       await publisher.send(topic, { ...record, asset, sensor });

@@ -45,13 +45,17 @@ await withCluster(connection, async (cluster) => {
     overviewsMs.push(await millisecondsOf(() => get('overview')));
   }
   const rate = Math.round((1000 * (sent - SENSORS)) / (performance.now() - startMs));
-  const restS = (await millisecondsOf(() => until(async () => (await storedEvents()) === sent, 600_000))) / 1000;
+  const restS =
+    (await millisecondsOf(() => until(async () => (await storedEvents()) === sent, 600_000))) / 1000;
   check(
     `it keeps up with ${STORM.perSecond} events a second`,
     rate >= 0.99 * STORM.perSecond && restS <= 5,
     `${rate} sent a second, at most ${Math.max(...lagsS).toFixed(1)} s behind, all stored ${restS.toFixed(1)} s after the last`,
   );
-  figure('the overview meanwhile', `median ${median(overviewsMs).toFixed(0)} ms, longest ${Math.max(...overviewsMs).toFixed(0)} ms`);
+  figure(
+    'the overview meanwhile',
+    `median ${median(overviewsMs).toFixed(0)} ms, longest ${Math.max(...overviewsMs).toFixed(0)} ms`,
+  );
 
   await restart('after kill -9');
   check('it has every event once', (await storedEvents()) === sent, `${await storedEvents()} of ${sent}`);
@@ -65,7 +69,17 @@ await stopGateway();
 check('it stays under 600 MB', peakMb < 600, `${peakMb.toFixed(0)} MB at most`);
 
 async function startGateway() {
-  const flags = [...kafkaFlags(connection), '--data', data, '--config', config, '--dashboard', 0, '--metrics', 0];
+  const flags = [
+    ...kafkaFlags(connection),
+    '--data',
+    data,
+    '--config',
+    config,
+    '--dashboard',
+    0,
+    '--metrics',
+    0,
+  ];
   const started = startCrackle('gateway', ...flags);
   await started.says(/serves the namespace/);
   return { ...started, url: (await started.says(/Dashboard: (\S+)/))[1] };
@@ -82,7 +96,11 @@ async function restart(when: string): Promise<void> {
     gateway = await startGateway();
     await get('sensor', nameOf(0));
   });
-  check(`a restart ${when} serves a sensor's whole history within 5 s`, ms <= 5000, `${(ms / 1000).toFixed(1)} s`);
+  check(
+    `a restart ${when} serves a sensor's whole history within 5 s`,
+    ms <= 5000,
+    `${(ms / 1000).toFixed(1)} s`,
+  );
 }
 
 /** Each sensor once, on a day of its own, so that no answer comes from a cache. */
@@ -91,7 +109,8 @@ async function timeViews(): Promise<void> {
     const timesMs: number[] = [];
     const counts: number[] = [];
     for (let channel = 0; channel < SENSORS; channel++) {
-      const from = YEAR_US[0] / 1e6 + (name === 'year' ? 0 : Math.floor((364 * channel) / (SENSORS - 1)) * 86_400);
+      const from =
+        YEAR_US[0] / 1e6 + (name === 'year' ? 0 : Math.floor((364 * channel) / (SENSORS - 1)) * 86_400);
       const ask = async (): Promise<void> => {
         const { data } = await get('sensor', { ...nameOf(channel), from, to: from + seconds });
         counts.push(data.eventBins.reduce((sum: number, [, events]: number[]) => sum + events, 0));
@@ -99,7 +118,8 @@ async function timeViews(): Promise<void> {
       timesMs.push(await millisecondsOf(ask));
     }
     const [longestMs, events] = [Math.max(...timesMs), counts.reduce((a, b) => a + b)];
-    const isTrue = Math.abs(events - (EVENTS * seconds) / (365 * 86_400)) <= (name === 'year' ? 0 : SENSORS / 2);
+    const isTrue =
+      Math.abs(events - (EVENTS * seconds) / (365 * 86_400)) <= (name === 'year' ? 0 : SENSORS / 2);
     check(
       `each sensor's view of a ${name} within 0.5 s`,
       longestMs <= 500 && isTrue,
@@ -109,15 +129,26 @@ async function timeViews(): Promise<void> {
 }
 
 /** Each event with its waveform, its state and its transition, at the wall clock's time. */
-async function send(cluster: Cluster, perSecond: number, seconds: number, signal?: AbortSignal): Promise<false> {
+async function send(
+  cluster: Cluster,
+  perSecond: number,
+  seconds: number,
+  signal?: AbortSignal,
+): Promise<false> {
   const publisher = await Publisher.open(cluster, DEFAULT_PARTITIONS);
   const startMs = Date.now();
   for (let index = 0; index < perSecond * seconds && !signal?.aborted; index++, sent++) {
     const dueMs = startMs + (1000 * index) / perSecond;
     if (dueMs > Date.now() + 20) await sleep(dueMs - Date.now());
     const name = nameOf(sent % SENSORS);
-    const own = { ...name, runId: 'live', timeUs: Math.round(1000 * dueMs), eventId: `${name.asset}/${name.sensor}/live/${sent}` };
-    for (const [topic, record] of hits[sent % hits.length]) await publisher.send(topic, { ...record, ...own });
+    const own = {
+      ...name,
+      runId: 'live',
+      timeUs: Math.round(1000 * dueMs),
+      eventId: `${name.asset}/${name.sensor}/live/${sent}`,
+    };
+    for (const [topic, record] of hits[sent % hits.length])
+      await publisher.send(topic, { ...record, ...own });
   }
   await publisher.flush();
   await publisher.close();

@@ -8,6 +8,8 @@ export interface KindRow<K extends DataKind = DataKind> {
   readonly keeps: 'raw' | 'passing' | 'events' | 'results' | 'forever';
   /** Bulk only travels to the next operator. Its topic can be fused, and nothing stores it. All else is in the history. */
   readonly bulk?: true;
+  /** Each one sums up those before it, so of those in one second of a sensor the history needs only the last. */
+  readonly sumsUp?: true;
   /** The current view holds the latest one of each sensor or asset, for points to read. */
   readonly latest?: 'sensor' | 'asset';
   /** It holds one for each value of this field. */
@@ -22,7 +24,7 @@ export const KINDS: { readonly [K in DataKind]: KindRow<K> } = {
   latent:     { topic: 'latents',     keeps: 'passing', bulk: true },
   event:      { topic: 'events',      keeps: 'events' },
   state:      { topic: 'states',      keeps: 'results', latest: 'sensor' },
-  transition: { topic: 'transitions', keeps: 'results', latest: 'sensor' },
+  transition: { topic: 'transitions', keeps: 'results', latest: 'sensor', sumsUp: true },
   diagnosis:  { topic: 'diagnoses',   keeps: 'results', latest: 'sensor', by: 'task' },
   stage:      { topic: 'stages',      keeps: 'results', latest: 'sensor', by: 'task' },
   damage:     { topic: 'damage',      keeps: 'results', latest: 'asset' },

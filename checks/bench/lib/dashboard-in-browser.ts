@@ -8,30 +8,30 @@ const WATCHED_S = 15;
 export async function timeDashboard(url: string, sensors: number): Promise<void> {
   const browser = await launchChromium();
   const page = await browser.newPage({ viewport: { width: 1920, height: 1080 } });
-await timed('the first view', 2, async () => {
-  await page.goto(url);
-  await page
-    .locator('.sparkline')
-    .nth(sensors - 1)
-    .waitFor();
-});
-await timed("a sensor's figures", 2, async () => {
-  await page.locator('.asset a').first().click();
-  await page.locator('.markov').waitFor();
-});
-await timed("an event's waveform", 1, async () => {
-  await page.locator('.aside .link').first().click();
-  await page.locator('dialog canvas').first().waitFor();
-});
-await page.keyboard.press('Escape');
+  await timed('the first view', 2, async () => {
+    await page.goto(url);
+    await page
+      .locator('.sparkline')
+      .nth(sensors - 1)
+      .waitFor();
+  });
+  await timed("a sensor's figures", 2, async () => {
+    await page.locator('.asset a').first().click();
+    await page.locator('.markov').waitFor();
+  });
+  await timed("an event's waveform", 1, async () => {
+    await page.locator('.aside .link').first().click();
+    await page.locator('dialog canvas').first().waitFor();
+  });
+  await page.keyboard.press('Escape');
 
-await longestStallMs(page, 3);
-const firstMb = await browserMb(page);
-const stallMs = await longestStallMs(page, WATCHED_S);
-const lastMb = await browserMb(page);
-check(`while events flow for ${WATCHED_S} s, no stall over 200 ms`, stallMs <= 200, `${stallMs} ms`);
-check("the browser's heap stays level", lastMb <= firstMb + 2, `${firstMb} MB, then ${lastMb} MB`);
-await browser.close();
+  await longestStallMs(page, 3);
+  const firstMb = await browserMb(page);
+  const stallMs = await longestStallMs(page, WATCHED_S);
+  const lastMb = await browserMb(page);
+  check(`while events flow for ${WATCHED_S} s, no stall over 200 ms`, stallMs <= 200, `${stallMs} ms`);
+  check("the browser's heap stays level", lastMb <= firstMb + 2, `${firstMb} MB, then ${lastMb} MB`);
+  await browser.close();
 }
 
 async function browserMb(page: Page): Promise<number> {
@@ -58,4 +58,3 @@ const longestStallMs = (page: Page, seconds: number): Promise<number> =>
     }
     return Math.round(longest);
   }, 1000 * seconds);
-}

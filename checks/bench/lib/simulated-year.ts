@@ -19,7 +19,10 @@ export const YEAR_US = [Date.UTC(2025, 0, 1) * 1000, Date.UTC(2026, 0, 1) * 1000
 const TEMPLATES = 2003;
 
 export function nameOf(channel: number): { asset: string; sensor: string } {
-  return { asset: `turbine-${Math.floor(channel / SENSORS_PER_ASSET)}`, sensor: `blade-${channel % SENSORS_PER_ASSET}` };
+  return {
+    asset: `turbine-${Math.floor(channel / SENSORS_PER_ASSET)}`,
+    sensor: `blade-${channel % SENSORS_PER_ASSET}`,
+  };
 }
 
 const topology = await loadTopology();
@@ -47,7 +50,13 @@ export async function writeYear(folder: string, events: number): Promise<void> {
   const run = (sql: string): Promise<void> => database.transaction((one) => one(sql));
   const spanUs = YEAR_US[1] - YEAR_US[0];
   const rows: Record<string, number> = {};
-  const multiply = async (table: string, count: number, own: string, everyUs = spanUs / count, startUs = YEAR_US[0]) => {
+  const multiply = async (
+    table: string,
+    count: number,
+    own: string,
+    everyUs = spanUs / count,
+    startUs = YEAR_US[0],
+  ) => {
     const replaced = table === 'levels' ? 'seconds' : 'eventId';
     const before = rows[table] ?? 0;
     for (let from = 0; from < count; from += SORT_ROWS) {
@@ -65,12 +74,18 @@ export async function writeYear(folder: string, events: number): Promise<void> {
     rows[table] = before + count;
   };
   const tables = ['events', 'states', 'transitions', 'diagnoses', 'locations', 'levels'];
-  for (const table of tables) await run(`CREATE TABLE template_${table} AS FROM ${table}; DELETE FROM ${table}`);
+  for (const table of tables)
+    await run(`CREATE TABLE template_${table} AS FROM ${table}; DELETE FROM ${table}`);
   const named = ', id AS eventId, keyOf(id) AS eventKey';
   for (const table of tables.slice(0, 4)) await multiply(table, events, named);
   await multiply('locations', Math.floor(events / SENSORS_PER_ASSET), named);
   const fineUs = Math.floor(FINE_LEVELS / SENSORS) * 1e6;
-  await multiply('levels', Math.floor(((spanUs - fineUs) / 60e6) * SENSORS), ', 60 AS seconds', 60e6 / SENSORS);
+  await multiply(
+    'levels',
+    Math.floor(((spanUs - fineUs) / 60e6) * SENSORS),
+    ', 60 AS seconds',
+    60e6 / SENSORS,
+  );
   await multiply('levels', FINE_LEVELS, '', 1e6 / SENSORS, YEAR_US[1] - fineUs);
   await run(`${tables.map((table) => `DROP TABLE template_${table};`).join(' ')} DELETE FROM runs;
     INSERT INTO runs SELECT sensorId, asset, sensor, runId, min(timeUs), max(timeUs), max(timeUs), 1, 1 FROM events GROUP BY ALL;
@@ -84,14 +99,25 @@ async function writeTemplates(folder: string): Promise<void> {
     const { asset, sensor, runId, timeUs } = { runId: '', ...records[0][1] };
     const origin = { asset, sensor, runId, timeUs, eventId: '' };
     const noise = Math.sin(index * index) ** 2;
-    const place = { method: 'planar', xMetres: noise, yMetres: Math.cos(index) ** 2, amplitudeDb: 40 + 50 * noise };
-    const levels = { rmsDb: 20 + noise, noiseFloorDb: 19 + noise, detectionLevelDb: 9 + 20 * noise, detectionThresholdDb: 13 };
+    const place = {
+      method: 'planar',
+      xMetres: noise,
+      yMetres: Math.cos(index) ** 2,
+      amplitudeDb: 40 + 50 * noise,
+    };
+    const levels = {
+      rmsDb: 20 + noise,
+      noiseFloorDb: 19 + noise,
+      detectionLevelDb: 9 + 20 * noise,
+      detectionThresholdDb: 13,
+    };
     const others: [string, object][] = [
       ['diagnoses', diagnosisRecord(noise, origin)],
       ['locations', { kind: 'location', ...origin, ...place }],
       ['events', { kind: 'progress', ...origin, ...levels }],
     ];
-    for (const [topic, record] of [...records, ...others]) await history.apply({ topic, records: [record as DataRecord] });
+    for (const [topic, record] of [...records, ...others])
+      await history.apply({ topic, records: [record as DataRecord] });
   }
   await history.close();
 }

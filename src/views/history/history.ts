@@ -7,7 +7,6 @@ import type { AnyRecord } from '../../records/generated.ts';
 import { isInOwnTopic } from '../../records/kinds.ts';
 import { isSelected, type Selection } from '../../records/selection.ts';
 import { isMarker } from '../../records/stream.ts';
-import { withoutBulk } from '../../records/without-bulk.ts';
 import type { Batch, Offsets, View } from '../log/log.ts';
 import { Database, literal, type Params } from './database.ts';
 import { Pending } from './pending.ts';
@@ -197,8 +196,7 @@ export class History implements View {
     } else if (isInOwnTopic(record, topic)) {
       // What stood at the start of a selection may have been written long before. A location is of several events.
       const isOfOneEvent = 'eventId' in record && record.kind !== 'location';
-      if (isSelected(record, isOfOneEvent ? only : { assets: only.assets }))
-        this.#pending.add(RESULT_TABLES.get(topic), withoutBulk(record));
+      if (isSelected(record, isOfOneEvent ? only : { assets: only.assets })) this.#pending.addResult(record);
     }
   }
 
@@ -214,7 +212,9 @@ export class History implements View {
     return this.#writing;
   }
 
-  async #write({ lines, runs, waveforms }: Pending, state: Omit<Saved, 'rows'>): Promise<void> {
+  async #write(pending: Pending, state: Omit<Saved, 'rows'>): Promise<void> {
+    const { runs, waveforms } = pending;
+    const lines = pending.takeLines();
     const { sortRows = SORT_ROWS, fineLevels = FINE_LEVELS } = this.#options;
     const places = await this.waveforms.append(waveforms.map(({ encoded }) => encoded));
     const index = waveforms.map(({ about }, at) => JSON.stringify({ ...about, ...places[at] }));

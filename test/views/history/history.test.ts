@@ -82,6 +82,15 @@ test("a copy in an operator's own topic is not counted", async () => {
   expect(await countsOf(history, {})).toMatchObject({ events: 1, states: 0 });
 });
 
+test("of a sensor's transitions, each second's last is kept", async () => {
+  const times = [0, 999_999, 1e6, 1.5e6, 7e6];
+  const history = await historyOf(
+    ['1', '2'].flatMap((sensor) => times.map((timeUs) => ({ kind: 'transition', ...NAME, sensor, timeUs }))),
+  );
+  const kept = await recordsWhere(history, 'transition', "sensor = '1' ORDER BY seq");
+  expect(kept.map(({ timeUs }) => timeUs)).toEqual([999_999, 1.5e6, 7e6]);
+});
+
 test('names stay text, and keep sensors apart', async () => {
   const names = ["x'); DROP TABLE events; --", '$1 ?', 'a\0b', 'a\nb', 'ab', 'a'].flatMap((asset) =>
     ['', 'b', '"'].map((sensor) => ({ asset, sensor })),
