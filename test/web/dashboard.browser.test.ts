@@ -76,7 +76,8 @@ describeInBrowser('the dashboard', () => {
     await add(...hits(10, { timeUs: noonUs('07'), runId: 'a' }).events);
     await add(...hits(1000, { timeUs: noonUs('08'), runId: 'b' }).events);
     await add(...hits(30, { timeUs: noonUs('09'), runId: 'c' }).events);
-    const page = await openPage(`${url}/#sensor?asset=coupon&sensor=1`);
+    const page = await openPage(url);
+    await page.getByRole('link', { name: '1', exact: true }).click();
     const count = (text) => page.getByRole('definition').getByText(text, { exact: true }).waitFor();
     await count('1,040');
     await page.getByLabel('One day').fill('2031-04-07');

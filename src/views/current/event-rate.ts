@@ -10,7 +10,7 @@ export interface EventRate {
   readonly recentHits: number[];
 }
 
-/** As checkpoints held it up to Crackle 0.2.0. */
+/** As checkpoints held it in Crackle 0.1.0. */
 interface SparseRate {
   readonly fromS: number;
   readonly counts: [second: number, hits: number][];
