@@ -4,7 +4,7 @@ from asyncua.sync import Client, ThreadLoop
 from programs import run
 
 CONDITION_FIELDS = ["EventId", "SourceName", "ConditionName", "Message", "Severity", "Retain", "ClientUserId"]
-CONDITION_FIELDS += ["EventType", "ActiveState/Id", "AckedState/Id", "SuppressedOrShelved"]
+CONDITION_FIELDS += ["EventType", "ActiveState/Id", "AckedState/Id", "SuppressedOrShelved", "Time"]
 MARKERS = {ua.ObjectIds.RefreshStartEventType: "start", ua.ObjectIds.RefreshEndEventType: "end"}
 APPLICATION_URI = "urn:crackle:interop"
 loop = ThreadLoop()
@@ -20,6 +20,17 @@ def client_security(folder):
     files = ["-out", certificate, "-keyout", key]
     run("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=console", *extensions, *files)
     return f"Basic256Sha256,SignAndEncrypt,{certificate},{key}"
+
+
+def alarm_filter():
+    alarm_type = ua.NodeIds.AlarmConditionType
+    operand = ua.SimpleAttributeOperand
+    clauses = [
+        operand(alarm_type, [ua.QualifiedName(name) for name in field.split("/")], ua.AttributeIds.Value)
+        for field in CONDITION_FIELDS
+    ]
+    clauses.append(operand(ua.NodeIds.ConditionType, [], ua.AttributeIds.NodeId))
+    return ua.EventFilter(clauses)
 
 
 class Console:
@@ -39,16 +50,9 @@ class Console:
 
     def listen(self, path=None):
         """Subscribes to the events of one object, or else of all alarms, with asyncua's default queue size."""
-        alarm_type = ua.NodeIds.AlarmConditionType
-        operand = ua.SimpleAttributeOperand
-        clauses = [
-            operand(alarm_type, [ua.QualifiedName(name) for name in field.split("/")], ua.AttributeIds.Value)
-            for field in CONDITION_FIELDS
-        ]
-        clauses.append(operand(ua.NodeIds.ConditionType, [], ua.AttributeIds.NodeId))
         self.subscription = self.client.create_subscription(100, self)
         source = self.node(path) if path else self.client.nodes.server
-        self.subscription.subscribe_events_with_filter(source.nodeid, ua.EventFilter(clauses))
+        self.subscription.subscribe_events_with_filter(source.nodeid, alarm_filter())
         self.subscription_id = self.subscription.aio_obj.subscription_id
         return self
 

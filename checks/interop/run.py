@@ -7,6 +7,7 @@ import sys
 import time
 
 from alerting_peer import Alerting
+from history_peer import read_a_day
 from modbus_peer import Poller
 from opcua_peer import Console, client_security, refusal
 from pandas_peer import claims_about_exports
@@ -203,6 +204,13 @@ def restart(plant, rule):
     plant.console.close()
 
 
+def read_history(plant):
+    section("asyncua reads a simulated day of history")
+    console = plant.log_in()
+    read_a_day(console, plant.kafka[1], check)
+    console.close()
+
+
 def end_sessions(plant):
     section("Sparkplug sessions")
     host = plant.host
@@ -232,6 +240,7 @@ def main():
     refresh(plant, rule)
     acknowledge(plant, rule)
     restart(plant, rule)
+    read_history(plant)
     end_sessions(plant)
 
 
