@@ -1,3 +1,4 @@
+import { connect } from 'node:net';
 import { Validator } from '@seriousme/openapi-schema-validator';
 import { expect, test, vi } from 'vitest';
 import { CrackleError } from '../../../src/errors.ts';
@@ -44,10 +45,11 @@ test('a bad request is told its cause', async () => {
   for (const [path, status, cause] of [
     ['summary?assets=coupon', 400, /"assets"/],
     ['summary?asset=coupon&asset=other', 400, /^asset: /],
+    ['summary?asset=', 400, /^asset: Give a name/],
     ['summary?from=2026-02-30', 400, /^from: Give a time/],
     [`summary?to=${'9'.repeat(30)}`, 400, /^to: Give a time/],
     ['records/events?from=2026-03-04&to=2026-03-03', 400, /^to: It lies before "from"/],
-    ['records/events?limit=5001', 400, /^limit: .*5000/],
+    ['records/events?limit=1001', 400, /^limit: .*1000/],
     ['records/events?cursor=next', 400, /^cursor: /],
     ['counts?bin=0.0001', 400, /9901 bins/],
     ['points?sensor=1', 400, /needs? its asset/],
@@ -227,6 +229,24 @@ test('queries past the queue are refused at once, and alarms do not wait for it'
   expect((await ask('alarms')).status).toBe(200);
   release();
   expect((await Promise.all(asked)).filter(({ ok }) => ok)).toHaveLength(2 + MAX_WAITING_QUERIES);
+});
+
+test('a client that leaves with answers outstanding frees their turns', async () => {
+  const { url, get, dashboard, history } = await serveCoupon();
+  const report = vi.spyOn(dashboard, 'report').mockReturnValue(new Promise(() => {}));
+  const rows = vi.spyOn(history, 'rows');
+  // On one connection, answers leave in order, so both turns wait behind the report.
+  const socket = connect(new URL(url).port, '127.0.0.1');
+  for (const path of ['report', 'sensors', 'sensors'])
+    socket.write(`GET /api/v1/${path} HTTP/1.1\r\nHost: localhost\r\n\r\n`);
+  await vi.waitFor(() =>
+    expect([
+      report.mock.calls.length,
+      rows.mock.settledResults.filter(({ type }) => type === 'fulfilled').length,
+    ]).toEqual([1, 2]),
+  );
+  socket.destroy();
+  expect((await get('summary')).events).toBe(200);
 });
 
 test('the description is valid OpenAPI', async () => {

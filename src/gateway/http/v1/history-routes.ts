@@ -19,10 +19,11 @@ import { QueryQueue } from '../../query-queue.ts';
 import type { Dashboard } from '../dashboard.ts';
 import * as answers from './answer-schemas.ts';
 import { namesOf } from './current-routes.ts';
-import { cursorOf, hitsPaging, MAX_PAGE, MAX_TIME_US, names, paging, selection } from './query-schemas.ts';
+import { cursorOf, hitsPaging, MAX_TIME_US, names, paging, selection } from './query-schemas.ts';
 import { recordSchema } from './record-schemas.ts';
 import type { Routes } from './routes.ts';
 
+const MAX_BINS = 5000;
 const STORED = new Map(POINTS.filter(({ stored }) => stored).map((point) => [point.path, point]));
 
 export function addHistoryRoutes(routes: Routes, dashboard: Dashboard): void {
@@ -120,10 +121,10 @@ async function countsOf(history: History, selected: Selection, widthUs: number) 
     selected;
   if (fromUs >= toUs) return [];
   const count = Math.ceil((toUs - fromUs) / widthUs);
-  if (count > MAX_PAGE)
+  if (count > MAX_BINS)
     throw new Refusal(
       400,
-      `bin: That makes ${count} bins, and ${MAX_PAGE} is the most. Widen it, or narrow "from" and "to".`,
+      `bin: That makes ${count} bins, and ${MAX_BINS} is the most. Widen it, or narrow "from" and "to".`,
     );
   return binsOf(history, { ...selected, fromUs, toUs }, widthUs);
 }

@@ -2,8 +2,8 @@
 import { z } from 'zod';
 import { eventTimeUsOf } from '../../../records/event-time.ts';
 
-export const MAX_PAGE = 5000;
-const DEFAULT_PAGE = 1000;
+/** About 1 MB of events. Pages five times as long raised the gateway's memory by over 100 MB. */
+const MAX_PAGE = 1000;
 /** Past the year 9999, and within the database's integers. */
 export const MAX_TIME_US = 1e18;
 /** A `+` that was not percent-encoded arrives as a space. */
@@ -19,7 +19,11 @@ const time = z.string().transform((text, context) => {
 });
 
 export const names = z.strictObject({
-  asset: z.string().optional().describe('Only this asset. Without it, the whole site.'),
+  asset: z
+    .string()
+    .min(1, 'Give a name, or leave the key out')
+    .optional()
+    .describe('Only this asset. Without it, the whole site.'),
   sensor: z.string().optional().describe('Only the sensor of this name.'),
 });
 
@@ -49,7 +53,7 @@ function pageBy<Key>(key: z.ZodType<Key>) {
       .int()
       .min(1)
       .max(MAX_PAGE)
-      .default(DEFAULT_PAGE)
+      .default(MAX_PAGE)
       .describe('The most rows in a page.'),
     cursor: cursor.optional().describe('The `next` of the page before. Keep the other keys as they were.'),
   });

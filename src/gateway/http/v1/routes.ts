@@ -1,4 +1,5 @@
 /** Declares a route once, for both its handling and its description, and keeps its queries within the limits. */
+import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import type { Selection } from '../../../records/selection.ts';
 import type { Plant } from '../../../views/current/plant.ts';
@@ -66,11 +67,10 @@ export class Routes {
       await wholeHistory(this.#site.history);
       // The turn lasts until the answer has left, so that slow clients cannot pile answers up in memory.
       await (route.queue ?? this.#queue).run(async () => {
-        if (reply.raw.destroyed) return void reply.hijack();
+        if (request.socket.destroyed) return void reply.hijack();
         const history = await wholeHistory(this.#site.history);
         const found = await answer(history, await this.#selectionOf(history, query), query);
-        reply.raw.setTimeout(STALL_MS);
-        await reply.type(`${route.type ?? 'application/json'}; charset=utf-8`).send(found);
+        await sendWhole(reply.type(`${route.type ?? 'application/json'}; charset=utf-8`), found);
       });
     });
   }
@@ -108,6 +108,15 @@ export class Routes {
       throw unknown({ asset, sensor });
     return { assets, sensors, fromUs: from, toUs: to };
   }
+}
+
+/** Ends when the answer has left, or the client has. An answer that waits behind another on its socket hears of neither. */
+async function sendWhole(reply: FastifyReply, answer: unknown): Promise<void> {
+  const { socket } = reply.request;
+  if (socket.destroyed) return void reply.hijack();
+  const { promise: hasLeft, resolve } = Promise.withResolvers<unknown>();
+  socket.setTimeout(STALL_MS).once('close', resolve);
+  await Promise.race([reply.send(answer), hasLeft]).finally(() => socket.off('close', resolve));
 }
 
 export function unknown({ asset, sensor }: Selecting): Refusal {
