@@ -7,9 +7,9 @@ import { pastOf } from '../../../src/views/history/point-history.ts';
 import { historyOf } from '../../support/history.ts';
 import { damageRecord, stateRecord } from '../../support/records.ts';
 
-/** Two assets of three sensors, with a third of their events noise, and two events at each time. */
+/** Two assets of three sensors, with a third of their events noise, and two sensors heard in each second. */
 const RECORDS = Array.from({ length: 60 }, (_, i) => {
-  const origin = { asset: `asset ${i % 7 < 4}`, sensor: `${(i * i) % 5}`, timeUs: i >> 1 };
+  const origin = { asset: `asset ${i % 7 < 4}`, sensor: `${(i + (i >> 3)) % 3}`, timeUs: 1e6 * (i >> 1) };
   const severe = (i * 7) % 11;
   const state = stateRecord({ ...origin, state: severe % 3, flag: i % 3 === 1 ? 'noise' : 'ok' });
   const chain = {
