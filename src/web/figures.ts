@@ -5,13 +5,15 @@ import { isSevere } from '../models/states/ranks.ts';
 import type { AeEvent, Condition, DamageState } from '../records/generated.ts';
 import { loudestDbOf } from '../records/loudest.ts';
 import { float32Of } from '../records/samples.ts';
+import type { Selection } from '../records/selection.ts';
 import { peakOf } from '../signal/decibels.ts';
 import { positionsOf, type Setup } from '../storage/setup.ts';
 import type { History } from '../views/history/history.ts';
+import * as ask from '../views/history/panel-queries.ts';
+import { type Panel, Panels } from '../views/history/panels.ts';
 import { eventIn } from '../views/history/queries.ts';
-import { type LevelBins, RangeQueries, type SampledEvent } from '../views/history/range-queries.ts';
+import { type RangeUs, SensorAxis } from '../views/history/sensor-axis.ts';
 import { sourcesIn } from '../views/history/sources.ts';
-import { type RangeUs, TimeAxis } from '../views/history/time-axis.ts';
 import { binWidthUs } from './bin-widths.ts';
 import { curveOf, waveformOf } from './curve.ts';
 import { columnsOf } from './hits.ts';
@@ -22,8 +24,9 @@ const LEVEL_BINS = 512;
 
 /** How much of a range is fetched. Counts always cover every event. */
 export interface Detail {
-  readonly bins: number;
-  /** About so many events are drawn one by one. */
+  /** The bins of a panel's range. */
+  binsFor(panel: Panel): number;
+  /** About so many events of each panel are drawn one by one. */
   readonly hits: number;
   /** These are among them, as are those that an alarm names. */
   readonly named?: readonly string[];
@@ -38,42 +41,49 @@ export class Figures {
     this.#setup = setup;
   }
 
-  async sensor(
-    name: view.SensorName,
-    axis: TimeAxis,
-    range: RangeUs,
+  async sensors(
+    history: History,
+    shown: readonly Panel[],
     detail: Detail,
-  ): Promise<view.SensorData> {
-    const queries = new RangeQueries(axis, range);
-    const binUs = binWidthUs(range[1] - range[0], detail.bins);
-    const levelBinUs = binWidthUs(range[1] - range[0], LEVEL_BINS);
-    const events = await queries.eventBins(binUs);
-    const last = await queries.lastState();
-    const states = last ? await queries.stateBins(binUs, last.modelId) : [];
-    const chain = last && (await queries.lastTransition());
-    const alarms = await queries.alarms();
-    const share = Math.min(1, detail.hits / events.reduce((sum, bin) => sum + bin.events, 0));
-    const named = [...(detail.named ?? []), ...alarms.flatMap(({ eventIds }) => eventIds)];
-    const sample = events.length > 0 ? await queries.sample({ share, named }, last?.modelId ?? '') : [];
-    const diagnoses = await queries.diagnosisBins(binUs);
-    return {
-      asset: name.asset,
-      sensor: name.sensor,
-      rangeS: [range[0] / 1e6, range[1] / 1e6],
-      calibrated: events.every(({ calibrated }) => calibrated),
-      categories: this.#categories(last, states),
-      binUs,
-      eventBins: events.map((one) => [one.bin, one.events, short(one.energyEu), short(one.loudestDb)]),
-      stateBins: states.map((one) => [one.bin, one.events, categoryOf(one, last), short(one.content)]),
-      diagnosisBins: diagnoses.map(({ bin, events, task, label }) => [bin, events, task, label]),
-      hits: columnsOf(sample.map((event) => hitOf(event, last))),
-      shownShare: share,
-      levels: levelsOf(await queries.levelBins(levelBinUs), levelBinUs, range),
-      modelId: last?.modelId ?? null,
-      material: this.#material(last),
-      chain: chain && chain.modelId === last.modelId ? chain : null,
-      alarms: alarms.map(({ rule, atUs }) => ({ rule, timeS: atUs / 1e6 })),
-    };
+    selection?: Selection,
+  ): Promise<view.SensorData[]> {
+    const panels = new Panels(history, shown, selection);
+    const binUs = shown.map((panel) => binWidthUs(panel.range[1] - panel.range[0], detail.binsFor(panel)));
+    const levelBinUs = shown.map(({ range }) => binWidthUs(range[1] - range[0], LEVEL_BINS));
+    const events = await ask.eventBins(panels, binUs);
+    const lasts = await ask.lastOf(panels, 'state');
+    const models = lasts.map((last) => last?.modelId ?? '');
+    const states = await ask.stateBins(panels, binUs, models);
+    const chains = await ask.lastOf(panels, 'transition');
+    const diagnoses = await ask.diagnosisBins(panels, binUs);
+    const levels = await ask.levelBins(panels, levelBinUs);
+    const alarms = await ask.alarmMarks(panels);
+    const shares = events.map((bins) =>
+      Math.min(1, detail.hits / bins.reduce((sum, bin) => sum + bin.events, 0)),
+    );
+    const named = [...(detail.named ?? []), ...alarms.flat().flatMap(({ eventIds }) => eventIds)];
+    const samples = await ask.sampleOf(panels, { shares, named }, models);
+    return shown.map(({ axis: { asset, sensor }, range }, at) => {
+      const [last, chain] = [lasts[at], chains[at]];
+      return {
+        asset,
+        sensor,
+        rangeS: [range[0] / 1e6, range[1] / 1e6],
+        calibrated: events[at].every(({ calibrated }) => calibrated),
+        categories: this.#categories(last, states[at]),
+        binUs: binUs[at],
+        eventBins: events[at].map((one) => [one.bin, one.events, short(one.energyEu), short(one.loudestDb)]),
+        stateBins: states[at].map((one) => [one.bin, one.events, categoryOf(one, last), short(one.content)]),
+        diagnosisBins: diagnoses[at].map(({ bin, events, task, label }) => [bin, events, task, label]),
+        hits: columnsOf(samples[at].map((event) => hitOf(event, last))),
+        shownShare: shares[at],
+        levels: levelsOf(levels[at], levelBinUs[at], range),
+        modelId: last?.modelId ?? null,
+        material: this.#material(last),
+        chain: chain && chain.modelId === last?.modelId ? chain : null,
+        alarms: alarms[at].map(({ rule, atUs }) => ({ rule, timeS: atUs / 1e6 })),
+      };
+    });
   }
 
   /** Null for an event that the history does not have. */
@@ -82,7 +92,7 @@ export class Figures {
     if (!stored) return null;
     const { features, whole, diagnoses } = stored;
     const state = stored.state ?? undefined;
-    const atUs = (await TimeAxis.of(history, name)).place(features);
+    const atUs = (await SensorAxis.of(history, name)).place(features);
     const hit = hitOf({ ...features, atUs, magnitudeDb: null, state: stored.state, diagnoses }, state);
     return {
       hit,
@@ -152,12 +162,12 @@ export class Figures {
   }
 }
 
-function categoryOf(own: SampledEvent['state'], last: DamageState | undefined): number {
+function categoryOf(own: ask.SampledEvent['state'], last: DamageState | undefined): number {
   const stateCount = last?.stateCount ?? 0;
   return own ? { ok: own.state, noise: stateCount, novel: stateCount + 1 }[own.flag] : stateCount + 2;
 }
 
-function hitOf(event: SampledEvent, last: DamageState | undefined): view.Hit {
+function hitOf(event: ask.SampledEvent, last: DamageState | undefined): view.Hit {
   const { eventId, counts, label, saturated, interference, louderDb } = event;
   return {
     ...{ eventId, counts, label, saturated, interference },
@@ -176,9 +186,9 @@ function hitOf(event: SampledEvent, last: DamageState | undefined): view.Hit {
   };
 }
 
-function levelsOf(rows: readonly LevelBins[], binUs: number, [fromUs]: RangeUs): view.Levels {
+function levelsOf(rows: readonly ask.LevelBins[], binUs: number, [fromUs]: RangeUs): view.Levels {
   const first = Math.floor((fromUs - 1) / binUs);
-  const series = (name: keyof LevelBins): view.Values => {
+  const series = (name: keyof ask.LevelBins): view.Values => {
     const values = Array<number | null>((rows.at(-1)?.bin ?? first - 1) - first + 1).fill(null);
     // The later bins first, so that a bin's own value wins over one that reaches back into it.
     for (const row of rows.toReversed())

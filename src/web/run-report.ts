@@ -4,9 +4,10 @@ import { sensorKey } from '../records/stream.ts';
 import { type Reporter, silent } from '../reporter.ts';
 import type { Setup } from '../storage/setup.ts';
 import type { History } from '../views/history/history.ts';
-import { lastRecords, occurrencesIn, sensorsIn, summaryOf } from '../views/history/queries.ts';
-import { RangeQueries } from '../views/history/range-queries.ts';
-import { TimeAxis } from '../views/history/time-axis.ts';
+import { waveformPlaces } from '../views/history/panel-queries.ts';
+import { type Panel, Panels } from '../views/history/panels.ts';
+import { lastRecords, occurrencesIn, summaryOf } from '../views/history/queries.ts';
+import { SensorAxis } from '../views/history/sensor-axis.ts';
 import { Figures, unarmedOf } from './figures.ts';
 import { BARS } from './in-range.ts';
 import type { ModelShelf } from './model-shelf.ts';
@@ -17,6 +18,7 @@ const HITS = 40_000;
 const WAVEFORMS = 2000;
 const MAX_HITS_PER_SENSOR = 8000;
 const MAX_ALARMS = 500;
+const SENSORS_PER_QUERY = 100;
 /** Only bins with an event take room, so a sensor with few events has them this fine. */
 const FINEST_BINS = 1_000_000;
 
@@ -37,7 +39,7 @@ export async function reportOf(
 ): Promise<Report> {
   const { title, topology, notices, models, modelIds = [], reporter = silent } = context;
   const figures = new Figures(models, context.setup);
-  const names = await sensorsIn(history, selection);
+  const axes = await SensorAxis.all(history, selection);
   const counts = await history.rows<{ asset: string; sensor: string; events: number }>(
     `SELECT asset, sensor, count(*) AS events FROM events WHERE ${history.where(selection)} GROUP BY ALL`,
   );
@@ -47,25 +49,39 @@ export async function reportOf(
   const alarms = await occurrencesIn(history, selection, MAX_ALARMS);
   const alarmed = alarms.flatMap(({ reason }) => reason.eventIds);
 
-  const sensors: SensorData[] = [];
   const maps: SourceMap[] = [];
+  const located = `locations WHERE ${history.where(selection)}`;
+  for (const { asset } of await history.rows<{ asset: string }>(
+    `SELECT DISTINCT asset FROM ${located} ORDER BY asset`,
+  )) {
+    const map = await figures.map(
+      history,
+      asset,
+      `(FROM ${located} AND ${history.where({ assets: [asset] })})`,
+      hits,
+    );
+    if (map) maps.push(map);
+  }
+  const named = [...alarmed, ...maps.flatMap(({ sources }) => sources.map(({ eventId }) => eventId))];
+  const binsFor = ({ axis }: Panel): number =>
+    (eventsOf.get(sensorKey(axis)) ?? 0) <= hits ? FINEST_BINS : Math.max(hits / 4, BARS);
+
+  const sensors: SensorData[] = [];
   const traces: Record<string, Traces> = {};
-  const bar = reporter.progress('Drawing', names.length);
+  const bar = reporter.progress('Drawing', axes.length);
   try {
-    for (const [asset, own] of Map.groupBy(names, (name) => name.asset)) {
-      const located = `(FROM locations WHERE ${history.where({ ...selection, assets: [asset] })})`;
-      const map = await figures.map(history, asset, located, hits);
-      if (map) maps.push(map);
-      const named = [...alarmed, ...(map?.sources.map(({ eventId }) => eventId) ?? [])];
-      for (const name of own) {
-        const axis = await TimeAxis.of(history, name, selection);
-        const bins = (eventsOf.get(sensorKey(name)) ?? 0) <= hits ? FINEST_BINS : Math.max(hits / 4, BARS);
-        const data = await figures.sensor(name, axis, axis.whole, { bins, hits, named });
-        bar.update(sensors.push(data));
-        for (const place of await new RangeQueries(axis, axis.whole).waveforms(alarmed, waveforms)) {
+    for (let first = 0; first < axes.length; first += SENSORS_PER_QUERY) {
+      const panels = axes
+        .slice(first, first + SENSORS_PER_QUERY)
+        .map((axis) => ({ axis, range: axis.whole }));
+      const data = await figures.sensors(history, panels, { binsFor, hits, named }, selection);
+      const places = await waveformPlaces(new Panels(history, panels, selection), alarmed, waveforms);
+      for (const [at, own] of data.entries()) {
+        for (const place of places[at]) {
           const event = await history.waveforms.read(place);
-          if (event) traces[event.eventId] = await figures.traces(event, data.modelId);
+          if (event) traces[event.eventId] = await figures.traces(event, own.modelId);
         }
+        bar.update(sensors.push(own));
       }
     }
   } finally {

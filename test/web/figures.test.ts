@@ -4,7 +4,7 @@ import { progressAt } from '../../src/records/progress.ts';
 import { packSamples } from '../../src/records/samples.ts';
 import { NO_SETUP } from '../../src/storage/setup.ts';
 import { recentActivity } from '../../src/views/history/recent-activity.ts';
-import { TimeAxis } from '../../src/views/history/time-axis.ts';
+import { SensorAxis } from '../../src/views/history/sensor-axis.ts';
 import { Figures } from '../../src/web/figures.ts';
 import { BARS, figuresIn } from '../../src/web/in-range.ts';
 import { ModelShelf } from '../../src/web/model-shelf.ts';
@@ -20,8 +20,9 @@ const figures = new Figures(models, NO_SETUP);
 const CONTEXT = { title: '', topology: null, notices: {}, setup: NO_SETUP, models };
 
 async function shown(history, range) {
-  const axis = await TimeAxis.of(history, NAME);
-  return figuresIn(await figures.sensor(NAME, axis, range ?? axis.whole, { bins: BARS, hits: 500 }));
+  const axis = await SensorAxis.of(history, NAME);
+  const panel = { axis, range: range ?? axis.whole };
+  return figuresIn((await figures.sensors(history, [panel], { binsFor: () => BARS, hits: 500 }))[0]);
 }
 
 const countsOf = ({ categories }) => categories.map(({ events }) => events);
@@ -131,7 +132,7 @@ test('runs without a date are laid end to end with their alarms, and dated ones 
 test('the latest minutes follow the records that came last, also after a file dated in the future', async () => {
   const [now, future] = [hits(400, { timeUs: 18e14 }), hits(10, { timeUs: 21e14 })];
   const history = await historyOf([...future.events, ...now.events, ...now.states]);
-  expect((await TimeAxis.of(history, NAME)).latestUs).toBe(now.events.at(-1).timeUs);
+  expect((await SensorAxis.of(history, NAME)).latestUs).toBe(now.events.at(-1).timeUs);
   expect(await recentActivity(history, 300, 2)).toEqual([
     { ...NAME, startS: 18e8, widthS: 2, events: [200, 200], severe: [50, 50] },
   ]);

@@ -9,8 +9,9 @@ import { QUALITIES } from '../../views/current/quality.ts';
 import { chainOf, dataAgeS, type SensorView, severeShare } from '../../views/current/sensor-view.ts';
 import { subjectNamed } from '../../views/current/subjects.ts';
 import type { History, HistorySource } from '../../views/history/history.ts';
+import { locationsIn } from '../../views/history/panels.ts';
 import { recentActivity } from '../../views/history/recent-activity.ts';
-import { type RangeUs, TimeAxis } from '../../views/history/time-axis.ts';
+import { type RangeUs, SensorAxis } from '../../views/history/sensor-axis.ts';
 import { Figures, unarmedOf } from '../../web/figures.ts';
 import { BARS } from '../../web/in-range.ts';
 import type * as live from '../../web/live-views.ts';
@@ -76,12 +77,13 @@ export class Dashboard {
   async sensor(name: SensorName, query: live.RangeQuery): Promise<live.SensorPage | undefined> {
     if (!subjectNamed(this.#plant, [name.asset, name.sensor])) return undefined;
     const { history, isWhole } = await this.#history.ready();
-    const axis = await TimeAxis.of(history, name);
-    const range = rangeOn(axis, query);
+    const axis = await SensorAxis.of(history, name);
+    const panel = { axis, range: rangeOn(axis, query) };
+    const [data] = await this.#figures.sensors(history, [panel], { binsFor: () => BARS, hits: HITS });
     return {
       isWhole,
-      data: await this.#figures.sensor(name, axis, range, { bins: BARS, hits: HITS }),
-      map: await this.#figures.map(history, name.asset, axis.rowsOf('locations', range, 'asset'), HITS),
+      data,
+      map: await this.#figures.map(history, name.asset, locationsIn(history, panel), HITS),
     };
   }
 
@@ -148,7 +150,7 @@ export class Dashboard {
   }
 }
 
-function rangeOn({ whole, latestUs }: TimeAxis, { from, to, last }: live.RangeQuery): RangeUs {
+function rangeOn({ whole, latestUs }: SensorAxis, { from, to, last }: live.RangeQuery): RangeUs {
   if (last !== undefined) return [Math.max(whole[0], latestUs + 1 - last * 1e6), latestUs + 1];
   const fromUs = from === undefined ? whole[0] : Math.round(from * 1e6);
   return [fromUs, Math.max(fromUs, to === undefined ? whole[1] : Math.round(to * 1e6))];

@@ -50,11 +50,12 @@ export class Database {
    * The rows of a query, as plain JSON. Queries take turns, as each holds one of Node's four pool threads, which
    * Kafka's client needs too.
    */
-  rows<Row>(sql: string, params: Params = []): Promise<Row[]> {
+  rows<Row>(sql: string, params?: Params): Promise<Row[]> {
     const rows = this.#reading.then(async () => {
-      const result = await this.#reader.runAndReadAll(`SELECT to_json(answer) FROM (${sql}) answer`, [
-        ...params,
-      ]);
+      const result = await this.#reader.runAndReadAll(
+        `SELECT to_json(answer) FROM (${sql}) answer`,
+        params && [...params],
+      );
       return result.getRows().map(([json]): Row => JSON.parse(json as string));
     });
     this.#reading = rows.catch(() => {});
