@@ -2,11 +2,14 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { nextAlarm } from '../../src/models/alarm-lifecycle.ts';
+import type { Alarm } from '../../src/records/generated.ts';
 import { type Cluster, withCluster } from '../../src/runtime/kafka/cluster.ts';
 import { Publisher } from '../../src/runtime/kafka/publisher.ts';
 import { DEFAULT_PARTITIONS } from '../../src/runtime/kafka/topics.ts';
 import { startCrackle } from '../../test/support/background.ts';
 import { scratchFolder } from '../../test/support/command-line.ts';
+import { conditionRecord } from '../../test/support/plant.ts';
 import { check, figure, section } from '../lib/checks.ts';
 import { kafkaFlags, startBroker } from '../lib/kafka.ts';
 import { median, until } from '../lib/time.ts';
@@ -36,13 +39,14 @@ await withCluster(connection, async (cluster) => {
   await send(cluster, SENSORS, 1);
   await timeViews();
 
+  const alarms = await Publisher.open(cluster, DEFAULT_PARTITIONS);
   const startMs = performance.now();
   const storm = send(cluster, STORM.perSecond, STORM.seconds);
-  const [lagsS, overviewsMs]: number[][] = [[], []];
+  const [lagsS, alarmsMs]: number[][] = [[], []];
   while (await Promise.race([storm, sleep(2000, true)])) {
     const before = sent;
     lagsS.push((before - (await storedEvents())) / STORM.perSecond);
-    overviewsMs.push(await millisecondsOf(() => get('overview')));
+    alarmsMs.push(await timeAlarm(alarms, lagsS.length));
   }
   const rate = Math.round((1000 * (sent - SENSORS)) / (performance.now() - startMs));
   const restS =
@@ -53,10 +57,11 @@ await withCluster(connection, async (cluster) => {
     `${rate} sent a second, at most ${Math.max(...lagsS).toFixed(1)} s behind, all stored ${restS.toFixed(1)} s after the last`,
   );
   figure(
-    'the overview meanwhile',
-    `median ${median(overviewsMs).toFixed(0)} ms, longest ${Math.max(...overviewsMs).toFixed(0)} ms`,
+    'meanwhile, from an alarm in its topic to the overview',
+    `median ${median(alarmsMs).toFixed(0)} ms, longest ${Math.max(...alarmsMs).toFixed(0)} ms`,
   );
 
+  await alarms.close();
   await restart('after kill -9');
   check('it has every event once', (await storedEvents()) === sent, `${await storedEvents()} of ${sent}`);
   const stop = new AbortController();
@@ -153,6 +158,17 @@ async function send(
   await publisher.flush();
   await publisher.close();
   return false;
+}
+
+async function timeAlarm(publisher: Publisher, occurrence: number): Promise<number> {
+  const alarm = nextAlarm(undefined, conditionRecord({ ...nameOf(0), timeUs: Date.now() * 1000 })) as Alarm;
+  await publisher.send('alarms', { ...alarm, occurrence });
+  await publisher.flush();
+  const isShown = async (): Promise<boolean> =>
+    (await get('overview')).alarms.some(
+      (one: Alarm) => one.rule === alarm.rule && one.occurrence === occurrence,
+    );
+  return millisecondsOf(() => until(isShown, 600_000, 50));
 }
 
 async function storedEvents(): Promise<number> {
