@@ -14,17 +14,16 @@ import { readModelFolder } from '../storage/model-files.ts';
 import { EVENTS_FILE, modelPath, readRunSummary, readSetup } from '../storage/run-folder.ts';
 import { setupOf } from '../storage/setup.ts';
 import { writeWhole } from '../storage/whole-output.ts';
-import { type SensorName, sensorsIn } from '../views/history/queries.ts';
+import { sensorsIn } from '../views/history/queries.ts';
 import { withHistoryOf } from '../views/history/temporary.ts';
 import { FolderLog } from '../views/log/folder-log.ts';
 import { KafkaLog } from '../views/log/kafka-log.ts';
 import type { Log } from '../views/log/log.ts';
+import { SelectionCheck } from '../views/selection-check.ts';
 import { ModelShelf, modelView } from '../web/model-shelf.ts';
 import { pageOf } from '../web/page.ts';
 import { type ReportContext, reportOf } from '../web/run-report.ts';
 import type { Report } from '../web/views.ts';
-
-const NAMES_LISTED = 20;
 
 interface ReportOptions {
   out: string;
@@ -86,28 +85,15 @@ function reportOfLog(
   return withHistoryOf(
     log,
     async (history) => {
-      checkNames(selection, await sensorsIn(history));
+      const check = new SelectionCheck(selection);
+      for (const name of await sensorsIn(history)) check.addNames(name);
+      // A mistyped name must not pass for a quiet sensor.
+      const [problem] = check.warnings(context.title);
+      if (problem) throw new CrackleError('usage', problem);
       return reportOf(history, selection, { ...context, reporter });
     },
     { only: selection },
   );
-}
-
-/** A mistyped name must not pass for a quiet sensor. */
-function checkNames({ assets, sensors }: Selection, known: readonly SensorName[]): void {
-  for (const [level, wanted] of [
-    ['asset', assets],
-    ['sensor', sensors],
-  ] as const) {
-    const names = new Set(known.map((name) => name[level]));
-    const missing = wanted?.find((name) => !names.has(name));
-    if (missing === undefined) continue;
-    const some = [...names].slice(0, NAMES_LISTED).join(', ') || 'none yet';
-    throw new CrackleError(
-      'usage',
-      `There is no ${level} "${missing}". There are: ${some}${names.size > NAMES_LISTED ? ', ...' : '.'}`,
-    );
-  }
 }
 
 function notReportable(folder: string): CrackleError {

@@ -124,5 +124,8 @@ test('what cannot be reported is refused with its cause, and leaves no file', as
   );
   expect((await tryCrackle('report', hits, '--out', out)).stderr).toMatch(/is not a folder/);
   expect((await tryCrackle('report', run, '--out', `${out}.pdf`)).stderr).toMatch(/must end in .html/);
+  expect((await tryCrackle('report', run, '--sensor', 'l', '--out', out)).stderr).toMatch(
+    /has no sensor "l". It has .*1/,
+  );
   expect(existsSync(out)).toBe(false);
 });
