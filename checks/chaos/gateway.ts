@@ -172,7 +172,8 @@ checkNone(
   NEVER_EMPTY.filter((topic) => reader.records(topic).length === 0),
   NEVER_EMPTY.join(', '),
 );
-figure('changes of health alarms besides', String(reader.records('alarms').filter(isOfHealth).length));
+for (const { rule, change, reason } of reader.records('alarms').filter(isOfHealth))
+  figure(`${rule} ${change}`, reason.message);
 checkNone(
   '`report --brokers` equals the embedded run',
   reportFaults(await reportOf(...topology, ...flags), embeddedReport, reader),

@@ -1,5 +1,6 @@
 /** How a gateway's API differs from the topics, and one report from another. Each list is empty when they agree. */
 
+import type { Alarm } from '../../../src/records/generated.ts';
 import { KINDS, RESULT_KINDS } from '../../../src/records/kinds.ts';
 import { isHealthRule } from '../../../src/views/current/health-rules.ts';
 import type { Report, RunReport } from '../../../src/web/views.ts';
@@ -73,7 +74,7 @@ export function reportFaults(live: Report, embedded: Report, reader: TopicReader
   return differences([{ ...live, title: embedded.title, run: comparable }], [embedded]);
 }
 
-export function isOfHealth(record: Result): boolean {
+export function isOfHealth(record: Result): record is Alarm {
   return record.kind === 'alarm' && isHealthRule(record.rule);
 }
 
