@@ -117,7 +117,8 @@ async function inflict(onKill: (done: number) => void): Promise<void> {
 /** Starts a gateway on a history, and compares until it agrees with the topics or the time is up. */
 async function audit(data: string, limitMs: number) {
   const gateway = startGateway(data);
-  const [, url] = await gateway.says(/Dashboard: (\S+)/);
+  // On another folder than the last one's it first stands by, and opens the API anew as it takes over.
+  const [, url] = await gateway.says(/.*Dashboard: (\S+).*serves the namespace/s);
   const isWhole = () => get(url, 'summary').then(Boolean, () => false);
   if (!(await until(isWhole, PATIENCE_MS))) throw new Error(`No answer from:\n${gateway.output()}`);
   const records: string[] = [];
