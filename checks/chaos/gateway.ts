@@ -82,18 +82,18 @@ function startGateway(data: string) {
   return startCrackle('gateway', '--data', data, ...topology, ...listen, ...flags);
 }
 
-/** Every third kill comes during the start. Halfway, the history's folder is taken away. */
+/** Every third kill is aimed at the start. Halfway, the history's folder is taken away. */
 async function inflict(onKill: (done: number) => void): Promise<void> {
-  let startUpMs = 0;
+  let quickestStartMs = Infinity;
   let underLoad = 0;
   const faults: string[] = [];
   for (let kill = 1; kill <= kills; kill++) {
     const [startMs, eventsBefore] = [Date.now(), reader.records('events').length];
     const gateway = startGateway(path('history'));
-    if (kill % 3 === 2) await sleep(random.uniform(0.5, 1) * startUpMs);
+    if (kill % 3 === 2) await sleep(random.uniform(0.5, 1) * quickestStartMs);
     else {
       await gateway.says(/serves the namespace/);
-      startUpMs = Date.now() - startMs;
+      quickestStartMs = Math.min(quickestStartMs, Date.now() - startMs);
       await sleep(random.uniform(0, LONGEST_SERVICE_MS));
     }
     const end = await gateway.stop('SIGKILL');

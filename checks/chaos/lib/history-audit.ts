@@ -24,9 +24,7 @@ export async function recordFaults(url: string, topic: string, reader: TopicRead
   };
   let cursor: string | null = null;
   do {
-    const page = await (
-      await get(url, `records/${topic}`, { limit: 5000, ...(cursor ? { cursor } : {}) })
-    ).json();
+    const page = await (await get(url, `records/${topic}`, cursor ? { cursor } : {})).json();
     for (const record of page.rows) add(record, 1);
     cursor = page.next;
   } while (cursor);
