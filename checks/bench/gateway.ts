@@ -1,4 +1,5 @@
 /** Each protocol of the gateway, on 100 simulated sensors and on 1,000. It needs Linux, and Mosquitto for Sparkplug. */
+
 import { on } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
@@ -15,8 +16,10 @@ import { Publisher } from '../../src/runtime/kafka/publisher.ts';
 import { dataTopic, ensureTopics } from '../../src/runtime/kafka/topics.ts';
 import { startCrackle, startProgram } from '../../test/support/background.ts';
 import { crackle, scratchFolder } from '../../test/support/command-line.ts';
-import { note, PEAK_KB, printGrowth, SCALES } from './lib/growth.ts';
-import { closeRig, flagsOf, inNamespace, startWorker, statesModel } from './lib/kafka-rig.ts';
+import { kafkaFlags } from '../lib/kafka.ts';
+import { memoryOf } from '../lib/usage.ts';
+import { note, printGrowth, SCALES } from './lib/growth.ts';
+import { closeRig, inNamespace, startWorker, statesModel } from './lib/kafka-rig.ts';
 import { wallSeconds } from './lib/race.ts';
 
 const SENSORS_PER_ASSET = 10;
@@ -81,18 +84,17 @@ async function timeGateway(cluster: Cluster, count: number): Promise<void> {
     });
   const firstBirths = births();
   const listen = ['--dashboard', 0, '--metrics', 0, '--mqtt', `mqtt://127.0.0.1:${mqttPort}`];
-  const gateway = startCrackle('gateway', '--config', config, ...listen, ...flagsOf(cluster));
+  const gateway = startCrackle('gateway', '--config', config, ...listen, ...kafkaFlags(cluster.connection));
 
-  const stat = (file: string, field: RegExp) =>
-    Number(readFileSync(`/proc/${gateway.pid}/${file}`, 'utf8').match(field)?.[1]);
+  const cpuNs = () => Number.parseInt(readFileSync(`/proc/${gateway.pid}/schedstat`, 'utf8'), 10);
   const time = async (job: string, request: () => Promise<unknown>, times = REQUESTS): Promise<void> => {
     let [seconds, cpuSeconds] = [Infinity, Infinity];
     for (let i = 0; i < times; i++) {
-      const beforeNs = stat('schedstat', /(\d+)/);
+      const beforeNs = cpuNs();
       seconds = Math.min(seconds, await wallSeconds(request));
-      cpuSeconds = Math.min(cpuSeconds, (stat('schedstat', /(\d+)/) - beforeNs) / 1e9);
+      cpuSeconds = Math.min(cpuSeconds, (cpuNs() - beforeNs) / 1e9);
     }
-    note(job, 'serves', { seconds, cpuSeconds, peakMb: stat('status', PEAK_KB) / 1000 });
+    note(job, 'serves', { seconds, cpuSeconds, peakMb: memoryOf(gateway.pid).peakMb });
   };
   await time(
     'gateway, start with all protocols',

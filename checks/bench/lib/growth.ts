@@ -5,7 +5,6 @@ import { verdict } from '../../lib/checks.ts';
 import type { Cost } from '../../lib/usage.ts';
 
 export const SCALES = [1, 10];
-export const PEAK_KB = /VmHWM:\s*(\d+)/;
 /** For ten times the work. */
 const TIME_GROWTH = 12;
 /** A job that streams only lets its heap settle. Training keeps some of each event, and the gateway every sensor. */

@@ -88,10 +88,6 @@ export interface Reader {
   stop(signal: string): Promise<unknown>;
 }
 
-export function flagsOf({ connection }: Cluster): string[] {
-  return kafkaFlags(connection);
-}
-
 export function startWorker(cluster: Cluster, topology: string, ...models: string[]) {
   const flags = [...kafkaFlags(cluster.connection), '--metrics', 0];
   return startCrackle('run', ...flags, '--topology', topology, '--model', statesModel, ...models);
