@@ -19,7 +19,7 @@ export async function get(url: string, path: string, query = {}): Promise<Respon
 export async function recordFaults(url: string, topic: string, reader: TopicReader): Promise<string[]> {
   const surplus = new Map<string, number>();
   const add = (record: Result, count: number): void => {
-    const name = JSON.stringify(record, ['asset', 'sensor', 'timeUs', 'eventId', 'rule', 'change']);
+    const name = identityOf(record);
     surplus.set(name, (surplus.get(name) ?? 0) + count);
   };
   let cursor: string | null = null;
@@ -29,17 +29,33 @@ export async function recordFaults(url: string, topic: string, reader: TopicRead
     cursor = page.next;
   } while (cursor);
   for (const record of reader.records(topic)) add(record, -1);
+  const needed = new Set(neededOf(reader.records(topic)).map(identityOf));
   return [...surplus]
-    .filter(([, count]) => count !== 0)
+    .filter(([name, count]) => count > 0 || (count < 0 && needed.has(name)))
     .map(([name, count]) => `${count > 0 ? 'doubled' : 'lost'} in ${topic}: ${name}`);
+}
+
+function identityOf(record: Result): string {
+  return JSON.stringify(record, ['asset', 'sensor', 'timeUs', 'eventId', 'rule', 'change']);
+}
+
+function sensorOf(record: Result): string {
+  return JSON.stringify(record, ['asset', 'sensor']);
+}
+
+/** Of transitions, a history promises only the last in each second of a sensor. */
+function neededOf(records: Result[]): Result[] {
+  if (records[0]?.kind !== 'transition') return records;
+  return [
+    ...new Map(records.map((one) => [`${sensorOf(one)} ${Math.floor(one.timeUs / 1e6)}`, one])).values(),
+  ];
 }
 
 /** Each sensor's counts in `summary`. */
 export async function summaryFaults(url: string, reader: TopicReader): Promise<string[]> {
-  const nameOf = (record: Result): string => JSON.stringify(record, ['asset', 'sensor']);
   const faults: string[] = [];
-  for (const name of new Set(reader.records('events').map(nameOf))) {
-    const own = (topic: string): Result[] => reader.records(topic).filter((one) => nameOf(one) === name);
+  for (const name of new Set(reader.records('events').map(sensorOf))) {
+    const own = (topic: string): Result[] => reader.records(topic).filter((one) => sensorOf(one) === name);
     const { events, states, alarmsRaised } = await (await get(url, 'summary', JSON.parse(name))).json();
     const found = [events, states.reduce((sum, state) => sum + state.events, 0), alarmsRaised];
     const wanted = [own('events').length, own('states').length, own('alarms').filter(isRaise).length];
