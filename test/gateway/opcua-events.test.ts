@@ -1,5 +1,3 @@
-/** What each subscriber hears of the alarms, on its own and when it asks for a refresh. */
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   AttributeIds,
@@ -8,16 +6,11 @@ import {
   MethodIds,
   MonitoringMode,
   ObjectTypeIds,
-  OPCUACertificateManager,
-  OPCUAClient,
   ofType,
   TimestampsToReturn,
 } from 'node-opcua';
-import { afterAll, expect, it, onTestFinished, vi } from 'vitest';
-import { serveOpcUa } from '../../src/gateway/opcua/server.ts';
-import { Users } from '../../src/gateway/users.ts';
-import { silent } from '../../src/reporter.ts';
-import { scratchFolder } from '../support/command-line.ts';
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { twoSessionsOn } from '../support/opcua.ts';
 import { testPlant } from '../support/plant.ts';
 
 const SERVER = 'i=2253';
@@ -32,29 +25,7 @@ const FIELDS = ['EventId', 'EventType', 'SourceName', 'Message', 'ActiveState.Id
 const world = testPlant();
 world.judge();
 world.judge({ asset: 'tower' });
-const pki = scratchFolder();
-const server = await serveOpcUa({
-  ...world,
-  users: new Users(),
-  host: '127.0.0.1',
-  port: 0,
-  pki,
-  reporter: silent,
-});
-const client = OPCUAClient.create({
-  endpointMustExist: false,
-  clientCertificateManager: new OPCUACertificateManager({
-    rootFolder: join(pki, 'client'),
-    automaticallyAcceptUnknownCertificate: true,
-  }),
-});
-await client.connect(server.url);
-const [session, stranger] = [await client.createSession(), await client.createSession()];
-
-afterAll(async () => {
-  await client.disconnect();
-  await server.close();
-});
+const [session, stranger] = await twoSessionsOn(world);
 
 async function subscribe(owner = session) {
   const subscription = await owner.createSubscription2({

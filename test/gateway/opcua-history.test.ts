@@ -1,5 +1,3 @@
-/** HistoryRead by a real client, against the rules of OPC UA Part 11. */
-import { join } from 'node:path';
 import {
   AttributeIds,
   constructEventFilter,
@@ -7,8 +5,6 @@ import {
   FilterOperator,
   HistoryReadRequest,
   LiteralOperand,
-  OPCUACertificateManager,
-  OPCUAClient,
   ofType,
   ReadEventDetails,
   ReadRawModifiedDetails,
@@ -16,12 +12,9 @@ import {
   TimestampsToReturn,
 } from 'node-opcua';
 import { afterAll, expect, it, vi } from 'vitest';
-import { serveOpcUa } from '../../src/gateway/opcua/server.ts';
-import { Users } from '../../src/gateway/users.ts';
-import { silent } from '../../src/reporter.ts';
 import { temporaryHistory } from '../../src/views/history/temporary.ts';
-import { scratchFolder } from '../support/command-line.ts';
 import { feed } from '../support/history.ts';
+import { twoSessionsOn } from '../support/opcua.ts';
 import { testPlant } from '../support/plant.ts';
 import { damageRecord } from '../support/records.ts';
 
@@ -47,31 +40,8 @@ const records = [
 for (const view of [history, world.plant]) await view.apply({ topic: 'damage', records });
 await history.commit();
 
-const pki = scratchFolder();
-const server = await serveOpcUa({
-  ...world,
-  history: source,
-  users: new Users(),
-  host: '127.0.0.1',
-  port: 0,
-  pki,
-  reporter: silent,
-});
-const client = OPCUAClient.create({
-  endpointMustExist: false,
-  clientCertificateManager: new OPCUACertificateManager({
-    rootFolder: join(pki, 'client'),
-    automaticallyAcceptUnknownCertificate: true,
-  }),
-});
-await client.connect(server.url);
-const [session, stranger] = [await client.createSession(), await client.createSession()];
-
-afterAll(async () => {
-  await client.disconnect();
-  await server.close();
-  await discard();
-});
+afterAll(discard);
+const [session, stranger] = await twoSessionsOn({ ...world, history: source });
 
 async function ask(nodeId, historyReadDetails, { continuationPoint, by = session, ...options } = {}) {
   const request = {

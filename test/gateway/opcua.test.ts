@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import {
   AttributeIds,
   constructEventFilter,
@@ -6,8 +5,6 @@ import {
   MessageSecurityMode,
   MethodIds,
   ObjectTypeIds,
-  OPCUACertificateManager,
-  OPCUAClient,
   TimestampsToReturn,
   UserTokenType,
 } from 'node-opcua';
@@ -16,6 +13,7 @@ import { accessOn, serveOpcUa } from '../../src/gateway/opcua/server.ts';
 import { Users } from '../../src/gateway/users.ts';
 import { silent } from '../../src/reporter.ts';
 import { scratchFolder } from '../support/command-line.ts';
+import { clientWith } from '../support/opcua.ts';
 import { testPlant } from '../support/plant.ts';
 
 const BLADE = 'ns=2;s=Crackle/Assets/blade';
@@ -43,13 +41,7 @@ world.pass(1, () => world.hear('2:a/b'));
 world.judge({ sensor: '2:a/b' });
 const pki = scratchFolder();
 const server = await serveOpcUa({ ...world, users, host: '127.0.0.1', port: 0, pki, reporter: silent });
-const client = OPCUAClient.create({
-  endpointMustExist: false,
-  clientCertificateManager: new OPCUACertificateManager({
-    rootFolder: join(pki, 'client'),
-    automaticallyAcceptUnknownCertificate: true,
-  }),
-});
+const client = clientWith(pki);
 await client.connect(server.url);
 const logIn = (userName, password) =>
   client.createSession({ type: UserTokenType.UserName, userName, password });
