@@ -74,7 +74,7 @@ function Asset({ status, alarms, trends }: AssetProps): JSX.Element {
           ),
           text('Recent activity', (sensor) => {
             const trend = trends.get(sensorKey(sensor));
-            return trend && <Sparkline {...trend} />;
+            return <div class="trend">{trend && <Sparkline {...trend} />}</div>;
           }),
           status.sensors.some(({ stages }) => stages.length > 0) && text('Stage', Stages),
           text('Data', Quality),
