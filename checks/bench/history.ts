@@ -18,8 +18,9 @@ import { timeDashboard } from './lib/dashboard-in-browser.ts';
 import { hits, nameOf, SENSORS, writeYear, YEAR_US } from './lib/simulated-year.ts';
 
 const EVENTS = 30_000_000;
-const STORM = { perSecond: 10_000, seconds: 90 };
-/** Small, so that the storm runs through it twice and waveforms have to make room. */
+const PER_SECOND = 10_000;
+const ALL = ['events', 'states', 'transitions'];
+/** Small, so that waveforms have to make room during the storm. */
 const WAVEFORM_GB = 2;
 
 // Making the year takes longer than all the rest, so HISTORY may name a copy of one that was made before.
@@ -30,42 +31,22 @@ const connection = { brokers: broker.address, namespace: 'year' };
 const config = join(scratchFolder(), 'gateway.yaml');
 writeFileSync(config, `silentSeconds: 3600\nhistory: { waveformGb: ${WAVEFORM_GB} }\n`);
 const liveFromUs = Date.now() * 1000;
-let sent = 0;
+let [sent, statesSent] = [0, 0];
 let peakMb = 0;
 
 section(`A gateway with ${SENSORS} sensors and ${EVENTS.toLocaleString('en-US')} simulated events`);
 let gateway = await startGateway();
 await withCluster(connection, async (cluster) => {
-  await send(cluster, SENSORS, 1);
+  await send(cluster, SENSORS, SENSORS);
   await timeViews();
 
-  const alarms = await Publisher.open(cluster, DEFAULT_PARTITIONS);
-  const startMs = performance.now();
-  const storm = send(cluster, STORM.perSecond, STORM.seconds);
-  const [lagsS, alarmsMs]: number[][] = [[], []];
-  while (await Promise.race([storm, sleep(2000, true)])) {
-    const before = sent;
-    lagsS.push((before - (await storedEvents())) / STORM.perSecond);
-    alarmsMs.push(await timeAlarm(alarms, lagsS.length));
-  }
-  const rate = Math.round((1000 * (sent - SENSORS)) / (performance.now() - startMs));
-  const restS =
-    (await millisecondsOf(() => until(async () => (await storedEvents()) === sent, 600_000))) / 1000;
-  check(
-    `it keeps up with ${STORM.perSecond} events a second`,
-    rate >= 0.99 * STORM.perSecond && restS <= 5,
-    `${rate} sent a second, at most ${Math.max(...lagsS).toFixed(1)} s behind, all stored ${restS.toFixed(1)} s after the last`,
-  );
-  figure(
-    'meanwhile, from an alarm in its topic to the overview',
-    `median ${median(alarmsMs).toFixed(0)} ms, longest ${Math.max(...alarmsMs).toFixed(0)} ms`,
-  );
-
-  await alarms.close();
+  // A million are enough for each pass of sorting to have its usual share.
+  await timeStorm(cluster, 1_000_000, ['events']);
+  await timeStorm(cluster, 300_000, ALL);
   await restart('after kill -9');
-  check('it has every event once', (await storedEvents()) === sent, `${await storedEvents()} of ${sent}`);
+  check('it has every event and state once', await hasAll(), `${sent} and ${statesSent} were sent`);
   const stop = new AbortController();
-  const flow = send(cluster, 10 * SENSORS, 600, stop.signal);
+  const flow = send(cluster, Infinity, 10 * SENSORS, ALL, stop.signal);
   await timeDashboard(gateway.url, SENSORS);
   stop.abort();
   await flow;
@@ -133,16 +114,46 @@ async function timeViews(): Promise<void> {
   }
 }
 
-/** Each event with its waveform, its state and its transition, at the wall clock's time. */
+/**
+ * On two cores the publisher and the broker alone are busy at this rate, so the storm is written while the gateway is
+ * frozen. It then reads it as it would a live one, for the current view and for the history.
+ */
+async function timeStorm(cluster: Cluster, events: number, topics: string[]): Promise<void> {
+  gateway.signal('SIGSTOP');
+  await send(cluster, events, PER_SECOND, topics);
+  const alarms = await Publisher.open(cluster, DEFAULT_PARTITIONS);
+  const alarmsMs: number[] = [];
+  gateway.signal('SIGCONT');
+  const ms = await millisecondsOf(async () => {
+    while (!(await hasAll())) {
+      alarmsMs.push(await timeAlarm(alarms, alarmsMs.length + 1));
+      await sleep(2000);
+    }
+  });
+  await alarms.close();
+  const rate = Math.round((1000 * events) / ms);
+  check(
+    `it keeps up with ${PER_SECOND} events a second (${topics.join(', ')})`,
+    rate >= PER_SECOND,
+    `${rate} a second`,
+  );
+  figure(
+    'meanwhile, from an alarm in its topic to the overview',
+    `median ${median(alarmsMs).toFixed(0)} ms, longest ${Math.max(...alarmsMs).toFixed(0)} ms`,
+  );
+}
+
+/** Each event has its waveform, and is at the wall clock's time. */
 async function send(
   cluster: Cluster,
+  events: number,
   perSecond: number,
-  seconds: number,
+  topics = ALL,
   signal?: AbortSignal,
-): Promise<false> {
+): Promise<void> {
   const publisher = await Publisher.open(cluster, DEFAULT_PARTITIONS);
   const startMs = Date.now();
-  for (let index = 0; index < perSecond * seconds && !signal?.aborted; index++, sent++) {
+  for (let index = 0; index < events && !signal?.aborted; index++, sent++) {
     const dueMs = startMs + (1000 * index) / perSecond;
     if (dueMs > Date.now() + 20) await sleep(dueMs - Date.now());
     const name = nameOf(sent % SENSORS);
@@ -153,11 +164,11 @@ async function send(
       eventId: `${name.asset}/${name.sensor}/live/${sent}`,
     };
     for (const [topic, record] of hits[sent % hits.length])
-      await publisher.send(topic, { ...record, ...own });
+      if (topics.includes(topic)) await publisher.send(topic, { ...record, ...own });
+    if (topics.includes('states')) statesSent++;
   }
   await publisher.flush();
   await publisher.close();
-  return false;
 }
 
 async function timeAlarm(publisher: Publisher, occurrence: number): Promise<number> {
@@ -171,8 +182,12 @@ async function timeAlarm(publisher: Publisher, occurrence: number): Promise<numb
   return millisecondsOf(() => until(isShown, 600_000, 50));
 }
 
-async function storedEvents(): Promise<number> {
-  return (await get('v1/summary', { from: new Date(liveFromUs / 1000).toISOString() })).events;
+async function hasAll(): Promise<boolean> {
+  const { events, states } = await get('v1/summary', { from: new Date(liveFromUs / 1000).toISOString() });
+  const judged = states.reduce((sum: number, state: { events: number }) => sum + state.events, 0);
+  if (events > sent || judged > statesSent)
+    throw new Error(`The history has too many: ${events} and ${judged}.`);
+  return events === sent && judged === statesSent;
 }
 
 async function get(path: string, query: object = {}) {

@@ -13,6 +13,11 @@ export function tuneCollector(): void {
   setInterval(setHeapGrowth, ADJUST_MS).unref();
 }
 
+/** For a process of many small records and a limit of memory. The young generation would otherwise grow to 64 MB. */
+export function keepYoungGenerationSmall(): void {
+  setFlagsFromString('--max-semi-space-size=4');
+}
+
 /**
  * V8 chooses the growth between full collections as a share of the heap. That gives a worker's small heap so little
  * that it is collected ten times a second, and lets a gateway's large one grow fourfold.

@@ -30,6 +30,8 @@ export interface Detail {
   readonly hits: number;
   /** These are among them, as are those that an alarm names. */
   readonly named?: readonly string[];
+  /** For a page that cannot ask for an event when it is opened. */
+  readonly withFeatures?: boolean;
 }
 
 export class Figures {
@@ -62,7 +64,11 @@ export class Figures {
       Math.min(1, detail.hits / bins.reduce((sum, bin) => sum + bin.events, 0)),
     );
     const named = [...(detail.named ?? []), ...alarms.flat().flatMap(({ eventIds }) => eventIds)];
-    const samples = await ask.sampleOf(panels, { shares, named }, models);
+    const samples = await ask.sampleOf(
+      panels,
+      { shares, named, withFeatures: detail.withFeatures ?? false },
+      models,
+    );
     return shown.map(({ axis: { asset, sensor }, range }, at) => {
       const [last, chain] = [lasts[at], chains[at]];
       return {
@@ -75,7 +81,9 @@ export class Figures {
         eventBins: events[at].map((one) => [one.bin, one.events, short(one.energyEu), short(one.loudestDb)]),
         stateBins: states[at].map((one) => [one.bin, one.events, categoryOf(one, last), short(one.content)]),
         diagnosisBins: diagnoses[at].map(({ bin, events, task, label }) => [bin, events, task, label]),
-        hits: columnsOf(samples[at].map((event) => hitOf(event, last))),
+        hits: columnsOf(
+          samples[at].map((event) => ('diagnoses' in event ? hitOf(event, last) : markOf(event, last))),
+        ),
         shownShare: shares[at],
         levels: levelsOf(levels[at], levelBinUs[at], range),
         modelId: last?.modelId ?? null,
@@ -162,25 +170,32 @@ export class Figures {
   }
 }
 
-function categoryOf(own: ask.SampledEvent['state'], last: DamageState | undefined): number {
+function categoryOf(own: ask.PlottedEvent['state'], last: DamageState | undefined): number {
   const stateCount = last?.stateCount ?? 0;
   return own ? { ok: own.state, noise: stateCount, novel: stateCount + 1 }[own.flag] : stateCount + 2;
 }
 
-function hitOf(event: ask.SampledEvent, last: DamageState | undefined): view.Hit {
-  const { eventId, counts, label, saturated, interference, louderDb } = event;
+function markOf(event: ask.PlottedEvent, last: DamageState | undefined): view.Mark {
   return {
-    ...{ eventId, counts, label, saturated, interference },
+    eventId: event.eventId,
     timeS: event.atUs / 1e6,
     amplitudeDb: short(loudestDbOf(event)),
-    triggerDb: louderDb === null ? null : short(event.amplitudeDb),
     peakKhz: short(event.peakFrequencyHz / 1000),
     magnitudeDb: short(event.magnitudeDb),
+    load: short(event.load),
+    category: categoryOf(event.state, last),
+  };
+}
+
+function hitOf(event: ask.DescribedEvent, last: DamageState | undefined): view.Hit {
+  const { counts, label, saturated, interference, louderDb } = event;
+  return {
+    ...markOf(event, last),
+    ...{ counts, label, saturated, interference },
+    triggerDb: louderDb === null ? null : short(event.amplitudeDb),
     energyEu: short(event.energyEu),
     riseTimeUs: short(event.riseTimeUs),
     durationUs: short(event.durationUs),
-    load: short(event.load),
-    category: categoryOf(event.state, last),
     diagnoses:
       event.diagnoses?.map(({ task, label, probability }) => [task, label, short(probability)]) ?? [],
   };

@@ -1,16 +1,23 @@
 /** Events travel and are drawn as a column for each field. */
-import type { Hit, Hits } from './views.ts';
+import type { Hits, Mark } from './views.ts';
 
-// biome-ignore format: it only lists the fields.
-const FIELDS = [
-  'eventId', 'timeS', 'amplitudeDb', 'triggerDb', 'peakKhz', 'magnitudeDb', 'energyEu', 'riseTimeUs', 'durationUs',
-  'counts', 'load', 'label', 'saturated', 'interference', 'category', 'diagnoses',
-] as const satisfies readonly (keyof Hit)[];
+const NONE: Hits = {
+  eventId: [],
+  timeS: [],
+  amplitudeDb: [],
+  peakKhz: [],
+  magnitudeDb: [],
+  load: [],
+  category: [],
+};
 
-export function columnsOf(hits: readonly Hit[]): Hits {
-  return Object.fromEntries(FIELDS.map((field) => [field, hits.map((hit) => hit[field])])) as unknown as Hits;
+export function columnsOf(hits: readonly Mark[]): Hits {
+  const fields = Object.keys(hits[0] ?? {}) as (keyof Mark)[];
+  return { ...NONE, ...Object.fromEntries(fields.map((field) => [field, hits.map((hit) => hit[field])])) };
 }
 
-export function hitAt(hits: Hits, index: number): Hit {
-  return Object.fromEntries(FIELDS.map((field) => [field, hits[field][index]])) as unknown as Hit;
+export function hitAt<Row extends Mark>(hits: Hits, index: number): Row {
+  return Object.fromEntries(
+    Object.entries(hits).map(([field, column]) => [field, column[index]]),
+  ) as unknown as Row;
 }

@@ -74,7 +74,12 @@ export async function reportOf(
       const panels = axes
         .slice(first, first + SENSORS_PER_QUERY)
         .map((axis) => ({ axis, range: axis.whole }));
-      const data = await figures.sensors(history, panels, { binsFor, hits, named }, selection);
+      const data = await figures.sensors(
+        history,
+        panels,
+        { binsFor, hits, named, withFeatures: true },
+        selection,
+      );
       const places = await waveformPlaces(new Panels(history, panels, selection), alarmed, waveforms);
       for (const [at, own] of data.entries()) {
         for (const place of places[at]) {

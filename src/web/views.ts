@@ -35,24 +35,31 @@ export interface Trend extends Bins {
   readonly severe: Values;
 }
 
-/** An event as figures and tables show it. */
-export interface Hit
-  extends Pick<AeEvent, 'eventId' | 'energyEu' | 'riseTimeUs' | 'durationUs' | 'counts'>,
-    Pick<AeEvent, 'load' | 'label' | 'saturated' | 'interference'> {
+/** An event as figures plot it. */
+export interface Mark extends Pick<AeEvent, 'eventId' | 'load'> {
   readonly timeS: number;
   /** Of the loudest sound in its record. */
   readonly amplitudeDb: number;
-  /** Of the hit that triggered the record, where that is not the loudest. */
-  readonly triggerDb: number | null;
   readonly peakKhz: number;
   /** The spectrum's value at its peak. */
   readonly magnitudeDb: number | null;
   readonly category: number;
+}
+
+/** An event as it opens. */
+export interface Hit
+  extends Mark,
+    Pick<
+      AeEvent,
+      'energyEu' | 'riseTimeUs' | 'durationUs' | 'counts' | 'label' | 'saturated' | 'interference'
+    > {
+  /** Of the hit that triggered the record, where that is not the loudest. */
+  readonly triggerDb: number | null;
   readonly diagnoses: readonly (readonly [task: string, label: string, probability: number])[];
 }
 
-/** In order of time, a column for each field. */
-export type Hits = { readonly [Field in keyof Hit]: readonly Hit[Field][] };
+/** In order of time, a column for each field. A report has those of a `Hit` too. */
+export type Hits = { readonly [Field in keyof Mark]: readonly Mark[Field][] };
 
 export interface Levels extends Bins {
   readonly detectionDb: Values;

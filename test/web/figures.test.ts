@@ -63,8 +63,10 @@ test("a report's zoom, which has no server, counts as a query does", async () =>
   const history = await historyOf([...events, ...states, ...diagnoses]);
   const [data] = (await reportOf(history, {}, CONTEXT)).run.sensors;
   const [zoomed, asked] = [figuresIn(data, [4, 5]), await shown(history, [4e6, 5e6])];
-  for (const field of ['events', 'loudestDb', 'categories', 'activity', 'hits'])
+  for (const field of ['events', 'loudestDb', 'categories', 'activity'])
     expect(zoomed[field]).toEqual(asked[field]);
+  expect(zoomed.hits).toMatchObject(asked.hits);
+  expect(zoomed.hits.diagnoses[0]).toEqual([['severity', 'minor', 1]]);
   expect(zoomed.activity.diagnoses[0].labels.map(({ counts }) => counts.reduce((a, b) => a + b))).toEqual([
     20, 80,
   ]);
@@ -143,7 +145,7 @@ test("each second's levels are shown, and a minute's once that is all that is ke
     ...progressAt({ ...NAME, runId: 'run', timeUs: 1e6 * (second + 1) }),
     rmsDb: second,
   }));
-  const history = await historyOf(records, { sortRows: 120, fineLevels: 60 });
+  const history = await historyOf(records, { sortRows: [120], fineLevels: 60 });
   const { startS, widthS, rmsDb } = (await shown(history, [0, 300e6])).levels;
   expect([startS, widthS]).toEqual([-1, 1]);
   expect(rmsDb).toEqual([null, ...Array(60).fill(59), ...records.slice(60).map((one) => one.rmsDb)]);

@@ -19,6 +19,12 @@ export async function timeDashboard(url: string, sensors: number): Promise<void>
     await page.locator('.asset a').first().click();
     await page.locator('.markov').waitFor();
   });
+  // The year's events have no waveforms.
+  await page.getByRole('button', { name: 'Latest' }).click();
+  await page
+    .getByRole('img', { name: /^Events per [\d.]+.m?s / })
+    .first()
+    .waitFor();
   await timed("an event's waveform", 1, async () => {
     await page.locator('.aside .link').first().click();
     await page.locator('dialog canvas').first().waitFor();

@@ -18,6 +18,13 @@ export const [SENSORS, SENSORS_PER_ASSET] = [64, 4];
 export const YEAR_US = [Date.UTC(2025, 0, 1) * 1000, Date.UTC(2026, 0, 1) * 1000] as const;
 const TEMPLATES = 2003;
 
+interface Series {
+  readonly table: string;
+  readonly rows: number;
+  readonly startUs: number;
+  readonly endUs: number;
+}
+
 export function nameOf(channel: number): { asset: string; sensor: string } {
   return {
     asset: `turbine-${Math.floor(channel / SENSORS_PER_ASSET)}`,
@@ -48,49 +55,64 @@ export async function writeYear(folder: string, events: number): Promise<void> {
   await writeTemplates(folder);
   const database = await Database.open(join(folder, DATABASE_FILE));
   const run = (sql: string): Promise<void> => database.transaction((one) => one(sql));
-  const spanUs = YEAR_US[1] - YEAR_US[0];
+  const [startUs, endUs] = YEAR_US;
+  const fineFromUs = endUs - Math.floor(FINE_LEVELS / SENSORS) * 1e6;
+  const series: Series[] = [
+    ...['events', 'states', 'transitions', 'diagnoses'].map((table) => ({
+      table,
+      rows: events,
+      startUs,
+      endUs,
+    })),
+    { table: 'locations', rows: events / SENSORS_PER_ASSET, startUs, endUs },
+    {
+      table: 'old_levels',
+      rows: Math.floor((fineFromUs - startUs) / 60e6) * SENSORS,
+      startUs,
+      endUs: fineFromUs,
+    },
+    { table: 'levels', rows: FINE_LEVELS, startUs: fineFromUs, endUs },
+  ];
+  const names = Array.from({ length: SENSORS }, (_, channel) => nameOf(channel));
+  await run(`INSERT INTO old_levels BY NAME SELECT *, 60 AS seconds FROM levels;
+    CREATE TABLE names AS SELECT *, sensorIdOf(asset, sensor) AS sensorId
+    FROM (VALUES ${names.map(({ asset, sensor }, channel) => `(${channel}, '${asset}', '${sensor}')`)}) given (channel, asset, sensor)`);
   const rows: Record<string, number> = {};
-  const multiply = async (
-    table: string,
-    count: number,
-    own: string,
-    everyUs = spanUs / count,
-    startUs = YEAR_US[0],
-  ) => {
-    const replaced = table === 'levels' ? 'seconds' : 'eventId';
-    const before = rows[table] ?? 0;
-    for (let from = 0; from < count; from += SORT_ROWS) {
-      const to = Math.min(count, from + SORT_ROWS);
-      const isSorted = to < count;
-      await run(`INSERT INTO ${table} BY NAME
-        SELECT template.* EXCLUDE (${replaced}, sensorId, eventKey, seq, sorted, asset, sensor, runId, timeUs), made.* EXCLUDE (n, pick, id),
-          'r1' AS runId, ${before} + n + 1 AS seq, ${isSorted} AS sorted ${own}
-        FROM (SELECT n, 1 + n % ${hits.length} AS pick, 'turbine-' || (n % ${SENSORS}) // ${SENSORS_PER_ASSET} AS asset, 'blade-' || n % ${SENSORS_PER_ASSET} AS sensor,
-            sensorIdOf(asset, sensor) AS sensorId, ${startUs} + (n * ${everyUs}::DOUBLE)::BIGINT AS timeUs,
-            concat_ws('/', asset, sensor, '3f2a9c1d5e7b8a60', timeUs - ${startUs}) AS id FROM range(${from}, ${to}) numbers (n)) made
-        JOIN template_${table} template ON template.seq = pick
-        ORDER BY ${isSorted ? 'made.sensorId, n' : 'n'}`);
+  for (const one of series) {
+    const { table } = one;
+    await run(`CREATE TABLE template AS FROM ${table}; DELETE FROM ${table}`);
+    // The worst moment is just before both passes of sorting are due.
+    const [small, large] = SORT_ROWS;
+    const waiting = large - 5000;
+    const tailFrom = one.rows - waiting;
+    for (let from = 0; from < one.rows; ) {
+      const to =
+        from < tailFrom ? from + ((tailFrom - from) % large || large) : Math.min(from + small, one.rows);
+      await run(insertOf(one, from, to, from < tailFrom ? 2 : Number(to < one.rows)));
+      from = to;
     }
-    rows[table] = before + count;
-  };
-  const tables = ['events', 'states', 'transitions', 'diagnoses', 'locations', 'levels'];
-  for (const table of tables)
-    await run(`CREATE TABLE template_${table} AS FROM ${table}; DELETE FROM ${table}`);
-  const named = ', id AS eventId, keyOf(id) AS eventKey';
-  for (const table of tables.slice(0, 4)) await multiply(table, events, named);
-  await multiply('locations', Math.floor(events / SENSORS_PER_ASSET), named);
-  const fineUs = Math.floor(FINE_LEVELS / SENSORS) * 1e6;
-  await multiply(
-    'levels',
-    Math.floor(((spanUs - fineUs) / 60e6) * SENSORS),
-    ', 60 AS seconds',
-    60e6 / SENSORS,
-  );
-  await multiply('levels', FINE_LEVELS, '', 1e6 / SENSORS, YEAR_US[1] - fineUs);
-  await run(`${tables.map((table) => `DROP TABLE template_${table};`).join(' ')} DELETE FROM runs;
+    await run('DROP TABLE template');
+    rows[table] = Math.ceil(one.rows / large) * large + waiting;
+  }
+  await run(`DROP TABLE names; DELETE FROM runs;
     INSERT INTO runs SELECT sensorId, asset, sensor, runId, min(timeUs), max(timeUs), max(timeUs), 1, 1 FROM events GROUP BY ALL;
     UPDATE saved SET json = json_merge_patch(json, '${JSON.stringify({ rows })}')`);
   await database.close();
+}
+
+/** Row n is of channel n % SENSORS. They are picked in order before the wide template is joined, which spares a large sort. */
+function insertOf({ table, rows, startUs, endUs }: Series, from: number, to: number, sorted: number): string {
+  const id = table.endsWith('levels')
+    ? ''
+    : ", concat_ws('/', names.asset, names.sensor, '3f2a9c1d5e7b8a60', atUs) AS eventId";
+  return `CREATE TEMP TABLE picked AS SELECT n::INTEGER AS n, channel FROM range(${from}, ${to}) numbers (n)
+      JOIN names ON channel = n % ${SENSORS} ORDER BY ${sorted ? 'sensorId, n' : 'n'};
+    INSERT INTO ${table} BY NAME SELECT * ${id && 'REPLACE (keyOf(eventId) AS eventKey)'} FROM (
+      SELECT template.* REPLACE (names.sensorId AS sensorId, names.asset AS asset, names.sensor AS sensor,
+        'r1' AS runId, ${startUs} + atUs AS timeUs, n + 1 AS seq, ${sorted} AS sorted ${id})
+      FROM (SELECT *, (n * ${(endUs - startUs) / rows}::DOUBLE)::BIGINT AS atUs FROM picked) picked
+      JOIN names USING (channel) JOIN template ON template.seq = 1 + n % ${hits.length});
+    DROP TABLE picked`;
 }
 
 async function writeTemplates(folder: string): Promise<void> {
@@ -116,8 +138,9 @@ async function writeTemplates(folder: string): Promise<void> {
       ['locations', { kind: 'location', ...origin, ...place }],
       ['events', { kind: 'progress', ...origin, ...levels }],
     ];
+    // A second apart, as the history keeps one transition a second.
     for (const [topic, record] of [...records, ...others])
-      await history.apply({ topic, records: [record as DataRecord] });
+      await history.apply({ topic, records: [{ ...(record as DataRecord), timeUs: 1e6 * index }] });
   }
   await history.close();
 }

@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { keepYoungGenerationSmall } from '../collector.ts';
 import {
   brokersOption,
   example,
@@ -53,6 +54,7 @@ export const gatewayCommand = new Command('gateway')
   .action(async (flags: Flags) => {
     const { config, site, dashboard, metrics, opcua, modbus, mqtt, modbusMap, force } = flags;
     const signal = stopSignal();
+    keepYoungGenerationSmall();
     const { loadSettings } = await import('../../gateway/settings.ts');
     const { loadTopology } = await import('../../runtime/topology-file.ts');
     const { loadSite } = await import('../../daq/site.ts');

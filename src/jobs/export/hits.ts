@@ -29,7 +29,7 @@ export async function exportHits({ log, selection, check, write, reporter }: Exp
       await write(flatTable('Hit', types), hitsIn(history, selection, columns));
     },
     // Pages go by time, so sorting the rows by sensor would only cost.
-    { only: selection, waveformBytes: 0, sortRows: Infinity },
+    { only: selection, waveformBytes: 0, sortRows: [] },
   );
   if (withoutStart > 0)
     reporter.warn(

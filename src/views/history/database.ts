@@ -4,16 +4,21 @@ import type { DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
 const SETTINGS = {
   autoinstall_known_extensions: 'false',
   autoload_known_extensions: 'false',
-  memory_limit: '160MB',
+  memory_limit: '128MB',
+  // Blocks are reused, and not asked of the system again for each read.
+  block_allocator_memory: '128MB',
   checkpoint_threshold: '32MB',
+  // A block is read whole, and one sensor has only a short stretch of each column.
+  default_block_size: '65536',
+  // Scanning a table twice is quicker than holding its rows.
+  disabled_optimizers: 'common_subplan',
   // Each thread needs memory of its own to sort in.
   threads: '2',
+  write_buffer_row_group_count: '1',
+  async_threads: '0',
   allocator_flush_threshold: '8MB',
   allocator_bulk_deallocation_flush_threshold: '16MB',
 };
-
-/** A query skips whole groups of rows, and a checkpoint writes the last one anew, so small ones serve both. */
-const ROWS_PER_GROUP = 32_768;
 
 export type Params = readonly (string | number)[];
 export type Run = (sql: string, params?: Params) => Promise<unknown>;
@@ -31,7 +36,7 @@ export class Database {
     const [writer, reader] = [await instance.connect(), await instance.connect()];
     const database = new Database(instance, writer, reader);
     try {
-      await writer.run(`ATTACH ${literal(path)} AS file (ROW_GROUP_SIZE ${ROWS_PER_GROUP}); USE file`);
+      await writer.run(`ATTACH ${literal(path)} AS file; USE file`);
       await reader.run('USE file');
       return database;
     } catch (error) {

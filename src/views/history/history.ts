@@ -14,6 +14,7 @@ import { CREATE_RUNS } from './runs.ts';
 import {
   createTables,
   LEVELS_TABLE,
+  OLD_LEVELS_TABLE,
   RESULT_TABLES,
   type Table,
   thinLevels,
@@ -29,8 +30,8 @@ export const HISTORY_FILES = [DATABASE_FILE, `${DATABASE_FILE}.wal`, WAVEFORM_FO
 const LOCK_FILE = 'lock.duckdb';
 
 const COMMIT_MS = 700;
-/** A table is sorted whenever it has got this many rows. */
-export const SORT_ROWS = 250_000;
+/** A table's new rows are sorted whenever it has got the first number, and again together at the second. */
+export const SORT_ROWS = [125_000, 1_000_000];
 /** So many levels stay by the second, and older ones by the minute. */
 export const FINE_LEVELS = 10_000_000;
 
@@ -39,7 +40,7 @@ export interface HistoryOptions {
   readonly waveformBytes?: number;
   /** Events and their results outside it are left out. */
   readonly only?: Selection;
-  readonly sortRows?: number;
+  readonly sortRows?: readonly number[];
   readonly fineLevels?: number;
 }
 
@@ -84,6 +85,7 @@ export class History implements View {
   readonly #options: HistoryOptions;
   readonly #rows: Saved['rows'];
   readonly #failure = new AbortController();
+  readonly #closing = new AbortController();
   #heard: number;
   #pending = new Pending();
   #timer?: NodeJS.Timeout;
@@ -181,6 +183,7 @@ export class History implements View {
 
   /** Commits what is left, unless a write has failed. */
   async close(): Promise<void> {
+    this.#closing.abort();
     await this.commit().catch(() => {});
     await this.#database.close();
     await this.#lock.close();
@@ -216,24 +219,38 @@ export class History implements View {
     const { runs, waveforms } = pending;
     const lines = pending.takeLines();
     const { sortRows = SORT_ROWS, fineLevels = FINE_LEVELS } = this.#options;
-    const places = await this.waveforms.append(waveforms.map(({ encoded }) => encoded));
+    // The files are written while the rows are, and both are safe before the commit.
+    const { places, written } = this.waveforms.append(waveforms.map(({ encoded }) => encoded));
     const index = waveforms.map(({ about }, at) => JSON.stringify({ ...about, ...places[at] }));
     if (index.length > 0) lines.set(WAVEFORM_TABLE, index);
-    const due: Table[] = [];
+    const due = new Map<Table, number>();
     await this.#database.transaction(async (run) => {
       for (const [table, own] of lines) {
         const before = this.#rows[table.name] ?? 0;
         await table.insert(run, own, before);
         this.#rows[table.name] = before + own.length;
-        if ((before % sortRows) + own.length >= sortRows && table !== WAVEFORM_TABLE) due.push(table);
+        const pass = 1 + sortRows.findLastIndex((rows) => (before % rows) + own.length >= rows);
+        if (pass > 0 && table !== WAVEFORM_TABLE) due.set(table, pass);
       }
       await runs.write(run);
       await run('UPDATE saved SET json = $1', [JSON.stringify({ ...state, rows: this.#rows })]);
+      await written;
     });
-    for (const table of due) await this.#database.transaction((run) => table.sort(run));
-    if (due.includes(LEVELS_TABLE))
-      await this.#database.transaction((run) => thinLevels(run, this.#rows.levels - fineLevels));
+    for (const [table, pass] of due) await table.sort(this.#database, pass, this.#closing.signal);
+    if (due.get(LEVELS_TABLE) === sortRows.length) await this.#thinLevels(fineLevels, sortRows);
     await this.waveforms.keepToBudget();
+  }
+
+  /** Old levels come in bulk, and are sorted whenever they have grown by the rows of a pass. */
+  async #thinLevels(fineLevels: number, sortRows: readonly number[]): Promise<void> {
+    await this.#database.transaction((run) => thinLevels(run, this.#rows.levels - fineLevels));
+    const waiting = await this.rows<{ rows: number }>(
+      sortRows
+        .map((_, below) => `SELECT count(*) AS rows FROM old_levels WHERE sorted <= ${below}`)
+        .join(' UNION ALL '),
+    );
+    const pass = 1 + sortRows.findLastIndex((rows, at) => waiting[at].rows >= rows);
+    if (pass > 0) await OLD_LEVELS_TABLE.sort(this.#database, pass, this.#closing.signal);
   }
 }
 

@@ -12,33 +12,33 @@ import type { Place } from './waveforms.ts';
 const LOUDEST_SHOWN = 40;
 const MAX_ALARMS_SHOWN = 500;
 
-export const SHOWN_FEATURES = [
-  ...([
-    'eventId',
-    'amplitudeDb',
-    'louderDb',
-    'peakFrequencyHz',
-    'energyEu',
-    'riseTimeUs',
-    'durationUs',
-  ] as const),
-  ...(['counts', 'load', 'label', 'saturated', 'interference'] as const),
-];
+const PLOTTED = ['eventId', 'amplitudeDb', 'louderDb', 'peakFrequencyHz', 'load'] as const;
+const LISTED = [
+  'energyEu',
+  'riseTimeUs',
+  'durationUs',
+  'counts',
+  'label',
+  'saturated',
+  'interference',
+] as const;
 
-export type ShownFeatures = Pick<AeEvent, (typeof SHOWN_FEATURES)[number]>;
-export type Verdict = Pick<Diagnosis, 'task' | 'label' | 'probability'>;
-
-export interface SampledEvent extends ShownFeatures {
+export interface PlottedEvent extends Pick<AeEvent, (typeof PLOTTED)[number]> {
   readonly atUs: number;
   readonly magnitudeDb: number | null;
   readonly state: Pick<DamageState, 'state' | 'flag'> | null;
-  readonly diagnoses: readonly Verdict[] | null;
+}
+
+export interface DescribedEvent extends PlottedEvent, Pick<AeEvent, (typeof LISTED)[number]> {
+  readonly diagnoses: readonly Pick<Diagnosis, 'task' | 'label' | 'probability'>[] | null;
 }
 
 /** Which events stand for all: an even share, the loudest, and those that are named. */
 export interface Sampling {
   readonly shares: readonly number[];
   readonly named: readonly string[];
+  /** Also reads what only an opened event shows. */
+  readonly withFeatures: boolean;
 }
 
 interface Binned {
@@ -83,9 +83,10 @@ export function diagnosisBins(panels: Panels, binUs: readonly number[]): Promise
 /** Progress ends the interval that it describes. */
 export function levelBins(panels: Panels, binUs: readonly number[]): Promise<LevelBins[][]> {
   return panels.ask(`SELECT panel, floor((atUs - 1) / binUs)::BIGINT AS bin,
-      floor(min((atUs - 1 - 1000000::BIGINT * (coalesce(seconds, 1) - 1)) / binUs))::BIGINT AS firstBin,
+      floor(min((atUs - 1 - 1000000::BIGINT * (seconds - 1)) / binUs))::BIGINT AS firstBin,
       ${LEVELS.map((name) => `max(${name}) AS ${name}`).join(', ')}
-    FROM ${panels.rowsOf('levels', { binUs })} GROUP BY panel, bin ORDER BY bin`);
+    FROM (SELECT *, 1 AS seconds FROM ${panels.rowsOf('levels', { binUs })}
+      UNION ALL BY NAME FROM ${panels.rowsOf('old_levels', { binUs })}) GROUP BY panel, bin ORDER BY bin`);
 }
 
 /** Its time is found first, so that the other columns are read for one row alone. */
@@ -110,16 +111,15 @@ export async function lastOf<K extends 'state' | 'transition'>(
 /** Drawn by the events' keys, so the same events are chosen in whatever order they came. */
 export function sampleOf(
   panels: Panels,
-  { shares, named }: Sampling,
+  { shares, named, withFeatures }: Sampling,
   model: readonly string[],
-): Promise<SampledEvent[][]> {
+): Promise<(PlottedEvent | DescribedEvent)[][]> {
   const events = panels.rowsOf('events', { keyLimit: shares.map((share) => Math.ceil(share * KEY_RANGE)) });
-  const isChosen = 'eventKey IN (SELECT eventKey FROM keys)';
-  return panels.ask(`WITH keys AS MATERIALIZED (
-      SELECT eventKey FROM ${events} WHERE eventKey < keyLimit
-      UNION SELECT unnest(arg_max(eventKey, ${loudness(LOUDEST_DB)}, ${LOUDEST_SHOWN})) FROM ${events} GROUP BY panel
-      UNION ${keysOf(named)}),
-    chosen AS (SELECT panel, eventKey, atUs, magnitudeDb, ${SHOWN_FEATURES.join(', ')} FROM ${events} WHERE ${isChosen}),
+  const isChosen = 'eventKey IN (SELECT eventKey FROM chosen)';
+  return panels.ask(`WITH chosen AS MATERIALIZED (
+      SELECT panel, eventKey, atUs, magnitudeDb, ${[...PLOTTED, ...(withFeatures ? LISTED : [])].join(', ')} FROM ${events}
+      WHERE eventKey < keyLimit OR eventKey IN (
+        SELECT unnest(${loudestKeys(LOUDEST_DB)}) FROM ${events} GROUP BY panel UNION ALL ${keysOf(named)})),
     judged AS (
       SELECT panel, eventKey, arg_max({state: state, flag: flag}, seq) AS state FROM ${panels.rowsOf('states', { model })}
       WHERE ${isChosen} AND modelId = model GROUP BY panel, eventKey),
@@ -128,7 +128,8 @@ export function sampleOf(
         SELECT panel, eventKey, task, arg_max({task: task, label: label, probability: probability}, seq) AS verdict
         FROM ${panels.rowsOf('diagnoses')} WHERE ${isChosen} GROUP BY panel, eventKey, task)
       GROUP BY panel, eventKey)
-    SELECT * EXCLUDE (eventKey) FROM chosen LEFT JOIN judged USING (panel, eventKey) LEFT JOIN diagnosed USING (panel, eventKey)
+    SELECT * EXCLUDE (eventKey) FROM chosen LEFT JOIN judged USING (panel, eventKey)
+    ${withFeatures ? 'LEFT JOIN diagnosed USING (panel, eventKey)' : ''}
     ORDER BY atUs, eventId`);
 }
 
@@ -160,7 +161,7 @@ function keysOf(eventIds: readonly string[]): string {
   return `SELECT keyOf(id) FROM unnest(${literal(JSON.stringify(eventIds))}::JSON::VARCHAR[]) named (id)`;
 }
 
-/** One number to rank by, in which an event's key decides among equals. */
-function loudness(decibels: string): string {
-  return `round(1000 * ${decibels}) + eventKey / ${KEY_RANGE}`;
+/** SQL for a list. It ranks by one number, in which an event's key decides among equals. */
+export function loudestKeys(decibels: string): string {
+  return `arg_max(eventKey, round(1000 * ${decibels}) + eventKey / ${KEY_RANGE}, ${LOUDEST_SHOWN})`;
 }

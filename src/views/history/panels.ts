@@ -39,7 +39,12 @@ export class Panels {
     const shifts = this.#panels.flatMap(({ axis }) =>
       [...axis.shiftsUs].map(([runId, shiftUs]) => [axis.sensorId, literal(runId), shiftUs]),
     );
-    const names = ['panel', 'sensorId', 'fromUs', 'toUs', ...Object.keys(own)].join(', ');
+    const names = ['panel', 'panelSensor', 'fromUs', 'toUs', ...Object.keys(own)];
+    // For one panel they are constants, which is much quicker than a join.
+    const source =
+      panels.length === 1
+        ? `(SELECT *, ${names.map((name, at) => `${panels[0][at]} AS ${name}`).join(', ')} FROM ${table})`
+        : `${table} JOIN ${valuesOf(panels)} panels (${names.join(', ')}) ON sensorId = panelSensor`;
     const shifted = shifts.length > 0;
     // The database skips rows only by constants, so the panels' bounds are given as those too.
     const bounds = {
@@ -47,7 +52,7 @@ export class Panels {
       toUs: shifted ? undefined : Math.max(...this.#panels.map(({ range }) => range[1])),
     };
     return `(SELECT *, timeUs ${shifted ? '+ coalesce(shiftUs, 0)' : ''} AS atUs
-      FROM ${table} JOIN ${valuesOf(panels)} panels (${names}) USING (sensorId)
+      FROM ${source}
       ${shifted ? `LEFT JOIN ${valuesOf(shifts)} shifts (sensorId, runId, shiftUs) USING (sensorId, runId)` : ''}
       WHERE sensorId IN (${this.#panels.map(({ axis }) => axis.sensorId).join(', ')})
         AND ${this.#history.where(bounds)} AND ${this.#history.where(this.#times)} AND atUs >= fromUs AND atUs < toUs)`;
@@ -66,7 +71,9 @@ export class Panels {
 export function locationsIn(history: History, { axis, range: [fromUs, toUs] }: Panel): string {
   const moved = [...axis.shiftsUs].map(([runId, shiftUs]) => `WHEN ${literal(runId)} THEN ${shiftUs}`);
   const atUs = moved.length > 0 ? `timeUs + CASE runId ${moved.join(' ')} ELSE 0 END` : 'timeUs';
-  return `(FROM locations WHERE ${history.where({ assets: [axis.asset] })} AND ${atUs} >= ${fromUs} AND ${atUs} < ${toUs})`;
+  // By the sensors' ids, as the rows are sorted by those.
+  const sensors = `SELECT sensorId FROM runs WHERE ${history.where({ assets: [axis.asset] })}`;
+  return `(FROM locations WHERE sensorId IN (${sensors}) AND ${atUs} >= ${fromUs} AND ${atUs} < ${toUs})`;
 }
 
 function valuesOf(rows: readonly (readonly unknown[])[]): string {

@@ -11,7 +11,7 @@ import { RunChanges } from './runs.ts';
 import { LEVELS, LEVELS_TABLE, RESULT_TABLES, type Table } from './tables.ts';
 
 /** A commit of this size takes little memory, and little time beside its rows. */
-const FULL = { lineBytes: 5e6, waveformBytes: 16e6, seconds: 5000 };
+const FULL = { lineBytes: 4e6, waveformBytes: 12e6, seconds: 5000 };
 const SLAB_BYTES = 2 ** 20;
 
 export class Pending {

@@ -1,12 +1,15 @@
-/** The history's tables: one for each kind of result, named as its topic, and one for the levels of continuous signals. */
+/** The history's tables: one for each kind of result, named as its topic, and two for the levels of continuous signals. */
 import { avroType } from '../../records/avro-types.ts';
 import { KINDS, RESULT_KINDS } from '../../records/kinds.ts';
 import type { DataKind } from '../../records/stream.ts';
 import { type Columns, columnsOfKind, declarationOf, rowsFromLines } from './columns.ts';
-import { identifier, type Run } from './database.ts';
+import { type Database, identifier, type Run } from './database.ts';
 
 /** Event keys lie evenly between 0 and this. */
 export const KEY_RANGE = 2 ** 52;
+
+/** One of DuckDB's row groups, which it then writes whole. */
+const PIECE_ROWS = 122_880;
 
 /** Numbers in place of names, which are quick to compare and to skip by. Like the names, they never change. */
 const MACROS = `
@@ -35,7 +38,7 @@ export class Table {
       sensorId: 'BIGINT',
       eventKey: 'BIGINT',
       seq: 'BIGINT',
-      sorted: 'BOOLEAN',
+      sorted: 'TINYINT',
       ...this.#given,
     };
     if (existing.length === 0) return void (await run(`CREATE TABLE ${table} (${declarationOf(columns)})`));
@@ -53,29 +56,45 @@ export class Table {
     const { sensor, eventId } = this.#given;
     return run(
       `INSERT INTO ${identifier(this.name)} BY NAME
-       SELECT * EXCLUDE (line), ${before} + line AS seq, false AS sorted,
+       SELECT * EXCLUDE (line), ${before} + line AS seq, 0 AS sorted,
          sensorIdOf(asset, ${sensor ? 'sensor' : 'NULL'}) AS sensorId, keyOf(${eventId ? 'eventId' : 'NULL'}) AS eventKey
        FROM (${rowsFromLines(this.#given)})`,
       [lines.join('\n')],
     );
   }
 
-  /** Rows come with all sensors mixed. Once each sensor's lie together, a query for one reads little else. */
-  sort(run: Run): Promise<unknown> {
+  /**
+   * Rows come with all sensors mixed. Once each sensor's lie together, a query for one reads little else.
+   * A pass takes all the rows that only lower passes have sorted.
+   */
+  async sort(database: Database, pass: number, stop: AbortSignal): Promise<void> {
     const table = identifier(this.name);
-    return run(
-      `INSERT INTO ${table} SELECT * REPLACE (true AS sorted) FROM ${table} WHERE NOT sorted ORDER BY sensorId, seq;
-       DELETE FROM ${table} WHERE NOT sorted`,
+    // A piece at a time, as a million wide rows would not fit in memory. A stop between two loses nothing.
+    const ends = await database.rows<{ sensorId: number; seq: number }>(
+      `SELECT sensorId, seq FROM ${table} WHERE sorted < ${pass}
+       QUALIFY row_number() OVER (ORDER BY sensorId, seq) % ${PIECE_ROWS} = 0 ORDER BY ALL`,
     );
+    const pieces = ends.map(
+      ({ sensorId, seq }) => `sensorId <= ${sensorId} AND (sensorId < ${sensorId} OR seq <= ${seq})`,
+    );
+    for (const piece of [...pieces, 'true']) {
+      if (stop.aborted) return;
+      const rows = `FROM ${table} WHERE sorted < ${pass} AND ${piece}`;
+      await database.transaction((run) =>
+        run(
+          `INSERT INTO ${table} SELECT * REPLACE (${pass} AS sorted) ${rows} ORDER BY sensorId, seq; DELETE ${rows}`,
+        ),
+      );
+    }
   }
 }
 
-/** A row holds the highest levels of the second before its time, or of that many `seconds`. */
-export const LEVELS_TABLE = new Table('levels', {
-  ...ORIGIN,
-  seconds: 'INTEGER',
-  ...Object.fromEntries(LEVELS.map((name) => [name, 'FLOAT'])),
-});
+const LEVEL_COLUMNS = { ...ORIGIN, ...Object.fromEntries(LEVELS.map((name) => [name, 'FLOAT'])) };
+
+/** A row holds the levels of the second before its time. */
+export const LEVELS_TABLE = new Table('levels', LEVEL_COLUMNS);
+/** A row holds the highest levels of that many `seconds`, a minute at most. */
+export const OLD_LEVELS_TABLE = new Table('old_levels', { ...LEVEL_COLUMNS, seconds: 'INTEGER' });
 
 /** Where each stored waveform lies. */
 export const WAVEFORM_TABLE = new Table('waveform_index', {
@@ -100,18 +119,18 @@ function tableOf(kind: DataKind): Table {
 
 export async function createTables(run: Run, columnsByTable: ReadonlyMap<string, string[]>): Promise<void> {
   await run(MACROS);
-  for (const table of [...RESULT_TABLES.values(), LEVELS_TABLE, WAVEFORM_TABLE])
+  for (const table of [...RESULT_TABLES.values(), LEVELS_TABLE, OLD_LEVELS_TABLE, WAVEFORM_TABLE])
     await table.create(run, columnsByTable.get(table.name) ?? []);
 }
 
 /** Keeps each minute's highest levels in place of its seconds', in the rows up to this `seq`. */
 export function thinLevels(run: Run, upToSeq: number): Promise<unknown> {
-  const old = `seconds IS NULL AND seq <= ${upToSeq}`;
+  const old = `seq <= ${upToSeq}`;
   return run(
-    `INSERT INTO levels BY NAME
-     SELECT sensorId, asset, sensor, runId, max(timeUs) AS timeUs, max(seq) AS seq, true AS sorted,
+    `INSERT INTO old_levels BY NAME
+     SELECT sensorId, asset, sensor, runId, max(timeUs) AS timeUs, max(seq) AS seq, 0 AS sorted,
        (max(timeUs) - min(timeUs)) // 1000000 + 1 AS seconds, ${LEVELS.map((name) => `max(${name}) AS ${name}`).join(', ')}
-     FROM levels WHERE ${old} GROUP BY sensorId, asset, sensor, runId, (timeUs - 1) // 60000000 ORDER BY sensorId, seq;
+     FROM levels WHERE ${old} GROUP BY sensorId, asset, sensor, runId, (timeUs - 1) // 60000000;
      DELETE FROM levels WHERE ${old}`,
   );
 }

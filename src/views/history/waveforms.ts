@@ -47,8 +47,8 @@ export class Waveforms {
     this.#budgetBytes = budgetBytes;
   }
 
-  /** Puts encoded events safely on disk. Until their places are committed, they are just unused bytes. */
-  async append(events: readonly Buffer[]): Promise<Place[]> {
+  /** Puts encoded events safely on disk, one call at a time. Until their places are committed, they are just unused bytes. */
+  append(events: readonly Buffer[]): { places: Place[]; written: Promise<void> } {
     const places: Place[] = [];
     for (const event of events) {
       if ((this.#sizes.get(this.#newest) ?? 0) >= this.#budgetBytes / SEGMENTS_IN_BUDGET) this.#newest++;
@@ -56,6 +56,13 @@ export class Waveforms {
       places.push({ segment: this.#newest, start, length: event.length });
       this.#sizes.set(this.#newest, start + event.length);
     }
+    const written = this.#write(events, places);
+    // The caller may fail before it waits for this.
+    written.catch(() => {});
+    return { places, written };
+  }
+
+  async #write(events: readonly Buffer[], places: readonly Place[]): Promise<void> {
     for (const [segment, own] of Map.groupBy(events, (_, index) => places[index].segment)) {
       await using file = await open(this.#pathOf(segment), 'a');
       const { bytesWritten } = await file.writev(own);
@@ -63,7 +70,6 @@ export class Waveforms {
         throw new Error(`${this.#folder} has no room left`);
       await file.datasync();
     }
-    return places;
   }
 
   /** Null if its file is gone. */
@@ -100,7 +106,9 @@ export class Waveforms {
       const events = piece.map(({ start, length }) =>
         buffer.subarray(start - first.start).subarray(0, length),
       );
-      for (const [index, place] of (await this.append(events)).entries())
+      const { places, written } = this.append(events);
+      await written;
+      for (const [index, place] of places.entries())
         moves.push(`(${piece[index].start}, ${place.segment}, ${place.start})`);
     }
     await this.#database.transaction(async (run) => {

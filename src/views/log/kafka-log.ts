@@ -10,6 +10,8 @@ import type { Batch, Log, Offsets } from './log.ts';
 
 const WARNING_MS = 10_000;
 const POLL_MS = 200;
+/** In a storm, a long queue of results would take memory, and an alarm would wait at its end. */
+const SHORT_QUEUE = { 'queued.max.messages.kbytes': 4 * 1024, 'queued.min.messages': 4000 };
 
 /** Where a view goes on in a partition. An offset past the end is from a topic that was deleted since. */
 export function nextOffset(range: OffsetRange, offsets: Offsets): number {
@@ -59,7 +61,10 @@ export class KafkaLog implements Log {
 
   /** From the start of each range on, until the signal aborts. The client rides out a broker's absence by itself. */
   async *follow(ranges: readonly OffsetRange[], signal: AbortSignal): AsyncGenerator<Batch> {
-    const fetcher = await Fetcher.open(this.#cluster, { 'group.id': this.#cluster.named('reader') });
+    const fetcher = await Fetcher.open(this.#cluster, {
+      'group.id': this.#cluster.named('reader'),
+      ...SHORT_QUEUE,
+    });
     try {
       fetcher.consumer.assign(
         ranges.map(({ topic, partition, start }) => ({ topic, partition, offset: start })),

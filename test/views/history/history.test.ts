@@ -189,7 +189,7 @@ test('waveforms keep to their budget, with those behind alarms, the loudest of e
 });
 
 test('sorting by sensor and thinning old levels lose no event and no peak', async () => {
-  const history = await historyOf([], { sortRows: 100, fineLevels: 120 });
+  const history = await historyOf([], { sortRows: [50, 100], fineLevels: 120 });
   for (let minute = 0; minute < 5; minute++) {
     for (let second = 60 * minute + 1; second <= 60 * minute + 60; second++) {
       for (const sensor of ['1', '2']) {
@@ -200,12 +200,11 @@ test('sorting by sensor and thinning old levels lose no event and no peak', asyn
     await history.commit();
   }
   expect((await summaryOf(history, { assets: ['coupon'], sensors: ['2'] })).events).toBe(300);
-  const levels = await history.rows(
-    "SELECT timeUs, seconds, rmsDb FROM levels WHERE sensor = '1' ORDER BY timeUs",
-  );
-  expect(levels).toHaveLength(4 + 60);
-  expect(levels[0]).toEqual({ timeUs: 60e6, seconds: 60, rmsDb: 80 });
-  expect(levels[4]).toEqual({ timeUs: 241e6, seconds: null, rmsDb: 30 });
+  const levelsIn = (table) => history.rows(`FROM ${table} WHERE sensor = '1' ORDER BY timeUs`);
+  const [old, fine] = [await levelsIn('old_levels'), await levelsIn('levels')];
+  expect([old.length, fine.length]).toEqual([4, 60]);
+  expect(old[0]).toMatchObject({ timeUs: 60e6, seconds: 60, rmsDb: 80 });
+  expect(fine[0]).toMatchObject({ timeUs: 241e6, rmsDb: 30 });
 });
 
 test('an alarm that was raised again while it stood ends in all its occurrences', async () => {

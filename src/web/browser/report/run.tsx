@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { hitAt } from '../../hits.ts';
 import { figuresIn } from '../../in-range.ts';
-import type { EventDetail, RangeS, RunReport, SensorData, SensorFigures } from '../../views.ts';
+import type { EventDetail, Hit, RangeS, RunReport, SensorData, SensorFigures } from '../../views.ts';
 import { EventDialog, type EventName, type LoadEvent, type OpenEvent } from '../figures/event-dialog.tsx';
 import { Empty, Facts } from '../figures/facts.tsx';
 import { SensorBoard } from '../figures/sensor.tsx';
@@ -50,7 +50,7 @@ function detailOf({ sensors, traces }: RunReport, eventId: string): EventDetail 
   const data = sensors.find(({ hits }) => hits.eventId.includes(eventId));
   if (!data) return null;
   const { hits, categories, calibrated, material } = data;
-  const hit = hitAt(hits, hits.eventId.indexOf(eventId));
+  const hit = hitAt<Hit>(hits, hits.eventId.indexOf(eventId));
   return { hit, category: categories[hit.category], calibrated, material, traces: traces[eventId] ?? null };
 }
 
