@@ -21,7 +21,7 @@ import type { EventDetail, Report, SensorName } from '../../web/views.ts';
 import { type DataflowStatus, LoadMeter } from './dataflow-status.ts';
 
 /** About so many events, and as many sources, are drawn one by one. */
-const HITS = 4000;
+const HITS = 2000;
 const TREND = { seconds: 300, widthS: 4 };
 
 const URGENCY: Record<Alarm['priority'], number> = { high: 3, medium: 2, low: 1 };

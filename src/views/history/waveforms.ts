@@ -6,12 +6,14 @@ import { mkdir, open, readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { AeEvent } from '../../records/generated.ts';
 import { decodeRecord } from '../../runtime/codec.ts';
+import { rowsFromLines } from './columns.ts';
 import type { Database } from './database.ts';
 
 const SEGMENTS_IN_BUDGET = 16;
 /** The part of the budget for the events behind alarms and the loudest. The rest holds the latest. */
 const KEPT_SHARE = 0.5;
-const COPY_BYTES = 8 * 2 ** 20;
+const COPY_BYTES = 4 * 2 ** 20;
+const MOVE = { start: 'BIGINT', newSegment: 'INTEGER', newStart: 'BIGINT' };
 
 export interface Place {
   readonly segment: number;
@@ -98,24 +100,31 @@ export class Waveforms {
     const moves: string[] = [];
     await using file = await open(this.#pathOf(segment));
     const staying = await this.#worthKeeping(segment);
-    // In pieces, so that a large segment is never in memory.
+    // In pieces and through one buffer, so that a large segment is never in memory.
+    let buffer = Buffer.alloc(0);
     for (const piece of Map.groupBy(staying, ({ start }) => Math.floor(start / COPY_BYTES)).values()) {
       const [first, last] = [piece[0], piece[piece.length - 1]];
-      const buffer = Buffer.allocUnsafe(last.start + last.length - first.start);
-      await file.read({ buffer, position: first.start });
+      const bytes = last.start + last.length - first.start;
+      if (buffer.length < bytes) buffer = Buffer.allocUnsafe(bytes + COPY_BYTES);
+      await file.read({ buffer, length: bytes, position: first.start });
       const events = piece.map(({ start, length }) =>
         buffer.subarray(start - first.start).subarray(0, length),
       );
       const { places, written } = this.append(events);
       await written;
       for (const [index, place] of places.entries())
-        moves.push(`(${piece[index].start}, ${place.segment}, ${place.start})`);
+        moves.push(
+          JSON.stringify({ start: piece[index].start, newSegment: place.segment, newStart: place.start }),
+        );
     }
     await this.#database.transaction(async (run) => {
       if (moves.length > 0) {
-        await run(`INSERT INTO waveform_index
-          SELECT old.* REPLACE (newSegment AS segment, newStart AS start) FROM waveform_index old
-          JOIN (VALUES ${moves.join(', ')}) moves (start, newSegment, newStart) USING (start) WHERE segment = ${segment}`);
+        await run(
+          `INSERT INTO waveform_index
+           SELECT old.* REPLACE (newSegment AS segment, newStart AS start) FROM waveform_index old
+           JOIN (${rowsFromLines(MOVE)}) moves USING (start) WHERE segment = ${segment}`,
+          [moves.join('\n')],
+        );
       }
       await run(`DELETE FROM waveform_index WHERE segment <= ${segment}`);
     });
