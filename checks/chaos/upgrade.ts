@@ -5,7 +5,7 @@
  */
 
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, renameSync } from 'node:fs';
+import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual, parseArgs } from 'node:util';
@@ -61,6 +61,20 @@ function version(bin: string, flags: string[]) {
     publish: (file: string, asset: string) => run('publish', file, '--name', asset, ...flags),
     worker: (...args: string[]) =>
       start('run', '--topology', options.topology, '--metrics', 0, ...args, ...flags),
+    /** Starts a gateway, gives its samples of the metrics that come from records, and stops it. */
+    async gatewayShows(...args: string[]): Promise<string[]> {
+      writeFileSync(path('gateway.yaml'), 'silentSeconds: 3600\n');
+      const listen = ['--config', path('gateway.yaml'), '--dashboard', 0, '--metrics', 0];
+      const gateway = start('gateway', ...listen, ...args, ...flags);
+      await gateway.says(/serves the namespace/);
+      const metrics = await (await fetch((await gateway.says(/Metrics: (\S+)/))[1])).text();
+      await gateway.stop();
+      return (
+        metrics
+          .match(/^crackle_(alarm_firing|asset_inhibited|sensor_(state|rules_status|transitions))\{.*/gm)
+          ?.sort() ?? []
+      );
+    },
     watcher: () => start('publish', '--watch', path('hub'), '--settle', 1, ...flags),
   };
 }
@@ -161,7 +175,14 @@ async function upgrade(cluster: Cluster): Promise<void> {
   await old.alarms('inhibit', 'wet', '--for', '8h', '--comment', 'rain');
   await quiet();
   await old.alarms('save', '--out', path('site.baselines.json'));
+  const shown = await old.gatewayShows();
   await Promise.all([worker.stop(), watcher.stop()]);
+  const shownNow = await now.gatewayShows('--data', path('history'));
+  check(
+    "from the release's checkpoint, this gateway shows the same alarms, states and rules",
+    shown.some((line) => line.startsWith('crackle_sensor_state')) && isDeepStrictEqual(shownNow, shown),
+    `${shownNow.filter((line) => shown.includes(line)).length} of ${shown.length} values`,
+  );
   const before = {
     samples: await samples(),
     alarms: await read('alarms', 'alarm'),
