@@ -66,7 +66,7 @@ export function reportNamespace(
         topology: topology.name,
         notices: {},
         setup: setupOf(topology),
-        models: new ModelShelf((id) => (registry.modelIds.includes(id) ? registry.folder(id) : undefined)),
+        models: new ModelShelf((id) => registry.folderIfStored(id)),
       });
     }),
   );

@@ -6,7 +6,7 @@ import type { Setup } from '../storage/setup.ts';
 import type { History } from '../views/history/history.ts';
 import { waveformPlaces } from '../views/history/panel-queries.ts';
 import { type Panel, Panels } from '../views/history/panels.ts';
-import { lastRecords, occurrencesIn, summaryOf } from '../views/history/queries.ts';
+import { alarmsRaisedIn, lastRecords, occurrencesIn } from '../views/history/queries.ts';
 import { SensorAxis } from '../views/history/sensor-axis.ts';
 import { Figures, unarmedOf } from './figures.ts';
 import { BARS } from './in-range.ts';
@@ -97,7 +97,7 @@ export async function reportOf(
   const run: RunReport = {
     ...{ topology, notices, sensors, maps, traces, alarms },
     damage: damage.map(({ asset, index }) => ({ asset, index })),
-    alarmsRaised: (await summaryOf(history, selection)).alarmsRaised,
+    alarmsRaised: await alarmsRaisedIn(history, selection),
     unarmed: unarmedOf(await lastRecords(history, 'condition', selection, ['asset', 'sensor', 'rule'])),
   };
   const used = await history.rows<{ modelId: string }>(

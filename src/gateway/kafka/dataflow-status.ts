@@ -28,6 +28,6 @@ export async function dataflowOnKafka(
     topology,
     positions,
     liveModels: (asset) => models().promotions.live(asset),
-    modelFolder: (id) => (models().modelIds.includes(id) ? registry.folder(id) : undefined),
+    modelFolder: (id) => models().folderIfStored(id),
   };
 }

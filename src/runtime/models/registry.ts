@@ -70,6 +70,10 @@ export class ModelRegistry {
     return folder;
   }
 
+  folderIfStored(id: string): ModelFolder | undefined {
+    return this.#stored.has(id) ? this.folder(id) : undefined;
+  }
+
   /** Writes the folders, then the entries, and reads them back. */
   async append(
     entries: readonly Omit<Promotion, 'kind'>[],

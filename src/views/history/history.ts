@@ -24,7 +24,7 @@ import { Waveforms } from './waveforms.ts';
 
 const FORMAT_VERSION = 1;
 export const DATABASE_FILE = 'history.duckdb';
-export const WAVEFORM_FOLDER = 'waveforms';
+const WAVEFORM_FOLDER = 'waveforms';
 export const HISTORY_FILES = [DATABASE_FILE, `${DATABASE_FILE}.wal`, WAVEFORM_FOLDER];
 /** Copying the database would end this process's lock on it, so the lock is a database of its own. */
 const LOCK_FILE = 'lock.duckdb';

@@ -5,6 +5,7 @@ import type { Selection } from '../../records/selection.ts';
 import { identifier, literal } from './database.ts';
 import type { History } from './history.ts';
 import type { HitColumn } from './hit-columns.ts';
+import { GROUP_US } from './queries.ts';
 
 /** Rows are in order of these two. */
 export type HitKey = Pick<AeEvent, 'timeUs' | 'eventId'>;
@@ -18,8 +19,6 @@ export interface HitsPage {
 
 export const HIT_TOPICS = ['events', 'states', 'diagnoses', 'locations'];
 
-/** A location is dated by its first hit, and sound crosses any structure in less than this. */
-const GROUP_US = 1e6;
 const PAGE_ROWS = 10_000;
 
 /** Up to `limit` rows. Where an event was stored or judged twice, the record that came last counts. */

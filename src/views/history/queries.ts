@@ -7,11 +7,13 @@ import type { WithoutBulk } from '../../records/without-bulk.ts';
 import { columnsOfKind, namesOf } from './columns.ts';
 import { identifier, literal } from './database.ts';
 import type { History } from './history.ts';
-import { RESULT_TABLES } from './tables.ts';
 import type { Place } from './waveforms.ts';
 
 /** The peak that rules and states go by, as `loudestDbOf` gives it. */
 export const LOUDEST_DB = 'coalesce(louderDb, amplitudeDb)';
+
+/** A location is dated by its first hit, and sound crosses any structure in less than this. */
+export const GROUP_US = 1e6;
 
 export interface SensorName {
   readonly asset: string;
@@ -58,24 +60,21 @@ export function sensorsIn(history: History, { assets, sensors }: Selection = {})
 
 export async function summaryOf(history: History, selection: Selection): Promise<Summary> {
   const where = history.where(selection);
-  const [events] = await history.rows<Omit<Summary, 'states'>>(`
+  const [events] = await history.rows<Omit<Summary, 'states' | 'alarmsRaised'>>(`
     SELECT count(*) AS events, coalesce(sum(energyEu), 0) AS energyEu,
-      max(${LOUDEST_DB}) FILTER (NOT interference) AS loudestDb, min(timeUs) AS firstUs, max(timeUs) AS lastUs,
-      (SELECT count(*) FROM alarms WHERE ${where} AND change = 'raised') AS alarmsRaised
+      max(${LOUDEST_DB}) FILTER (NOT interference) AS loudestDb, min(timeUs) AS firstUs, max(timeUs) AS lastUs
     FROM events WHERE ${where}`);
   const states = await history.rows<Summary['states'][number]>(
     `SELECT modelId, state, stateName, flag, count(*) AS events FROM states WHERE ${where} GROUP BY ALL ORDER BY ALL`,
   );
-  return { ...events, states };
+  return { ...events, alarmsRaised: await alarmsRaisedIn(history, selection), states };
 }
 
-/** How many records each topic has in the selection. */
-export async function countsOf(history: History, selection: Selection): Promise<Record<string, number>> {
-  const counts = [...RESULT_TABLES.keys()]
-    .map(identifier)
-    .map((table) => `(SELECT count(*) FROM ${table} WHERE ${history.where(selection)}) AS ${table}`);
-  const [row] = await history.rows<Record<string, number>>(`SELECT ${counts.join(', ')}`);
-  return row;
+export async function alarmsRaisedIn(history: History, selection: Selection): Promise<number> {
+  const [{ raised }] = await history.rows<{ raised: number }>(
+    `SELECT count(*) AS raised FROM alarms WHERE ${history.where(selection)} AND change = 'raised'`,
+  );
+  return raised;
 }
 
 /** Records as their topic had them, less the bulk arrays. `rest` is the SQL after WHERE. */
@@ -139,8 +138,7 @@ export async function eventIn(
     'diagnosis',
     `${results} QUALIFY seq = max(seq) OVER (PARTITION BY task) ORDER BY task`,
   );
-  // A source is dated by the first of its hits, which may be on another sensor.
-  const near = history.where({ assets: [name.asset], fromUs: timeUs - 1e6, toUs: timeUs + 1e6 });
+  const near = history.where({ assets: [name.asset], fromUs: timeUs - GROUP_US, toUs: timeUs + GROUP_US });
   const [location = null] = await recordsWhere(
     history,
     'location',

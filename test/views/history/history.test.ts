@@ -10,7 +10,6 @@ import { encodeRecord } from '../../../src/runtime/codec.ts';
 import { Database } from '../../../src/views/history/database.ts';
 import { History } from '../../../src/views/history/history.ts';
 import {
-  countsOf,
   eventIn,
   lastRecords,
   occurrencesIn,
@@ -30,6 +29,13 @@ async function opened(folder, options) {
   const history = await History.open(folder, options);
   onTestFinished(() => history.close());
   return history;
+}
+
+async function countsOf(history, selection) {
+  const counts = history.topics.map(
+    (table) => `(SELECT count(*) FROM ${table} WHERE ${history.where(selection)}) AS ${table}`,
+  );
+  return (await history.rows(`SELECT ${counts.join(', ')}`))[0];
 }
 
 function alarmNaming(eventIds) {
